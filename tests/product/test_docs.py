@@ -9,6 +9,7 @@ import pytest
 
 from bedside.api.demo import TOURS
 from bedside.cli.app import COMMANDS, main
+from tests.product import snapshots
 from tests.product.surface import recorded, surface
 
 ROOT = Path(__file__).parents[2]
@@ -39,6 +40,17 @@ def test_the_public_surface_is_as_recorded(demo):
     present, promised = surface(demo), recorded()
     assert promised - present == set(), "released names must keep working"
     assert present - promised == set(), "to promise these, run python -m tests.product.surface"
+
+
+@pytest.mark.parametrize("name", [name for named in TOURS.values() for name in named])
+def test_a_study_reads_as_recorded(demo, name):
+    """After a change that is meant, run python -m tests.product.snapshots NAME."""
+    (lines, values), (old_lines, old_values) = (
+        snapshots.taken(demo / name),
+        snapshots.recorded(name),
+    )
+    assert snapshots.differences(values, old_values) == {}
+    assert lines == old_lines
 
 
 def test_the_demo_keeps_a_model_that_it_did_not_make(run, tmp_path):

@@ -140,7 +140,7 @@ def test_layouts(read, contents, text, expected):
         (b"%PDF-1.7", "a PDF document"),
         ('[{"a": 1}]', "JSON"),
         (bytes(range(256)) * 9, "not a table"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or incomplete gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or incomplete gzip"),
         (b"PK\x03\x04 and no more", "cannot be opened as a workbook"),
         (b"PAR1\x15\x04", "damaged"),
         (b"$FL2 and no more", "damaged"),
