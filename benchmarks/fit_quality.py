@@ -19,7 +19,7 @@ import bedside
 from bedside.fitted.features import Features
 from bedside.learners.procedure import Procedure
 from bedside.validation import fold_auc, scheme
-from bedside.validation.contest import Contest
+from bedside.validation.candidates import Candidates
 from bedside.validation.refits import refit_all
 from bedside.validation.sample import Sample
 from benchmarks.harness import DATA, Finding
@@ -62,7 +62,7 @@ def covered(setting, seed):
     truth = ndtr(weights @ shift / np.sqrt(2 * weights @ weights))
     plan = scheme.cross_validation(sample)
     rounds = scheme.rounds(plan, sample, seed)
-    held, _ = refit_all(sample, Contest({"model": procedure}), plan.method, rounds, seed=seed)
+    held, _ = refit_all(sample, Candidates({"model": procedure}), plan.method, rounds, seed=seed)
     auc = fold_auc.fold_auc(held, "model")
     spread = fold_auc.uncertainty(auc, held)
     naive = replace(spread, standard_error=spread.standard_error / spread.widening)

@@ -30,7 +30,7 @@ from bedside.parallel import generator
 from bedside.preparation.encode import learn_encoding
 from bedside.preparation.tuning import inner_folds
 from bedside.splits import stratified_folds
-from bedside.validation.contest import Contest
+from bedside.validation.candidates import Candidates
 from bedside.validation.optimism import bootstrap_optimism
 from bedside.validation.sample import Sample
 from benchmarks.clinical import clinical
@@ -69,8 +69,8 @@ def optimism(features, y):
 
     def corrected():
         apparent = {"logistic": plain.fit(features, y).model.risks(features)}
-        contest = Contest({"logistic": plain})
-        bootstrap_optimism(Sample(features, y), contest, apparent, REPLICATES, seed=0)
+        candidates = Candidates({"logistic": plain})
+        bootstrap_optimism(Sample(features, y), candidates, apparent, REPLICATES, seed=0)
 
     def loop():
         for rows in generator(0).integers(y.size, size=(LOOPED, y.size)):

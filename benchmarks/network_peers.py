@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from bedside.commands.query.loading import load_network
 from bedside.networks.model import Network
 from bedside.networks.sampling import draw
-from bedside.studies.query.loading import load_network
 from benchmarks.harness import DATA
 
 NO_R = "skipped: R with bnlearn and jsonlite was not found"

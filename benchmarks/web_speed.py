@@ -23,7 +23,7 @@ from pathlib import Path
 import psutil
 
 import bedside
-from bedside.api.simulated_patients import admissions
+from bedside.commands.simulated_patients import admissions
 from benchmarks.harness import BEDSIDE, Finding, run_command, seconds
 from benchmarks.serving import Server, risks_csv, serving
 

@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedShuffleSplit
 
 from bedside.fitted.features import Features
 from bedside.metrics.discrimination import auc
-from bedside.metrics.groups import decile_cuts, hosmer_lemeshow, risk_groups
+from bedside.metrics.grouped_calibration import decile_cuts, hosmer_lemeshow, risk_groups
 from bedside.metrics.tally import tally
 from bedside.preparation import TTestSelector
 from benchmarks.clinical import clinical

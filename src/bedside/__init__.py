@@ -7,21 +7,21 @@ from bedside.errors import InputError
 from bedside.version import __version__
 
 if TYPE_CHECKING:
-    from bedside.api.calibrate import calibrate
-    from bedside.api.cluster import cluster
-    from bedside.api.curve import curve
-    from bedside.api.demo import demo
-    from bedside.api.detect import detect
-    from bedside.api.discover import discover
-    from bedside.api.evaluate import evaluate
-    from bedside.api.fit import fit
-    from bedside.api.forecast import forecast
-    from bedside.api.load import load
-    from bedside.api.predict import predict
-    from bedside.api.profile import profile
-    from bedside.api.query import query
-    from bedside.api.simulate import simulate
-    from bedside.api.track import track
+    from bedside.commands.calibrate.function import calibrate
+    from bedside.commands.cluster.function import cluster
+    from bedside.commands.curve.function import curve
+    from bedside.commands.demo.function import demo
+    from bedside.commands.detect.function import detect
+    from bedside.commands.discover.function import discover
+    from bedside.commands.evaluate.function import evaluate
+    from bedside.commands.fit.function import fit
+    from bedside.commands.forecast.function import forecast
+    from bedside.commands.predict.function import predict
+    from bedside.commands.predict.model import load
+    from bedside.commands.profile.function import profile
+    from bedside.commands.query.function import query
+    from bedside.commands.simulate.function import simulate
+    from bedside.commands.track.function import track
 
 __all__ = [
     "InputError",
@@ -48,7 +48,8 @@ def __getattr__(name: str) -> Any:
     # Each function loads on first use, so that one command does not pay for the others' imports.
     if name not in __all__:
         raise AttributeError(f"module 'bedside' has no attribute '{name}'")
-    return getattr(import_module(f"bedside.api.{name}"), name)
+    module = "predict.model" if name == "load" else f"{name}.function"
+    return getattr(import_module(f"bedside.commands.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bedside import progress
 from bedside.errors import InputError
-from bedside.remote import Cluster, connected
+from bedside.remote import DaskCluster, connected
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -19,7 +19,7 @@ Answer = TypeVar("Answer")
 # Enough batches to balance uneven tasks, few enough that sending them costs little.
 _BATCHES_PER_WORKER = 8
 
-_cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
+_cluster: ContextVar[DaskCluster | None] = ContextVar("cluster", default=None)
 
 
 def seeded_map(

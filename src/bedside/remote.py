@@ -29,14 +29,14 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 
 @contextmanager
-def connected(address: str) -> Iterator["Cluster"]:
+def connected(address: str) -> Iterator["DaskCluster"]:
     """Refuses, before any data are sent, a cluster that could not do the work."""
     client = _client(address)
     from distributed import KilledWorker
     from distributed.comm import CommClosedError
 
     try:
-        cluster = Cluster(client, address)
+        cluster = DaskCluster(client, address)
         cluster.slots(SECONDS_TO_CONNECT)
         cluster.check_versions()
         yield cluster
@@ -51,7 +51,7 @@ def connected(address: str) -> Iterator["Cluster"]:
         client.close()
 
 
-class Cluster:
+class DaskCluster:
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
 

@@ -7,9 +7,9 @@ from scipy.special import expit
 
 import bedside
 from bedside import InputError
+from bedside.commands.curve.study import verdict
 from bedside.learners import Logistic
 from bedside.metrics.estimate import UNKNOWN, Estimate
-from bedside.studies.curve.study import verdict
 
 
 def patients(rows, columns=3, strength=1.0, seed=0):

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import logit
 
 import bedside
-from bedside.api.patients import patient_risks
+from bedside.commands.predict.calculator import patient_risks
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from polars.testing import assert_frame_equal
 
 import bedside
 from bedside.surveillance.hub import targets
-from bedside.surveillance.hub.model import Distribution, Scale
+from bedside.surveillance.hub.model import Distribution, RateScale
 
 SITES = ["01", "02", "06"]
 PEOPLE = pl.DataFrame({"location": SITES, "population": [5_000_000, 700_000, 39_000_000]})
@@ -61,7 +61,7 @@ def test_the_weighted_interval_score_is_brachers(observed):
 
 
 def test_quantiles_invert_the_mixture():
-    scale = Scale(np.array([[50.0]]), 0.01, False)
+    scale = RateScale(np.array([[50.0]]), 0.01, False)
     distribution = Distribution(scale, np.array([[1.0, 1.3]]), np.array([[0.05]]))
     quantiles = distribution.quantiles(targets.QUANTILES)
     assert distribution.below(quantiles)[0] == pytest.approx(targets.QUANTILES, abs=1e-4)

@@ -3,9 +3,9 @@ import pytest
 
 import bedside
 from bedside import InputError
-from bedside.api.network_files import example_network
+from bedside.commands.query.loading import load_network
+from bedside.commands.query.network_files import example_network
 from bedside.networks import bif, xmlbif
-from bedside.studies.query.loading import load_network
 
 SMALL = """network small { }
 variable a { type discrete [ 2 ] { yes, no }; }

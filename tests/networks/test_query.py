@@ -7,9 +7,9 @@ import pytest
 
 import bedside
 from bedside import InputError
-from bedside.api.network_files import example_network
+from bedside.commands.query.loading import LoadedNetwork
+from bedside.commands.query.network_files import example_network
 from bedside.networks.model import Network
-from bedside.studies.query.loading import LoadedNetwork
 
 
 def whole_table(network, actions=None):

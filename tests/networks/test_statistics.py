@@ -6,11 +6,11 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from bedside.commands.query.loading import load_network
 from bedside.networks import augmenting, counting
 from bedside.networks.columns import prepare
 from bedside.networks.graphs import Pattern, arcs_of, parents_of
 from bedside.networks.observations import Discrete, Gaussian, Score
-from bedside.studies.query.loading import load_network
 
 
 @pytest.fixture(scope="module")

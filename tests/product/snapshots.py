@@ -124,7 +124,7 @@ def _same(one, other):
 
 def made(name, folder):
     """Run one study of the demo, and return the folder that holds it."""
-    from bedside.api.demo import TOURS, run_example
+    from bedside.commands.demo.function import TOURS, run_example
 
     function = next(named[name][1] for named in TOURS.values() if name in named)
     return run_example(function, folder / "data").save(folder / name).parent

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from bedside.api.demo import TOURS
 from bedside.cli.app import COMMANDS, main
+from bedside.commands.demo.function import TOURS
 from tests.product import snapshots
 from tests.product.surface import recorded, surface
 

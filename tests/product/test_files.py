@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from bedside.api import result
+from bedside.commands import result
 
 RISKS = "risk,died\n0.1,0\n0.6,0\n0.4,1\n0.9,1\n"
 

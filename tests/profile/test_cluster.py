@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import bedside
-from bedside.studies.cluster.methods import silhouettes
+from bedside.commands.cluster.methods import silhouettes
 
 TRUTH = np.arange(120) % 3
 

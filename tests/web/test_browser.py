@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import bedside
-from bedside.api.simulated_patients import admissions
+from bedside.commands.simulated_patients import admissions
 from benchmarks.serving import PATIENCE, risks_csv
 
 pytestmark = pytest.mark.xdist_group("web")

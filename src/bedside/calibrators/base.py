@@ -15,7 +15,7 @@ from bedside.fitted.formula import Formula, Link, chain, line
 
 
 @dataclass(frozen=True)
-class Tally:
+class ScoreTally:
     """The distinct scores in rising order, with the weight of the rows and events at each."""
 
     scores: Floats
@@ -23,12 +23,12 @@ class Tally:
     events: Floats
 
     @classmethod
-    def of(cls, scores: Floats, counts: Floats, events: Floats) -> "Tally":
+    def of(cls, scores: Floats, counts: Floats, events: Floats) -> "ScoreTally":
         distinct, place = np.unique(scores, return_inverse=True)
         return cls(distinct, *(np.bincount(place, x).astype(float) for x in (counts, events)))
 
-    def through(self, formula: Formula) -> "Tally":
-        return Tally.of(formula(self.scores[:, None])[:, 0], self.counts, self.events)
+    def through(self, formula: Formula) -> "ScoreTally":
+        return ScoreTally.of(formula(self.scores[:, None])[:, 0], self.counts, self.events)
 
     @property
     def rate(self) -> float:
@@ -64,7 +64,9 @@ class Calibrator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.scores == "risk" and not are_risks.all():
             raise ValueError('Risks must lie within [0, 1]. Pass scores="margin" for other scores.')
         self.formulas_ = [
-            self._learn(Tally.of(column, weights, weights * events), self.scores != "margin" and ok)
+            self._learn(
+                ScoreTally.of(column, weights, weights * events), self.scores != "margin" and ok
+            )
             for column, ok in zip(columns.T, are_risks, strict=True)
         ]
         return self
@@ -82,7 +84,7 @@ class Calibrator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         risks = np.asarray(self.transform(X))
         return risks.ravel() if self.n_features_in_ == 1 else risks
 
-    def _learn(self, tally: Tally, are_risks: bool) -> Formula:
+    def _learn(self, tally: ScoreTally, are_risks: bool) -> Formula:
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:

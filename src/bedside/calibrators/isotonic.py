@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from bedside.arrays import Floats, Integers
-from bedside.calibrators.base import Calibrator, Tally
+from bedside.calibrators.base import Calibrator, ScoreTally
 from bedside.calibrators.sigmoid import rising_sigmoid, smoothed_targets
 from bedside.fitted.formula import Formula, Interpolation, Link, Mean, chain
 
@@ -16,7 +16,7 @@ _LEAST_SLOPE = 0.001
 class IsotonicCalibrator(Calibrator):
     """The best rising steps, joined by straight lines. Small samples get risks of 0 and 1."""
 
-    def _learn(self, tally: Tally, are_risks: bool) -> Formula:
+    def _learn(self, tally: ScoreTally, are_risks: bool) -> Formula:
         fit = isotonic_regression(tally.events / tally.counts, weights=tally.counts)
         ends = np.union1d(fit.blocks[:-1], fit.blocks[1:] - 1)
         return Interpolation(tally.scores[ends], np.clip(fit.x[ends], 0, 1), cubic=False)
@@ -25,7 +25,7 @@ class IsotonicCalibrator(Calibrator):
 class SmoothIsotonicCalibrator(Calibrator):
     """A monotone cubic through the median score of each isotonic step (Jiang et al. 2011)."""
 
-    def _learn(self, tally: Tally, are_risks: bool) -> Formula:
+    def _learn(self, tally: ScoreTally, are_risks: bool) -> Formula:
         steps = _steps(tally)
         return Interpolation(steps.scores, np.maximum.accumulate(steps.events / steps.counts), True)
 
@@ -38,7 +38,7 @@ class SmoothCalibrator(Calibrator):
     True
     """
 
-    def _learn(self, tally: Tally, are_risks: bool) -> Formula:
+    def _learn(self, tally: ScoreTally, are_risks: bool) -> Formula:
         scale = Link("logit") if are_risks else tally.standardiser()
         tally = tally.through(scale)
         tamed = tally.through(Link("asinh"))
@@ -54,16 +54,16 @@ class SmoothCalibrator(Calibrator):
         return chain(scale, Mean(curves, np.array([share, 1 - share])))
 
 
-def _steps(tally: Tally) -> Tally:
+def _steps(tally: ScoreTally) -> ScoreTally:
     """The steps of the isotonic fit, each placed at its weighted median score."""
     fit = isotonic_regression(tally.events / tally.counts, weights=tally.counts)
     # Neighbours whose rates differ only by rounding are one step.
     starts = np.flatnonzero(np.diff(fit.x, prepend=-1) > 1e-12)
     counts, events = np.add.reduceat([tally.counts, tally.events], starts, axis=1)
-    return Tally(_medians(tally, starts, counts), counts, np.minimum(events, counts))
+    return ScoreTally(_medians(tally, starts, counts), counts, np.minimum(events, counts))
 
 
-def _medians(tally: Tally, starts: Integers, counts: Floats) -> Floats:
+def _medians(tally: ScoreTally, starts: Integers, counts: Floats) -> Floats:
     running = np.cumsum(tally.counts)
     middles = running[starts] - tally.counts[starts] + counts / 2
     lasts = np.append(starts[1:], running.size) - 1

@@ -5,7 +5,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from bedside.arrays import Floats
-from bedside.calibrators.base import Calibrator, Tally, on_log_odds
+from bedside.calibrators.base import Calibrator, ScoreTally, on_log_odds
 from bedside.fitted.formula import LOGISTIC, Formula, chain, line
 from bedside.solvers.firth import fit_firth
 from bedside.solvers.logistic import fit_logistic, with_intercept
@@ -18,14 +18,14 @@ class PlattCalibrator(Calibrator):
     array([0.5])
     """
 
-    def _learn(self, tally: Tally, are_risks: bool) -> Formula:
+    def _learn(self, tally: ScoreTally, are_risks: bool) -> Formula:
         return rising_sigmoid(tally, smoothed_targets(tally))
 
 
 class LogisticCalibrator(Calibrator):
     """A new intercept and slope for the log-odds; Firth's if the scores separate the classes."""
 
-    def _learn(self, tally: Tally, are_risks: bool) -> Formula:
+    def _learn(self, tally: ScoreTally, are_risks: bool) -> Formula:
         scale = on_log_odds(are_risks)
         tally = tally.through(scale)
         return chain(scale, rising_sigmoid(tally, tally.events / tally.counts))
@@ -37,20 +37,20 @@ class InterceptCalibrator(Calibrator):
     Scores that are not risks are taken to be log-odds.
     """
 
-    def _learn(self, tally: Tally, are_risks: bool) -> Formula:
+    def _learn(self, tally: ScoreTally, are_risks: bool) -> Formula:
         scale = on_log_odds(are_risks)
         tally = tally.through(scale)
         shift = matching_intercept(tally.scores, tally.counts, tally.rate)
         return chain(scale, line(shift, 1), LOGISTIC)
 
 
-def smoothed_targets(tally: Tally) -> Floats:
+def smoothed_targets(tally: ScoreTally) -> Floats:
     events, others = tally.events, tally.counts - tally.events
     high, low = (events.sum() + 1) / (events.sum() + 2), 1 / (others.sum() + 2)
     return (events * high + others * low) / tally.counts
 
 
-def rising_sigmoid(tally: Tally, targets: Floats, least_slope: float = 0.0) -> Formula:
+def rising_sigmoid(tally: ScoreTally, targets: Floats, least_slope: float = 0.0) -> Formula:
     """The best logistic curve whose slope is at least `least_slope`."""
     if tally.scores.size == 1:
         return chain(line(logit(tally.rate), 0), LOGISTIC)

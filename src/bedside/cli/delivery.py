@@ -13,7 +13,7 @@ from bedside.cli.options import Output
 from bedside.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from bedside.api.result import Result
+    from bedside.commands.result import Result
 
 R = TypeVar("R", bound="Result")
 
@@ -38,7 +38,7 @@ def deliver(study: Callable[[], R], output: Output, overwrite_model: bool | None
 
 
 def _check_before_the_work(output: Output, overwrite_model: bool | None) -> None:
-    from bedside.api.result import figure_format, refuse_existing_model
+    from bedside.commands.result import figure_format, refuse_existing_model
     from bedside.parallel import generator, worker_count
 
     generator(output.seed)

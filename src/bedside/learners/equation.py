@@ -10,7 +10,7 @@ from bedside.calibrators.sigmoid import matching_intercept
 from bedside.fitted.encoding import Encoding
 from bedside.fitted.features import Features
 from bedside.fitted.formula import Linear
-from bedside.learners.logistic import Design, Logistic
+from bedside.learners.logistic import DesignMatrix, Logistic
 from bedside.learners.reweighting import Reweighting
 from bedside.parallel import seeded_map
 from bedside.solvers.firth import fit_firth, profile
@@ -90,7 +90,7 @@ def with_intervals(
     affordable = len(y) * len(se) ** 3 <= _MOST_PROFILE_WORK
     if learner.firth_ and groups is None and not has_gaps and affordable:
         # Wald's intervals mislead most just where Firth's method is needed.
-        design, target = Design.of(terms), y.astype(float)
+        design, target = DesignMatrix.of(terms), y.astype(float)
         fit = fit_firth(design.matrix, target)
         for place, term in enumerate(design.kept[1:], 1):
             *bounds, p[term] = profile(design.matrix, target, fit, place)
@@ -138,7 +138,9 @@ def _fill(work: _Resampling, rows: Integers, weights: Floats) -> Floats:
     return fill
 
 
-def _reweighted(work: _Resampling, weights: Floats, fill: Floats) -> tuple[Design, Floats] | None:
+def _reweighted(
+    work: _Resampling, weights: Floats, fill: Floats
+) -> tuple[DesignMatrix, Floats] | None:
     if work.quick is None:
         return None
     design = work.quick.design
@@ -150,9 +152,9 @@ def _reweighted(work: _Resampling, weights: Floats, fill: Floats) -> tuple[Desig
     return None if found is None else (design, found)
 
 
-def _afresh(work: _Resampling, rows: Integers, fill: Floats) -> tuple[Design, Floats]:
+def _afresh(work: _Resampling, rows: Integers, fill: Floats) -> tuple[DesignMatrix, Floats]:
     terms, target = work.terms[rows], work.y[rows].astype(float)
-    design = Design.of(np.where(np.isnan(terms), fill, terms))
+    design = DesignMatrix.of(np.where(np.isnan(terms), fill, terms))
     matrix = design.matrix
     # From the fit to all the rows, a few steps come as near as a standard error needs.
     start = np.linalg.solve(matrix.T @ matrix, work.log_odds[rows] @ matrix).astype(np.float64)

@@ -26,7 +26,7 @@ _WEAK_PENALTY = 0.01
 
 
 @dataclass(frozen=True)
-class Design:
+class DesignMatrix:
     """An intercept and the standardised terms that add something to those before them.
 
     `to_own_units` carries coefficients back to an intercept and a weight for every term.
@@ -37,7 +37,7 @@ class Design:
     to_own_units: Floats
 
     @classmethod
-    def of(cls, X: Floats) -> "Design":
+    def of(cls, X: Floats) -> "DesignMatrix":
         scaled = Standardised(X)
         matrix = with_intercept(scaled.columns())
         kept = independent_columns(matrix)
@@ -69,7 +69,7 @@ class Logistic(Learner):
         if y.max() > 1:
             return RidgeLogistic(penalties=[_WEAK_PENALTY]).fit(X, y).formula_
 
-        design, target = Design.of(X), y.astype(float)
+        design, target = DesignMatrix.of(X), y.astype(float)
         coefficients = self._maximum_likelihood(design.matrix, target)
         if coefficients is None:
             self.firth_ = fit_firth(design.matrix, target)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bedside.arrays import Floats, Integers
 from bedside.fitted.features import Features
-from bedside.learners.logistic import Design
+from bedside.learners.logistic import DesignMatrix
 from bedside.solvers.logistic import LogisticFit, fit_logistic, information, losses_and_risks
 
 _RARE_ROWS_WATCHED = 64
@@ -14,7 +14,7 @@ _RARE_ROWS_WATCHED = 64
 
 @dataclass(frozen=True)
 class Reweighting:
-    design: Design
+    design: DesignMatrix
     target: Floats
     start: LogisticFit
     rare_rows: tuple[Integers, ...]
@@ -22,7 +22,7 @@ class Reweighting:
     @classmethod
     def of(cls, X: Floats, y: Integers, features: Features) -> "Reweighting | None":
         """None under separation. `X` holds the terms of `features`."""
-        design, target = Design.of(X), y.astype(float)
+        design, target = DesignMatrix.of(X), y.astype(float)
         fit = fit_logistic(design.matrix, target)
         if fit.separated:
             return None

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.metrics import groups, smoother
+from bedside.metrics import grouped_calibration, smoother
 from bedside.metrics.estimate import Estimate, percentile_interval
 from bedside.metrics.logistic_calibration import logistic_calibration
 from bedside.metrics.overall import brier_parts
@@ -40,10 +40,10 @@ def narrow_bins(counts: Tally, curve_at: Floats) -> Bins:
     logits = np.interp(shares, (0, 1), np.log(ends / (1 - ends)).clip(-700, 700))
     edges = np.r_[np.interp(shares, (0, 1), ends), 1 / (1 + np.exp(-logits))]
     by_rows = counts.index_of_rank(shares * (counts.total - 1))
-    cuts = groups.with_ends(
+    cuts = grouped_calibration.with_ends(
         counts, np.r_[1, size - 1, by_rows, np.searchsorted(counts.scores, edges)]
     )
-    return Bins(cuts, groups.pooled(counts, cuts), curve_at)
+    return Bins(cuts, grouped_calibration.pooled(counts, cuts), curve_at)
 
 
 def refit(bins: Bins, events: Floats, non_events: Floats, *, logistic: bool) -> dict[str, Floats]:

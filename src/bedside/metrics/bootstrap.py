@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.metrics import binning, groups, replicates
+from bedside.metrics import binning, grouped_calibration, replicates
 from bedside.metrics.estimate import Estimate, percentile_interval
-from bedside.metrics.groups import RiskGroup
+from bedside.metrics.grouped_calibration import RiskGroup
 from bedside.metrics.performance import Performance
 from bedside.metrics.tally import Tally
 from bedside.metrics.thresholds import Cutpoint, net_benefit, rates
@@ -21,7 +21,7 @@ _WEIGHTS_IN_A_BATCH = 5_000_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class ReplicateLayout:
     """One model, ready for any replicate."""
 
     ranking: replicates.Ranking
@@ -38,19 +38,19 @@ def lay_out(
     counts: Tally,
     performance: Performance,
     bins: binning.Bins | None,
-) -> Layout:
+) -> ReplicateLayout:
     points = [point.threshold for point in _cutpoints(performance)]
     cuts = {"points": np.searchsorted(counts.scores, points)}
     if bins is not None and performance.decision is not None:
         cuts |= {
             "decision": np.searchsorted(counts.scores, performance.decision.threshold),
-            "deciles": groups.decile_cuts(counts),
-            "fixed_bins": groups.fixed_cuts(counts),
+            "deciles": grouped_calibration.decile_cuts(counts),
+            "fixed_bins": grouped_calibration.fixed_cuts(counts),
             "bins": bins.cuts,
         }
     ends = np.cumsum([part.size for part in cuts.values()])
     every_cut = np.concatenate([*cuts.values(), [counts.scores.size]])
-    return Layout(
+    return ReplicateLayout(
         replicates.ranking(outcome, scores, units, counts, every_cut),
         {name: slice(end - cuts[name].size, end) for name, end in zip(cuts, ends, strict=True)},
         None if bins is None else replicates.unit_sums(outcome, scores, units),
@@ -59,7 +59,7 @@ def lay_out(
 
 
 def replicate(
-    layouts: Sequence[Layout], units: int, count: int, *, seed: int, jobs: int
+    layouts: Sequence[ReplicateLayout], units: int, count: int, *, seed: int, jobs: int
 ) -> list[Replicates]:
     size = max(1, min(50, _WEIGHTS_IN_A_BATCH // units))
     sizes = [min(size, count - start) for start in range(0, count, size)]
@@ -73,7 +73,7 @@ def replicate(
 
 
 def _batch(
-    shared: tuple[Sequence[Layout], int], size: int, rng: np.random.Generator
+    shared: tuple[Sequence[ReplicateLayout], int], size: int, rng: np.random.Generator
 ) -> list[Replicates]:
     layouts, units = shared
     weights = replicates.draw_weights(units, size, rng)
@@ -81,7 +81,7 @@ def _batch(
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _measure(layout: Layout, weights: replicates.Weights) -> Replicates:
+def _measure(layout: ReplicateLayout, weights: replicates.Weights) -> Replicates:
     ranked = replicates.rank(layout.ranking, weights)
     events, non_events = ranked.events_below[:, -1].copy(), ranked.non_events_below[:, -1].copy()
     found = {"auc": ranked.auc, "average_precision": ranked.average_precision}

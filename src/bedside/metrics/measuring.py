@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from bedside.arrays import Flags, Floats
-from bedside.metrics import discrimination, groups, overall, smoother
+from bedside.metrics import discrimination, grouped_calibration, overall, smoother
 from bedside.metrics.estimate import Estimate, normal_interval
 from bedside.metrics.logistic_calibration import logistic_calibration
 from bedside.metrics.performance import Histogram, Performance
@@ -59,8 +59,8 @@ def measure_risks(counts: Tally, ranking: Performance, top: float) -> Performanc
     line = logistic_calibration(counts)
     curve = smoother.banded(*smoother.smooth(counts))
     unbounded = smoother.gaps(counts, curve.risk, curve.observed) | overall.brier_parts(counts)
-    deciles = groups.risk_groups(counts, groups.decile_cuts(counts))
-    fixed_bins = groups.risk_groups(counts, groups.fixed_cuts(counts))
+    deciles = grouped_calibration.risk_groups(counts, grouped_calibration.decile_cuts(counts))
+    fixed_bins = grouped_calibration.risk_groups(counts, grouped_calibration.fixed_cuts(counts))
     brier = overall.brier(counts)
     events_at_0, non_events_at_1 = overall.certain_and_wrong(counts)
     return replace(
@@ -78,8 +78,8 @@ def measure_risks(counts: Tally, ranking: Performance, top: float) -> Performanc
         events_at_risk_0=events_at_0,
         non_events_at_risk_1=non_events_at_1,
         spiegelhalter=overall.spiegelhalter(counts),
-        hosmer_lemeshow_c=groups.hosmer_lemeshow(deciles),
-        hosmer_lemeshow_h=groups.hosmer_lemeshow(fixed_bins),
+        hosmer_lemeshow_c=grouped_calibration.hosmer_lemeshow(deciles),
+        hosmer_lemeshow_h=grouped_calibration.hosmer_lemeshow(fixed_bins),
         deciles=deciles,
         fixed_bins=fixed_bins,
         smooth=curve,

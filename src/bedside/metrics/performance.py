@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from bedside.arrays import Floats
 from bedside.metrics.discrimination import RankingCurve
 from bedside.metrics.estimate import UNKNOWN, Estimate
-from bedside.metrics.groups import ChiSquared, RiskGroup
+from bedside.metrics.grouped_calibration import ChiSquared, RiskGroup
 from bedside.metrics.overall import ZTest
 from bedside.metrics.smoother import SmoothCurve
 from bedside.metrics.thresholds import Cutpoint, DecisionCurve
+from bedside.unrecorded import Unrecorded
 
 _NO_TEST = ChiSquared(math.nan, 0, math.nan)
 _NO_Z = ZTest(math.nan, math.nan)
@@ -64,13 +65,13 @@ class Performance:
     hosmer_lemeshow_c: ChiSquared = _NO_TEST
     hosmer_lemeshow_h: ChiSquared = _NO_TEST
 
-    deciles: tuple[RiskGroup, ...] = field(default=(), repr=False)
-    fixed_bins: tuple[RiskGroup, ...] = field(default=(), repr=False)
-    ranking: RankingCurve = field(repr=False)
-    histogram: Histogram = field(repr=False)
-    smooth: SmoothCurve | None = field(default=None, repr=False)
-    decision: DecisionCurve | None = field(default=None, repr=False)
-    common_risks: tuple[float, float] = field(default=(0.0, 1.0), repr=False)
+    deciles: Unrecorded[tuple[RiskGroup, ...]] = ()
+    fixed_bins: Unrecorded[tuple[RiskGroup, ...]] = ()
+    ranking: Unrecorded[RankingCurve]
+    histogram: Unrecorded[Histogram]
+    smooth: Unrecorded[SmoothCurve | None] = None
+    decision: Unrecorded[DecisionCurve | None] = None
+    common_risks: Unrecorded[tuple[float, float]] = (0.0, 1.0)
     """The 1st and 99th percentiles, beyond which the curves rest on few rows."""
 
 

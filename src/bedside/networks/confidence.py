@@ -15,7 +15,7 @@ from bedside.networks.observations import Observations
 from bedside.networks.structure import (
     FEW_COLUMNS,
     LOCAL_METHODS,
-    Plan,
+    SearchPlan,
     WholeNetwork,
     learn_neighbourhood,
     learn_network,
@@ -24,7 +24,7 @@ from bedside.parallel import seeded_map
 
 
 @dataclass(frozen=True)
-class Tally:
+class ArcTally:
     """Of one structure or of many. A pair without a direction has its smaller node first."""
 
     joined: Counter[Arc] = field(default_factory=Counter)
@@ -39,9 +39,9 @@ def pair(a: int, b: int) -> Arc:
     return (a, b) if a < b else (b, a)
 
 
-def tally_network(found: WholeNetwork) -> Tally:
+def tally_network(found: WholeNetwork) -> ArcTally:
     pattern = found.pattern
-    return Tally(
+    return ArcTally(
         Counter(pair(*arc) for arc in pattern.directed + pattern.undirected),
         Counter(pattern.directed),
         Counter((a, b) for b in range(len(found.parents)) for a in ancestors(pattern.parents, b)),
@@ -55,14 +55,16 @@ def tally_network(found: WholeNetwork) -> Tally:
     )
 
 
-def tally_neighbourhood(found: Neighbourhood, target: int) -> Tally:
-    return Tally(
+def tally_neighbourhood(found: Neighbourhood, target: int) -> ArcTally:
+    return ArcTally(
         joined=Counter(pair(target, other) for other in found.parents_children),
         blanketed=Counter(pair(target, other) for other in found.markov_blanket),
     )
 
 
-def bootstrap(data: Observations, plan: Plan, replicates: int, seed: int, jobs: int) -> Tally:
+def bootstrap(
+    data: Observations, plan: SearchPlan, replicates: int, seed: int, jobs: int
+) -> ArcTally:
     wide = plan.method in LOCAL_METHODS and len(data) > FEW_COLUMNS
     tallies = seeded_map(
         _replicate,
@@ -73,14 +75,16 @@ def bootstrap(data: Observations, plan: Plan, replicates: int, seed: int, jobs: 
         label="Bootstrap",
         threads=wide,
     )
-    total = Tally()
+    total = ArcTally()
     for tally in tallies:
-        for kind in fields(Tally):
+        for kind in fields(ArcTally):
             getattr(total, kind.name).update(getattr(tally, kind.name))
     return total
 
 
-def _replicate(shared: tuple[Observations, Plan], _: int, rng: np.random.Generator) -> Tally:
+def _replicate(
+    shared: tuple[Observations, SearchPlan], _: int, rng: np.random.Generator
+) -> ArcTally:
     data, plan = shared
     # Repeated rows would double the statistic of every chance association, so each counts once.
     data = data.take(np.unique(rng.integers(data.rows, size=data.rows)))

@@ -23,7 +23,7 @@ _SWEEPS = 5
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     method: str
     testing: Testing
     scoring: Scoring
@@ -48,20 +48,20 @@ class WholeNetwork:
 Search = Callable[[Observations, np.random.Generator], Parents]
 
 
-def _tabu(data: Observations, plan: Plan) -> Search:
+def _tabu(data: Observations, plan: SearchPlan) -> Search:
     return lambda rows, rng: search.tabu(rows, plan.scoring, plan.knowledge, rng)
 
 
-def _sparse_candidate(data: Observations, plan: Plan) -> Search:
+def _sparse_candidate(data: Observations, plan: SearchPlan) -> Search:
     return lambda rows, rng: search.sparse_candidate(rows, plan.scoring, plan.knowledge, rng)
 
 
-def _k2(data: Observations, plan: Plan) -> Search:
+def _k2(data: Observations, plan: SearchPlan) -> Search:
     order = plan.knowledge.order(len(data))
     return lambda rows, rng: search.k2(rows, plan.scoring, plan.knowledge, rng, order)
 
 
-def _mmhc(data: Observations, plan: Plan) -> Search:
+def _mmhc(data: Observations, plan: SearchPlan) -> Search:
     """An arc is open if MMPC finds it from either end; the score then weeds out the false ones."""
     local = LocalSearch(data, plan.testing, plan.knowledge, max_min=True)
     within = np.zeros((len(data), len(data)), bool)
@@ -75,12 +75,12 @@ WHOLE_METHODS = (*_SEARCHES, "pc-stable")
 LOCAL_METHODS = ("hiton", "mmpc", "iamb")
 
 
-def learn_neighbourhood(data: Observations, plan: Plan, target: int) -> Neighbourhood:
+def learn_neighbourhood(data: Observations, plan: SearchPlan, target: int) -> Neighbourhood:
     local = LocalSearch(data, plan.testing, plan.knowledge, max_min=plan.method == "mmpc")
     return local.iamb(target) if plan.method == "iamb" else local.blanket(target)
 
 
-def learn_network(data: Observations, plan: Plan, rng: np.random.Generator) -> WholeNetwork:
+def learn_network(data: Observations, plan: SearchPlan, rng: np.random.Generator) -> WholeNetwork:
     if plan.method == "pc-stable":
         pattern = pc_stable(data, plan.testing, plan.knowledge)
         return WholeNetwork(pattern.member(), pattern, data)
@@ -99,7 +99,9 @@ def learn_network(data: Observations, plan: Plan, rng: np.random.Generator) -> W
     return WholeNetwork(parents, Pattern.of(parents, plan.knowledge.directs(parents)), completed)
 
 
-def _confirmed(parents: Parents, completed: Observations, reported: Flags, plan: Plan) -> Parents:
+def _confirmed(
+    parents: Parents, completed: Observations, reported: Flags, plan: SearchPlan
+) -> Parents:
     """Gaps drawn from an arc vouch for it, so it must also gain where both its ends were seen."""
 
     def holds(parent: int, child: int, rest: list[int]) -> bool:

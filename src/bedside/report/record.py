@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bedside.tables import Origin
+from bedside.unrecorded import recorded_names
 
 FORMAT_VERSION = 1
 
@@ -17,7 +18,7 @@ FORMAT_VERSION = 1
 def plain(value: object) -> Any:
     """Dictionaries, lists, text and finite numbers; anything not finite becomes None.
 
-    A dataclass gives the fields that its `repr` shows. `from_` is written as `from`.
+    A dataclass gives the fields that are not `Unrecorded`. `from_` is written as `from`.
     """
     if isinstance(value, np.generic | np.ndarray):
         return plain(value.tolist())
@@ -28,7 +29,7 @@ def plain(value: object) -> Any:
     if isinstance(value, Origin):
         return {key: plain(getattr(value, key)) for key in ("name", "sha256", "format", "notes")}
     if dataclasses.is_dataclass(value):
-        shown = (field.name for field in dataclasses.fields(value) if field.repr)
+        shown = recorded_names(value)
         return {name.removesuffix("_"): plain(getattr(value, name)) for name in shown}
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}

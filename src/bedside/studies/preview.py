@@ -8,7 +8,7 @@ import numpy as np
 
 from bedside.errors import InputError, shorten
 from bedside.tables import Origin, Table, binary_outcome, looks_like_identifier
-from bedside.tables.dates import Cells, parse_dates
+from bedside.tables.dates import DateCells, parse_dates
 
 Seems = Literal[
     "yes or no", "two values", "categories", "risks", "numbers", "dates", "identifier", "text",
@@ -110,7 +110,7 @@ def _is_dates(table: Table, name: str) -> bool:
         return True
     for order in ("dmy", "mdy"):
         try:
-            parse_dates(Cells(texts, str), order)
+            parse_dates(DateCells(texts, str), order)
         except InputError:
             continue
         return True

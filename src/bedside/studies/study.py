@@ -1,15 +1,16 @@
 """What the results of all studies share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bedside.tables import Origin
+from bedside.unrecorded import Unrecorded
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """Each field becomes a key of results.json, at any depth, unless it has `repr=False`."""
+    """Each field becomes a key of results.json, at any depth, unless it is `Unrecorded`."""
 
-    inputs: tuple[Origin, ...] = field(repr=False)
+    inputs: Unrecorded[tuple[Origin, ...]]
     """The files that were read, the main one first."""
     warnings: tuple[str, ...] = ()
 

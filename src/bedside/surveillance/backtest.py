@@ -30,7 +30,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Backtest:
     panel: Panel
     rule: LevelRule
     models: Sequence[str]
@@ -78,7 +78,7 @@ def backtest(
     jobs: int = 1,
 ) -> dict[int, Trial]:
     """A horizon is left out if no block had a long enough past, or an outcome to score."""
-    job = _Job(panel, rule, models, seed)
+    job = _Backtest(panel, rule, models, seed)
     codings = seeded_map(_code, job, blocks, seed=seed, label="Fitting levels")
     tasks = [
         (*block, horizon) for block in zip(blocks, codings, strict=True) for horizon in horizons
@@ -100,11 +100,11 @@ def _known_at(panel: Panel, origin: int) -> Panel:
     return panel.as_of(date) if (date := possible_origins(panel)[origin]) is not None else panel
 
 
-def _code(job: _Job, origins: Integers, _: np.random.Generator) -> Coding:
+def _code(job: _Backtest, origins: Integers, _: np.random.Generator) -> Coding:
     return learn_coding(_known_at(job.panel, origins[0]).head(origins[0]), job.rule)
 
 
-def _try(job: _Job, task: tuple[Integers, Coding, int], _: np.random.Generator) -> list[Trial]:
+def _try(job: _Backtest, task: tuple[Integers, Coding, int], _: np.random.Generator) -> list[Trial]:
     origins, coding, horizon = task
     cut, panel = int(origins[0]), job.panel
     past = coding.apply(_known_at(panel, cut).values[:cut])

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.surveillance.markov.network import Network, network
+from bedside.surveillance.markov.network import MarkovNetwork, network
 
 NEIGHBOURS, CHANNELS = 0, 1
 """The kinds of edge."""
@@ -13,7 +13,7 @@ PARTNERS = 3
 _SITES_AT_ONCE = 256
 
 
-def series_graph(sites: int, channels: int, neighbours: Integers) -> Network:
+def series_graph(sites: int, channels: int, neighbours: Integers) -> MarkovNetwork:
     """Link each channel to itself at neighbouring sites, and to the other channels of its site."""
     across = (neighbours[:, None, :] * channels + np.arange(channels)[:, None]).reshape(-1, 2)
     within_one = np.array(list(combinations(range(channels), 2)), np.int64).reshape(-1, 2)

@@ -1,6 +1,6 @@
 """How good the forecasts of a backtest were."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from bedside.metrics.estimate import Estimate, percentile_interval
 from bedside.surveillance.backtest import Trial
 from bedside.surveillance.blocks import block_length, block_means, resampled_totals
 from bedside.surveillance.forecasters.names import BASELINES
+from bedside.unrecorded import Unrecorded
 
 _BIN_EDGES = np.array([0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
 
@@ -23,18 +24,18 @@ class Reliability:
 
 
 @dataclass(frozen=True)
-class Scores:
+class ForecastScores:
     forecasts: int
     changes: int
     accuracy: Estimate
     accuracy_on_changes: Estimate
     rps: Estimate
     calibration_error: Estimate
-    reliability: tuple[Reliability, ...] = field(repr=False)
+    reliability: Unrecorded[tuple[Reliability, ...]]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScoreComparison:
     """A model against the baseline with the lowest ranked probability score."""
 
     baseline: str
@@ -50,7 +51,7 @@ def ranked_probability_scores(probabilities: Floats, observed: Integers) -> Floa
     return ((probabilities[..., :-1].cumsum(axis=-1) - reached) ** 2).sum(axis=-1)
 
 
-def score(trial: Trial, model: str, horizon: int, elevated: int, seed: int) -> Scores:
+def score(trial: Trial, model: str, horizon: int, elevated: int, seed: int) -> ForecastScores:
     probabilities, scored = trial.probabilities[model], trial.observed >= 0
     right = scored & (probabilities.argmax(axis=-1) == trial.observed)
     changed = scored & (trial.observed != trial.current)
@@ -60,18 +61,18 @@ def score(trial: Trial, model: str, horizon: int, elevated: int, seed: int) -> S
         np.column_stack(sums), np.column_stack(counts), horizon, seed
     )
     error, reliability = _calibration(trial, model, horizon, elevated, seed)
-    return Scores(
+    return ForecastScores(
         int(scored.sum()), int(changed.sum()), accuracy, on_changes, rps, error, reliability
     )
 
 
-def compare(trial: Trial, model: str, horizon: int, seed: int) -> Comparison:
+def compare(trial: Trial, model: str, horizon: int, seed: int) -> ScoreComparison:
     rivals = {name: _rps_by_origin(trial, name) for name in BASELINES if name != model}
     best = min(rivals, key=lambda name: rivals[name].sum())
     gains = _rps_by_origin(trial, model) - rivals[best]
     counts = (trial.observed >= 0).sum(axis=1, keepdims=True)
     (difference,) = block_means(gains[:, None], counts, horizon, seed)
-    return Comparison(best, difference, difference.high < 0)
+    return ScoreComparison(best, difference, difference.high < 0)
 
 
 def _rps_by_origin(trial: Trial, model: str) -> Floats:

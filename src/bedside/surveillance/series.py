@@ -7,7 +7,7 @@ import numpy as np
 from bedside.arrays import Floats, Integers
 from bedside.surveillance.graph import learn_neighbours, series_graph
 from bedside.surveillance.levels import LevelRule, Scale, fit_scale, window_means
-from bedside.surveillance.markov.network import Network
+from bedside.surveillance.markov.network import MarkovNetwork
 from bedside.tables.panel import Panel
 
 
@@ -19,7 +19,7 @@ class Coding:
     scale: Scale
     channels: int
     neighbours: Integers
-    graph: Network
+    graph: MarkovNetwork
     year: float
     """Periods in a year, or 0 if the past is too short to show the seasons."""
     cycle: int

@@ -17,7 +17,7 @@ _SPARSE = {"row": pl.Int64, "column": pl.Int64, "text": pl.String, "missing": pl
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """A wide table of mostly numbers. As columns of text it would take ten times the memory."""
 
     numbers: Floats
@@ -33,7 +33,7 @@ class Grid:
     @classmethod
     def of(
         cls, numbers: Floats, others: pl.DataFrame, decimal: str, typed: pl.Series | None
-    ) -> "Grid":
+    ) -> "CellGrid":
         plain = np.ones(numbers.shape[1], dtype=bool)
         plain[others.filter(~pl.col("missing"))["column"].to_numpy()] = False
         empty = np.isnan(np.fmax.reduce(numbers, axis=0))
@@ -49,12 +49,12 @@ class Grid:
         others = self.others[start:end]
         return text.scatter(others["row"], others["text"])
 
-    def transposed(self, first: int) -> "Grid":
+    def transposed(self, first: int) -> "CellGrid":
         """Rows become columns, without the columns before `first`."""
         others = self.others.filter(pl.col("column") >= first).with_columns(
             row=pl.col("column") - first, column="row"
         )
-        return Grid.of(self.numbers[:, first:].T, others, self.decimal, None)
+        return CellGrid.of(self.numbers[:, first:].T, others, self.decimal, None)
 
     def count_codes(self, remarks: Remarks) -> None:
         codes = self.others.filter(self.plain[self.others["column"].to_numpy()])["text"]
@@ -67,7 +67,7 @@ class Cells:
 
     columns: Sequence[pl.Series | int]
     lines: Integers | range
-    grid: Grid | None = None
+    grid: CellGrid | None = None
 
     def column(self, column: int) -> pl.Series:
         held = self.columns[column]
@@ -122,7 +122,9 @@ def as_grid(blocks: Iterable[Block], width: int, conventions: Conventions) -> Ce
         typed = [*typed, block.cells] if rows * width <= _MOST_CELLS_KEPT_AS_TEXT else []
     matrix = np.frombuffer(numbers).reshape(rows, width)
     kept = pl.concat(typed, rechunk=True) if typed else None
-    return Cells(range(width), _joined(lines), Grid.of(matrix, pl.concat(others), decimal, kept))
+    return Cells(
+        range(width), _joined(lines), CellGrid.of(matrix, pl.concat(others), decimal, kept)
+    )
 
 
 def _plain_numbers(

@@ -41,7 +41,7 @@ _OPEN_SPELLING = r"^(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)$"
 
 
 @dataclass(frozen=True)
-class Cells:
+class DateCells:
     """The distinct texts of a column, in order of appearance, and how to point at one."""
 
     texts: pl.Series
@@ -63,7 +63,7 @@ class Dates:
     notes: tuple[str, ...]
 
 
-def parse_dates(cells: Cells, order: str | None = None) -> Dates:
+def parse_dates(cells: DateCells, order: str | None = None) -> Dates:
     """Read each text as a date, with or without a time. A month stands for its first day."""
     if order is not None:
         order = choose({name: name for name in ORDERS}, order, "--date-order")
@@ -99,7 +99,9 @@ def month_numbers(texts: pl.Series) -> Integers:
     return _whole(texts.replace({name: str(number) for name, number in MONTHS.items()}), -1)
 
 
-def _days(cells: Cells, texts: pl.Series, order: str | None) -> tuple[Integers, tuple[str, ...]]:
+def _days(
+    cells: DateCells, texts: pl.Series, order: str | None
+) -> tuple[Integers, tuple[str, ...]]:
     # Times of day make many distinct cells out of few dates.
     distinct = texts.unique(maintain_order=True)
     which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
@@ -129,7 +131,7 @@ def _days(cells: Cells, texts: pl.Series, order: str | None) -> tuple[Integers, 
     return days, (f"Dates were read with the {ORDERS[order]}.",)
 
 
-def _only_order(cells: Cells, readings: dict[str, tuple[Integers, Flags]]) -> str:
+def _only_order(cells: DateCells, readings: dict[str, tuple[Integers, Flags]]) -> str:
     possible = {name: days for name, (days, real) in readings.items() if real.all()}
     if not possible:
         return max(readings, key=lambda name: readings[name][1].sum())

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from bedside.errors import InputError
-from bedside.tables.dates import Cells, parse_dates
+from bedside.tables.dates import DateCells, parse_dates
 from bedside.tables.timeline import DAY, Timeline
 from bedside.tables.times import YEAR_AND_PART
 from bedside.tables.weeks import named_system, week_ticks
@@ -42,7 +42,7 @@ def _seconds(timeline: Timeline, typed: str, option: str, weeks: str | int | Non
         return DAY * int(week_ticks(year, week, system.replace("52", "iso"), lambda _: option)[0])
     spelt = f"{typed}-01-01" if re.fullmatch(r"[0-9]{4}", typed) else typed
     try:
-        return int(parse_dates(Cells(pl.Series([spelt]), lambda _: option)).seconds[0])
+        return int(parse_dates(DateCells(pl.Series([spelt]), lambda _: option)).seconds[0])
     except InputError as error:
         raise InputError(
             f'{option} needs a date such as 2024-01-31 or a week such as 2024-W05, not "{typed}".'

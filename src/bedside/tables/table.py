@@ -17,6 +17,7 @@ from bedside.tables.categories import Categories, category_key, of_numbers, of_t
 from bedside.tables.cells import Cells, shortest
 from bedside.tables.numerals import Conventions, Numerals, numerals
 from bedside.tables.remarks import Remarks
+from bedside.unrecorded import Unrecorded
 
 Kind = Literal["number", "text", "empty", "mixed"]
 
@@ -35,7 +36,7 @@ class Origin:
     sha256: str
     format: str
     notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = field(default=(), repr=False)
+    warnings: Unrecorded[tuple[str, ...]] = ()
     """Where the reading may be wrong. They join the warnings of the result."""
 
 

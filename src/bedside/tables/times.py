@@ -10,7 +10,7 @@ import polars as pl
 from bedside.arrays import Integers
 from bedside.errors import InputError, listing
 from bedside.tables import weeks as calendars
-from bedside.tables.dates import CLOCK, Cells, civil_days, month_numbers, parse_dates
+from bedside.tables.dates import CLOCK, DateCells, civil_days, month_numbers, parse_dates
 from bedside.tables.table import Table
 from bedside.tables.timeline import DAY, Unit
 
@@ -67,7 +67,7 @@ def filled_text(table: Table, name: str) -> pl.Series:
 def read_dates(table: Table, name: str, texts: pl.Series, order: str | None) -> Times:
     distinct = texts.unique(maintain_order=True)
     which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    cells = Cells(distinct, lambda index: table.where(int(np.argmax(which == index)), name))
+    cells = DateCells(distinct, lambda index: table.where(int(np.argmax(which == index)), name))
     dates = parse_dates(cells, order)
     return Times("second", dates.seconds[which], dates.notes)
 
@@ -79,7 +79,7 @@ def is_fluview(table: Table) -> bool:
 def _one_column(
     table: Table, name: str, texts: pl.Series, system: str | None, order: str | None
 ) -> Times:
-    cells = Cells(texts, lambda row: table.where(row, name))
+    cells = DateCells(texts, lambda row: table.where(row, name))
     whole = _mostly(texts, _WHOLE)
     if whole:
         texts = texts.str.replace(r"\.0*$", "")
@@ -106,11 +106,11 @@ def _one_column(
 
 def _from_year(table: Table, year: str, others: list[str], system: str | None) -> Times:
     years = _whole_numbers(table, year)
-    Cells(table.text(year), lambda row: table.where(row, year)).refuse(
+    DateCells(table.text(year), lambda row: table.where(row, year)).refuse(
         (years < 1000) | (years > 2999), "is not a year. Correct it."
     )
     name, *day = sorted(others, key=lambda other: not _MONTH_NAME.search(other))
-    cells = Cells(table.text(name), lambda row: table.where(row, name))
+    cells = DateCells(table.text(name), lambda row: table.where(row, name))
     texts = cells.texts.str.to_lowercase().str.replace(r"\.0*$", "")
     parts = month_numbers(texts.str.replace(r"^(?:week|wk|w|kw|ew|q) ?", ""))
     cells.refuse(parts < 0, "is neither a week nor a month. Correct it.")
@@ -118,7 +118,7 @@ def _from_year(table: Table, year: str, others: list[str], system: str | None) -
         if not _MONTH_NAME.search(name):
             raise InputError(f'--time: name the column of months "month", not {listing(others)}.')
         days, real = civil_days(years, parts, _whole_numbers(table, day[0]))
-        Cells(table.text(day[0]), lambda row: table.where(row, day[0])).refuse(
+        DateCells(table.text(day[0]), lambda row: table.where(row, day[0])).refuse(
             ~real, "is not a day of that row's month. Correct it."
         )
         return Times("second", DAY * days)
@@ -146,7 +146,7 @@ def _counts_weeks(
     return False
 
 
-def _months(cells: Cells, years: Integers, months: Integers) -> Times:
+def _months(cells: DateCells, years: Integers, months: Integers) -> Times:
     days, real = civil_days(years, months, np.ones_like(months))
     cells.refuse(~real, "is not a month or quarter of the year. Correct it.")
     return Times("second", DAY * days)
@@ -190,7 +190,7 @@ def _date_and_clock(table: Table, texts: dict[str, pl.Series], order: str | None
     date, clock = sorted(
         texts, key=lambda name: (_mostly(clocks(name), f"^{CLOCK}"), clocks(name).n_unique())
     )
-    Cells(texts[clock], lambda row: table.where(row, clock)).refuse(
+    DateCells(texts[clock], lambda row: table.where(row, clock)).refuse(
         ~clocks(clock).str.contains(f"^{CLOCK}").to_numpy(),
         "is not a time of day such as 14:30. Two --time columns are a date and a time, or a year "
         "and a week or month.",
@@ -201,7 +201,7 @@ def _date_and_clock(table: Table, texts: dict[str, pl.Series], order: str | None
 
 def _whole_numbers(table: Table, name: str) -> Integers:
     texts = table.text(name)
-    Cells(texts, lambda row: table.where(row, name)).refuse(
+    DateCells(texts, lambda row: table.where(row, name)).refuse(
         ~texts.str.contains(_WHOLE).to_numpy(), "is not a whole number, as the others are."
     )
     return texts.str.replace(r"\.0*$", "").cast(pl.Int64).to_numpy()

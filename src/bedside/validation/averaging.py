@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 
 from bedside.arrays import Floats, Integers
 from bedside.metrics.estimate import Estimate, normal_interval, two_sided_p
-from bedside.metrics.groups import ChiSquared
+from bedside.metrics.grouped_calibration import ChiSquared
 from bedside.metrics.overall import ZTest
 from bedside.metrics.performance import Histogram
 from bedside.metrics.smoother import SmoothCurve

@@ -13,13 +13,13 @@ from bedside.errors import InputError
 from bedside.learners.procedure import Procedure
 from bedside.metrics.discrimination import row_placements
 from bedside.metrics.estimate import UNKNOWN, Estimate
-from bedside.metrics.groups import decile_cuts, hosmer_lemeshow, risk_groups
+from bedside.metrics.grouped_calibration import decile_cuts, hosmer_lemeshow, risk_groups
 from bedside.metrics.logistic_calibration import logistic_calibration
 from bedside.metrics.tally import tally
 from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
 from bedside.validation import scheme
-from bedside.validation.contest import seed_from
+from bedside.validation.candidates import seed_from
 from bedside.validation.sample import Sample
 from bedside.validation.scheme import Scheme
 
@@ -38,7 +38,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Run:
+class CurveFit:
     """One model, fitted once. If it could not be, `failure` says why."""
 
     auc: Measured = Measured()
@@ -80,7 +80,7 @@ def run_all(
     *,
     seed: int,
     jobs: int,
-) -> dict[str, list[list[Run]]]:
+) -> dict[str, list[list[CurveFit]]]:
     """By model, size and repeat."""
     tasks = [(repeat, size) for repeat in range(len(splits)) for size in sizes]
     shared = (sample, procedures, splits)
@@ -133,21 +133,21 @@ def _fit_each(
     shared: tuple[Sample, Mapping[str, Procedure], Sequence[Split]],
     task: tuple[int, int],
     rng: np.random.Generator,
-) -> dict[str, Run]:
+) -> dict[str, CurveFit]:
     (sample, procedures, splits), (repeat, size), seed = shared, task, seed_from(rng)
     train = sample.take(np.sort(splits[repeat].train[:size]))
     test = sample.take(splits[repeat].test)
     return {name: _run(procedure, train, test, seed) for name, procedure in procedures.items()}
 
 
-def _run(procedure: Procedure, train: Sample, test: Sample, seed: int) -> Run:
+def _run(procedure: Procedure, train: Sample, test: Sample, seed: int) -> CurveFit:
     try:
         procedure.check(train.features, train.classes)
         start = time.perf_counter()
         model = procedure.fit(train.features, train.y, train.groups, seed).model
     except InputError as error:
-        return Run(failure=str(error))
-    timed = Run(seconds=time.perf_counter() - start)
+        return CurveFit(failure=str(error))
+    timed = CurveFit(seconds=time.perf_counter() - start)
     risks = model.risks(test.features)
     if risks.ndim == 2:
         outcomes = np.eye(train.classes, dtype=bool)[test.y]

@@ -18,9 +18,9 @@ from bedside.metrics.tally import Tally
 from bedside.parallel import generator, seeded_map
 from bedside.validation import held_out, scheme
 from bedside.validation.averaging import shifted
-from bedside.validation.contest import EVENT_RATE, Contest, seed_from
+from bedside.validation.candidates import EVENT_RATE, Candidates, seed_from
 from bedside.validation.held_out import HeldOut
-from bedside.validation.judging import with_area
+from bedside.validation.held_out_measures import with_area
 from bedside.validation.refits import event_rates
 from bedside.validation.sample import Sample
 
@@ -50,9 +50,9 @@ class Correction:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Resampling:
     sample: Sample
-    contest: Contest
+    candidates: Candidates
     refitters: Mapping[str, Any]
     panel: Integers
 
@@ -68,7 +68,7 @@ class _Replicate:
 
 def bootstrap_optimism(
     sample: Sample,
-    contest: Contest,
+    candidates: Candidates,
     apparent: Mapping[str, Floats],
     replicates: int,
     *,
@@ -81,10 +81,10 @@ def bootstrap_optimism(
     """
     refitters = {
         name: procedure.refitter(sample.features, sample.y, sample.groups)
-        for name, procedure in contest.procedures.items()
+        for name, procedure in candidates.procedures.items()
     }
     panel = held_out.choose_panel(sample.y, generator(seed, 2, 0))
-    job = _Job(sample, contest, refitters, panel)
+    job = _Resampling(sample, candidates, refitters, panel)
     drawn = seeded_map(_replicate, job, range(replicates), seed=seed, jobs=jobs, label="Bootstrap")
     once = np.ones(len(sample))
     corrections = {
@@ -122,16 +122,16 @@ def corrected_pair(pair: Comparison, models: Mapping[str, Performance]) -> Compa
     return replace(pair, z=z, p=two_sided_p(z), **moved)
 
 
-def _replicate(job: _Job, number: int, rng: np.random.Generator) -> _Replicate:
-    sample, contest = job.sample, job.contest
+def _replicate(job: _Resampling, number: int, rng: np.random.Generator) -> _Replicate:
+    sample, candidates = job.sample, job.candidates
     split = splits.bootstrap_split(len(sample), rng, sample.groups)
     while _too_thin(sample, split.train):
         split = splits.bootstrap_split(len(sample), rng, sample.groups)
     seed = seed_from(rng)
     risks = {name: refitter.risks(split.train, seed) for name, refitter in job.refitters.items()}
-    if contest.main not in risks:
+    if candidates.main not in risks:
         resample = replace(sample, groups=sample.units).take(split.train)
-        risks = {contest.main: risks[contest.choose(resample, seed)]} | risks
+        risks = {candidates.main: risks[candidates.choose(resample, seed)]} | risks
     copies = np.bincount(split.train, minlength=len(sample)).astype(float)
     measures = {name: _measures(sample.y == 1, values, copies) for name, values in risks.items()}
     if number >= _REPLICATES_KEPT:

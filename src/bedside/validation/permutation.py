@@ -1,14 +1,15 @@
 """A p-value for the whole procedure: how often shuffled outcomes give as high an AUC."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bedside import splits
 from bedside.arrays import Floats, Integers
 from bedside.parallel import seeded_map
+from bedside.unrecorded import Unrecorded
 from bedside.validation import scheme
-from bedside.validation.contest import Contest, seed_from
+from bedside.validation.candidates import Candidates, seed_from
 from bedside.validation.fold_auc import fold_auc
 from bedside.validation.refits import refit_all
 from bedside.validation.sample import Sample
@@ -20,15 +21,15 @@ FOLDS = 5
 class PermutationTest:
     permutations: int
     p: float
-    auc: float = field(repr=False)
+    auc: Unrecorded[float]
     """Of the real outcomes, from one round of folds, just as for each shuffle."""
-    shuffled: Floats = field(repr=False)
+    shuffled: Unrecorded[Floats]
 
 
 def permutation_test(
-    sample: Sample, contest: Contest, permutations: int, *, seed: int, jobs: int
+    sample: Sample, candidates: Candidates, permutations: int, *, seed: int, jobs: int
 ) -> PermutationTest:
-    shared = sample, replace(contest, baselines={})
+    shared = sample, replace(candidates, baselines={})
     shuffles = [False] + [True] * permutations
     real, *rest = seeded_map(_auc, shared, shuffles, seed=seed, jobs=jobs, label="Shuffling")
     as_high = sum(not value < real - 1e-12 for value in rest)
@@ -53,13 +54,15 @@ def shuffled_outcomes(sample: Sample, rng: np.random.Generator) -> Integers:
     return shuffled
 
 
-def _auc(shared: tuple[Sample, Contest], shuffle: bool, rng: np.random.Generator) -> float:
-    sample, contest = shared
+def _auc(shared: tuple[Sample, Candidates], shuffle: bool, rng: np.random.Generator) -> float:
+    sample, candidates = shared
     if shuffle:
         sample = replace(sample, y=shuffled_outcomes(sample, rng))
     folds = min(FOLDS, splits.rarest_count(sample.y, sample.groups))
     plan = scheme.Scheme(scheme.CROSS_VALIDATION if sample.sites is None else scheme.SITES, folds)
     seed = seed_from(rng)
-    held, _ = refit_all(sample, contest, plan.method, scheme.rounds(plan, sample, seed), seed=seed)
+    held, _ = refit_all(
+        sample, candidates, plan.method, scheme.rounds(plan, sample, seed), seed=seed
+    )
     against = [held] if sample.classes == 2 else map(held.against_the_rest, range(sample.classes))
-    return float(np.mean([fold_auc(one, contest.main).value for one in against]))
+    return float(np.mean([fold_auc(one, candidates.main).value for one in against]))

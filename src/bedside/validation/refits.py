@@ -10,7 +10,7 @@ from bedside.learners.findings import Labelling, Selection
 from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
 from bedside.validation import held_out
-from bedside.validation.contest import EVENT_RATE, Contest, seed_from
+from bedside.validation.candidates import EVENT_RATE, Candidates, seed_from
 from bedside.validation.held_out import HeldOut
 from bedside.validation.importance import Scrambling, scramble
 from bedside.validation.sample import Sample
@@ -32,16 +32,16 @@ class Refit:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Refitting:
     sample: Sample
-    contest: Contest
+    candidates: Candidates
     panel: Integers
     scrambled_rows: int
 
 
 def refit_all(
     sample: Sample,
-    contest: Contest,
+    candidates: Candidates,
     method: str,
     rounds: Sequence[Sequence[Split]],
     *,
@@ -52,7 +52,9 @@ def refit_all(
 ) -> tuple[HeldOut, list[Refit]]:
     splits = [split for splits in rounds for split in splits]
     panel = held_out.choose_panel(sample.y, generator(seed, 2, 0))
-    job = _Job(sample, contest, panel, -(-_SCRAMBLED_ROWS // len(splits)) if importance else 0)
+    job = _Refitting(
+        sample, candidates, panel, -(-_SCRAMBLED_ROWS // len(splits)) if importance else 0
+    )
     refits = seeded_map(_refit, job, splits, seed=seed, jobs=jobs, label=label)
     names = refits[0].risks
     held = HeldOut(
@@ -73,21 +75,21 @@ def event_rates(y: Integers, rows: int) -> Floats:
     return np.full(rows, shares[1]) if shares.size == 2 else np.tile(shares, (rows, 1))
 
 
-def _refit(job: _Job, split: Split, rng: np.random.Generator) -> Refit:
-    sample, contest, seed = job.sample, job.contest, seed_from(rng)
+def _refit(job: _Refitting, split: Split, rng: np.random.Generator) -> Refit:
+    sample, candidates, seed = job.sample, job.candidates, seed_from(rng)
     train = sample.take(split.train)
-    chosen = contest.choose(train, seed)
+    chosen = candidates.choose(train, seed)
     fits = {
         name: procedure.fit(train.features, train.y, train.groups, seed)
-        for name, procedure in contest.procedures.items()
+        for name, procedure in candidates.procedures.items()
     }
     del train
     wanted = np.union1d(split.test, job.panel)
     features = sample.features if wanted.size == len(sample) else sample.features.take(wanted)
     risks = {name: fitted.model.risks(features) for name, fitted in fits.items()}
     main = fits[chosen]
-    fits, risks = {contest.main: main} | fits, {contest.main: risks[chosen]} | risks
-    if not contest.unlabelled:
+    fits, risks = {candidates.main: main} | fits, {candidates.main: risks[chosen]} | risks
+    if not candidates.unlabelled:
         risks[EVENT_RATE] = event_rates(sample.y[split.train], wanted.size)
     test, panel = np.searchsorted(wanted, split.test), np.searchsorted(wanted, job.panel)
     return Refit(

@@ -1,1 +1,1 @@
-"""The web app: pages and an API over the functions of `bedside.api`. See docs/web.md."""
+"""The web app: pages and an API over the functions of `bedside.commands`. See docs/web.md."""

@@ -12,8 +12,8 @@ from starlette.responses import JSONResponse
 from bedside.errors import InputError, printable
 from bedside.version import __version__
 from bedside.web import calculators, pages, routes
-from bedside.web.desk import Desk
 from bedside.web.guard import Guard
+from bedside.web.job_service import JobService
 from bedside.web.refusals import UNUSABLE, Refusal, gone
 from bedside.web.rendering import page, wants_part
 from bedside.web.settings import Settings
@@ -27,11 +27,11 @@ _STATIC = {
 
 
 def create_app(settings: Settings) -> FastAPI:
-    desk = Desk(settings)
+    service = JobService(settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with desk.open():
+        async with service.open():
             yield
 
     # FastAPI's own documentation pages load their scripts from another site.
@@ -44,7 +44,7 @@ def create_app(settings: Settings) -> FastAPI:
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.desk = desk
+    app.state.service = service
     for module in (routes, pages, calculators):
         app.include_router(module.router)
     app.get("/static/{name}", include_in_schema=False)(_static)

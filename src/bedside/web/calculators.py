@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request, Response
 
 from bedside.errors import InputError
 from bedside.web import work
-from bedside.web.desk import desk_of, form_of
+from bedside.web.job_service import form_of, service_of
 from bedside.web.refusals import UNUSABLE, gone
 from bedside.web.rendering import go_to, page, wants_part
 from bedside.web.store import Choices, Held, Upload
@@ -25,14 +25,14 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/calculator")
 async def served_calculator(request: Request) -> Response:
-    if (served := desk_of(request).served) is None:
+    if (served := service_of(request).served) is None:
         raise gone()
     return go_to(request, f"/calculator/{served.id}")
 
 
 @router.api_route("/calculator/{id}", methods=["GET", "POST"])
 async def calculator(request: Request, id: str) -> Response:
-    held = desk_of(request).store.held(id)
+    held = service_of(request).store.held(id)
     if held.kind == "table":
         raise gone()
     async with form_of(request) as form:
@@ -41,7 +41,7 @@ async def calculator(request: Request, id: str) -> Response:
 
 
 async def _risk(request: Request, held: Held, entered: dict[str, str]) -> Response:
-    pool = desk_of(request).quick
+    pool = service_of(request).quick
     model = await pool.run(work.model_form, held.path)
     if len(model.features) > MOST_FEATURES:
         raise InputError(
@@ -71,7 +71,7 @@ async def _risk(request: Request, held: Held, entered: dict[str, str]) -> Respon
 
 
 async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> Response:
-    pool = desk_of(request).quick
+    pool = service_of(request).quick
     states = await pool.run(work.network_states, held.path)
     if len(states) > MOST_VARIABLES:
         raise InputError(

@@ -11,7 +11,7 @@ class Example:
     title: str
     about: str
     writer: str
-    """The function of `bedside.api` that writes the file into a folder."""
+    """The function of `bedside.commands` that writes the file into a folder."""
     file: str
     command: str
     choices: dict[str, list[str]]
@@ -21,7 +21,7 @@ EXAMPLES = {
     "risks": Example(
         "Compare three models",
         "Predicted risks of death for 3,000 patients. One model is overconfident.",
-        "evaluate.example",
+        "evaluate.function.example",
         "simulated_risks.csv",
         "evaluate",
         {
@@ -41,7 +41,7 @@ EXAMPLES = {
     "city": Example(
         "Forecast an outbreak",
         "Daily emergency visits in nine districts, as an epidemic begins.",
-        "simulate.example",
+        "simulate.function.example",
         "simulated_city.csv",
         "forecast",
         {"time": ["time"], "site": ["site"], "value": ["emergency_visits"]},
@@ -49,7 +49,7 @@ EXAMPLES = {
     "breathlessness": Example(
         "Work through a diagnosis",
         "Click a breathless patient's findings, and see what to test next.",
-        "query.example",
+        "query.function.example",
         "breathlessness.bif",
         "query",
         {"target": ["diagnosis"], "tests": ["wheeze", "chest_xray", "d_dimer", "bnp"]},
@@ -59,7 +59,7 @@ EXAMPLES = {
 
 def content(example: Example) -> bytes:
     """Runs in a worker."""
-    module, function = example.writer.split(".")
+    module, function = example.writer.rsplit(".", 1)
     with TemporaryDirectory() as folder:
-        getattr(import_module(f"bedside.api.{module}"), function)(Path(folder))
+        getattr(import_module(f"bedside.commands.{module}"), function)(Path(folder))
         return Path(folder, example.file).read_bytes()

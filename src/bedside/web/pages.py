@@ -11,9 +11,9 @@ from bedside.errors import InputError
 from bedside.web import examples
 from bedside.web.choices import first_guesses, likely_command
 from bedside.web.commands import COMMANDS, Command
-from bedside.web.desk import desk_of, form_of, require
 from bedside.web.fields import READING
 from bedside.web.guard import REPORT_POLICY, too_large
+from bedside.web.job_service import form_of, require, service_of
 from bedside.web.refusals import UNUSABLE, Refusal, gone
 from bedside.web.rendering import go_to, page, visitor_of, wants_part
 from bedside.web.store import Choices, Job, Upload, cancel
@@ -23,24 +23,24 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/")
 async def home(request: Request) -> Response:
-    desk = desk_of(request)
+    service = service_of(request)
     # The workers start while the user looks for a file.
-    await asyncio.gather(desk.quick.warm(), desk.slow.warm())
+    await asyncio.gather(service.quick.warm(), service.slow.warm())
     return _home(request)
 
 
 def _home(request: Request, status: int = 200, message: str = "") -> Response:
-    desk = desk_of(request)
-    uploads = desk.store.of(visitor_of(request), Upload)[::-1]
+    service = service_of(request)
+    uploads = service.store.of(visitor_of(request), Upload)[::-1]
     return page(
         request,
         "home.html",
         status,
         message=message,
-        too_large=too_large(desk.settings),
+        too_large=too_large(service.settings),
         examples=examples.EXAMPLES,
-        served=desk.served,
-        files=[(upload, desk.store.jobs_on(upload)) for upload in uploads],
+        served=service.served,
+        files=[(upload, service.store.jobs_on(upload)) for upload in uploads],
     )
 
 
@@ -48,7 +48,7 @@ def _home(request: Request, status: int = 200, message: str = "") -> Response:
 async def add_file(request: Request) -> Response:
     try:
         async with form_of(request) as form:
-            upload = await desk_of(request).receive(visitor_of(request), form.get("file"))
+            upload = await service_of(request).receive(visitor_of(request), form.get("file"))
     except InputError as error:
         return _home(request, UNUSABLE, str(error))
     except Refusal as refusal:
@@ -60,9 +60,9 @@ async def add_file(request: Request) -> Response:
 async def take_example(request: Request, name: str) -> Response:
     if (example := examples.EXAMPLES.get(name)) is None:
         raise gone()
-    desk = desk_of(request)
-    data = await desk.quick.run(examples.content, example)
-    upload = await desk.store.receive(
+    service = service_of(request)
+    data = await service.quick.run(examples.content, example)
+    upload = await service.store.receive(
         visitor_of(request), example.file, io.BytesIO(data), len(data)
     )
     upload.choices[example.command] = example.choices
@@ -71,11 +71,11 @@ async def take_example(request: Request, name: str) -> Response:
 
 @router.get("/files/{id}")
 async def show_file(request: Request, id: str, command: str = "") -> Response:
-    desk = desk_of(request)
-    upload = desk.store.get(id, Upload)
+    service = service_of(request)
+    upload = service.store.get(id, Upload)
     if upload.kind != "table":
         return go_to(request, f"/calculator/{upload.id}")
-    await desk.look_at(upload, upload.reading)
+    await service.look_at(upload, upload.reading)
     if command not in COMMANDS:
         likely = likely_command(upload.preview) if upload.preview else "profile"
         command = next(reversed(upload.choices), likely)
@@ -89,7 +89,7 @@ def _form(
     choices: Choices | None = None,
     message: str = "",
 ) -> Response:
-    store = desk_of(request).store
+    store = service_of(request).store
     held = [file for file in store.within_reach(visitor_of(request)) if file.item is not upload]
     if choices is None:
         guesses = first_guesses(command.name, upload.preview) if upload.preview else {}
@@ -115,7 +115,7 @@ def _form(
 
 @router.post("/files/{id}/delete")
 async def delete_file(request: Request, id: str) -> Response:
-    store = desk_of(request).store
+    store = service_of(request).store
     upload = store.get(id, Upload)
     if upload.visitor is None:
         raise Refusal(403, "The served model stays until the server stops.")
@@ -126,30 +126,30 @@ async def delete_file(request: Request, id: str) -> Response:
 @router.post("/delete")
 async def delete_everything(request: Request) -> Response:
     visitor = visitor_of(request)
-    await desk_of(request).store.remove(lambda item: item.visitor == visitor)
+    await service_of(request).store.remove(lambda item: item.visitor == visitor)
     return go_to(request, "/")
 
 
 @router.post("/files/{id}/{name}")
 async def run(request: Request, id: str, name: str) -> Response:
-    desk = desk_of(request)
-    upload = desk.store.get(id, Upload)
+    service = service_of(request)
+    upload = service.store.get(id, Upload)
     if name not in COMMANDS or upload.visitor is None:
         raise gone()
     command, choices = COMMANDS[name], None
     try:
         async with form_of(request) as form:
-            choices = await desk.choices(upload.visitor, command.fields, form)
+            choices = await service.choices(upload.visitor, command.fields, form)
             read_only = "read" in form
         was_readable = upload.preview is not None
-        await desk.look_at(upload, choices)
+        await service.look_at(upload, choices)
         if was_readable:
             upload.choices.pop(name, None)
             upload.choices[name] = choices
         if read_only or upload.problem:
             return go_to(request, f"/files/{id}")
         require(command.fields, choices)
-        job = desk.start(desk.store.get(id, Upload), command, choices)
+        job = service.start(service.store.get(id, Upload), command, choices)
     except (InputError, Refusal) as error:
         return _form(request, upload, command, choices, getattr(error, "detail", str(error)))
     return go_to(request, f"/jobs/{job.id}")
@@ -157,7 +157,7 @@ async def run(request: Request, id: str, name: str) -> Response:
 
 @router.get("/jobs/{id}")
 async def show_job(request: Request, id: str) -> Response:
-    job = desk_of(request).store.get(id, Job)
+    job = service_of(request).store.get(id, Job)
     if job.active:
         return page(request, "running.html", job=job)
     if job.product is None:
@@ -168,7 +168,7 @@ async def show_job(request: Request, id: str) -> Response:
 
 @router.post("/jobs/{id}")
 async def move_threshold(request: Request, id: str) -> Response:
-    job = desk_of(request).store.get(id, Job)
+    job = service_of(request).store.get(id, Job)
     async with form_of(request) as form:
         return _result(request, job, str(form.get("model")), str(form.get("step")))
 
@@ -193,7 +193,7 @@ def _result(request: Request, job: Job, model: str, step: str) -> Response:
 
 @router.post("/jobs/{id}/cancel")
 async def cancel_job(request: Request, id: str) -> Response:
-    store = desk_of(request).store
+    store = service_of(request).store
     job = store.get(id, Job)
     await cancel(job)
     if job.state != "cancelled":
@@ -204,7 +204,7 @@ async def cancel_job(request: Request, id: str) -> Response:
 
 @router.get("/jobs/{id}/report")
 async def show_report(request: Request, id: str) -> Response:
-    job = desk_of(request).store.get(id, Job)
+    job = service_of(request).store.get(id, Job)
     if "report.html" not in job.files:
         raise gone()
     headers = {"Content-Security-Policy": REPORT_POLICY}

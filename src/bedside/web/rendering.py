@@ -13,8 +13,8 @@ from bedside.errors import counted, listing, printable
 from bedside.report import format
 from bedside.version import __version__
 from bedside.web.commands import COMMANDS
-from bedside.web.desk import desk_of
 from bedside.web.guard import set_cookie
+from bedside.web.job_service import service_of
 from bedside.web.store import identifier
 
 _VISITOR_COOKIE = "bedside_visitor"
@@ -29,7 +29,9 @@ def visitor_of(request: Request) -> str:
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    text = _templates().get_template(template).render(settings=desk_of(request).settings, **values)
+    text = (
+        _templates().get_template(template).render(settings=service_of(request).settings, **values)
+    )
     return HTMLResponse(text.encode(errors="replace"), status)
 
 

@@ -10,15 +10,15 @@ import pydantic
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
 
-from bedside.api.patients import patient_risks
+from bedside.commands.predict.calculator import patient_risks
+from bedside.commands.predict.patients import PatientRisk
 from bedside.errors import InputError, listing
-from bedside.studies.patients import PatientRisk
 from bedside.version import __version__
 from bedside.web import work
 from bedside.web.choices import options_of
 from bedside.web.commands import COMMANDS, Command
-from bedside.web.desk import desk_of, download, form_of, require
 from bedside.web.fields import FIGURES, Field
+from bedside.web.job_service import download, form_of, require, service_of
 from bedside.web.refusals import Refusal
 from bedside.web.store import Job, Upload, identifier
 
@@ -119,7 +119,7 @@ async def healthz() -> dict[str, str]:
 )
 async def predict(request: Request) -> Response:
     """Each row's risk from the model that was given with --model-file."""
-    if (model := desk_of(request).model) is None:
+    if (model := service_of(request).model) is None:
         raise Refusal(404, "No risk model is served. Start the server with --model-file FILE.")
     body = await request.body()
 
@@ -160,16 +160,16 @@ _EVALUATE = [field for field in _as_on_the_command_line(COMMANDS["evaluate"]) if
 @router.post("/api/evaluate", response_model=dict[str, Any], openapi_extra=_multipart(_EVALUATE))
 async def evaluate(request: Request) -> Response:
     """What `bedside evaluate --json` prints. The file is deleted before the answer is sent."""
-    desk, visitor = desk_of(request), identifier()
-    desk.quick.refuse_if_full()
+    service, visitor = service_of(request), identifier()
+    service.quick.refuse_if_full()
     try:
         async with form_of(request) as form:
             _refuse_unknown(form, _EVALUATE)
-            options = options_of(_EVALUATE, await desk.choices(visitor, _EVALUATE, form))
-            upload = await desk.receive(visitor, form.get("file"))
-        text = await desk.quick.run(work.evaluation_json, upload.path, options)
+            options = options_of(_EVALUATE, await service.choices(visitor, _EVALUATE, form))
+            upload = await service.receive(visitor, form.get("file"))
+        text = await service.quick.run(work.evaluation_json, upload.path, options)
     finally:
-        await desk.store.remove(lambda item: item.visitor == visitor)
+        await service.store.remove(lambda item: item.visitor == visitor)
     return Response(text, media_type=_JSON)
 
 
@@ -177,23 +177,23 @@ def _starter(command: Command) -> Callable[[Request, Response], Awaitable[JobSta
     fields = _as_on_the_command_line(command)
 
     async def start(request: Request, response: Response) -> JobStatus:
-        desk, visitor = desk_of(request), identifier()
-        desk.slow.refuse_if_full()
+        service, visitor = service_of(request), identifier()
+        service.slow.refuse_if_full()
         try:
             async with form_of(request) as form:
                 _refuse_unknown(form, fields)
-                choices = await desk.choices(visitor, fields, form)
+                choices = await service.choices(visitor, fields, form)
                 require(fields, choices)
-                upload = await desk.receive(visitor, form.get("file"))
+                upload = await service.receive(visitor, form.get("file"))
             if command.name == "predict" and "model" not in choices:
-                if desk.served is None:
+                if service.served is None:
                     raise InputError('Send a model.bedside in the multipart field "model".')
-                choices["model"] = [desk.served.id]
-            job = desk.start(upload, command, choices)
+                choices["model"] = [service.served.id]
+            job = service.start(upload, command, choices)
         except BaseException:
-            await desk.store.remove(lambda item: item.visitor == visitor)
+            await service.store.remove(lambda item: item.visitor == visitor)
             raise
-        for sent in desk.store.of(visitor, Upload):
+        for sent in service.store.of(visitor, Upload):
             sent.job = job
         response.headers["Location"] = f"/api/jobs/{job.id}"
         return _status(job)
@@ -214,19 +214,19 @@ for _command in COMMANDS.values():
 @router.get("/api/jobs/{id}")
 async def job_status(request: Request, id: str) -> JobStatus:
     """How far a job has come; then the address of each of its files, or why it failed."""
-    return _status(desk_of(request).store.get(id, Job))
+    return _status(service_of(request).store.get(id, Job))
 
 
 @router.get("/api/jobs/{id}/files/{name:path}", response_class=Response)
 async def job_file(request: Request, id: str, name: str) -> Response:
     """One of the files that the command would write with --out."""
-    return download(desk_of(request).store.get(id, Job), name)
+    return download(service_of(request).store.get(id, Job), name)
 
 
 @router.delete("/api/jobs/{id}", status_code=204)
 async def delete_job(request: Request, id: str) -> None:
     """Stop a job, and delete its results and the files that were sent with it."""
-    store = desk_of(request).store
+    store = service_of(request).store
     job = store.get(id, Job)
     await store.remove(lambda item: item is job or (isinstance(item, Upload) and item.job is job))
 

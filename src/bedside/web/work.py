@@ -1,4 +1,4 @@
-"""What the workers do: each function calls `bedside.api`, and returns only what a page shows."""
+"""What the workers do: each function runs a command, and returns only what a page shows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import bedside
-from bedside.api.load import Feature
-from bedside.api.patients import PatientRisk, patient_risks
+from bedside.commands.evaluate.decisions import Decisions, decisions
+from bedside.commands.predict.calculator import PatientRisk, patient_risks
+from bedside.commands.predict.model import Feature
+from bedside.commands.query.advice import Influence, NextTest
+from bedside.commands.query.loading import LoadedNetwork, load_network
 from bedside.errors import counted
 from bedside.metrics.estimate import Estimate
 from bedside.report.format import interval
-from bedside.studies.decisions import Decisions, decisions
 from bedside.studies.preview import Preview, preview
-from bedside.studies.query.advice import Influence, NextTest
-from bedside.studies.query.loading import LoadedNetwork, load_network
 from bedside.tables import read_table
 
 PREDICTIONS = "risks.csv"

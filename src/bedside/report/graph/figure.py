@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
-    from bedside.report.graph.layout import Layout
+    from bedside.report.graph.layout import GraphLayout
 
 MOST_NODES = 150
 MOST_ARCS = 300
@@ -136,7 +136,7 @@ def _box_size(text: str, points: float) -> tuple[float, float]:
 
 def _draw(
     graph: Graph,
-    layout: "Layout",
+    layout: "GraphLayout",
     shown: list[int],
     texts: list[str],
     dotted: set[int],

@@ -22,7 +22,7 @@ Size = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     boxes: dict[int, Floats]
     """Two opposite corners of each node's box."""
     routes: dict[Arc, Floats]
@@ -31,10 +31,10 @@ class Layout:
 
 
 @lru_cache(maxsize=16)
-def lay_out(sizes: tuple[Size, ...], arcs: tuple[Arc, ...]) -> Layout:
+def lay_out(sizes: tuple[Size, ...], arcs: tuple[Arc, ...]) -> GraphLayout:
     """Each connected part is laid out alone, with its arcs running down the page."""
     linked = parents_of(len(sizes), [*arcs, *(arc[::-1] for arc in arcs)])
-    parts: list[Layout] = []
+    parts: list[GraphLayout] = []
     placed: set[int] = set()
     for node in range(len(sizes)):
         if node not in placed:
@@ -50,7 +50,9 @@ def lay_out(sizes: tuple[Size, ...], arcs: tuple[Arc, ...]) -> Layout:
     return _shelved(sorted(parts, key=lambda part: (-round(part.height, 2), -len(part.boxes))))
 
 
-def _place(layers: Layers, members: list[int], arcs: list[Arc], sizes: tuple[Size, ...]) -> Layout:
+def _place(
+    layers: Layers, members: list[int], arcs: list[Arc], sizes: tuple[Size, ...]
+) -> GraphLayout:
     extents = np.zeros((len(layers.above), 2))
     extents[: len(members)] = [sizes[node] for node in members]
     margins = np.where(extents[:, 0], _BETWEEN_BOXES, _BETWEEN_BENDS)
@@ -89,10 +91,10 @@ def _place(layers: Layers, members: list[int], arcs: list[Arc], sizes: tuple[Siz
         for i, node in enumerate(members)
     }
     width, height = np.concatenate([*boxes.values(), *routes.values()]).max(axis=0).tolist()
-    return Layout(boxes, routes, width, height)
+    return GraphLayout(boxes, routes, width, height)
 
 
-def _shelved(parts: Iterable[Layout]) -> Layout:
+def _shelved(parts: Iterable[GraphLayout]) -> GraphLayout:
     """Parts side by side in rows, the tallest first."""
     boxes: dict[int, Floats] = {}
     routes: dict[Arc, Floats] = {}
@@ -105,4 +107,4 @@ def _shelved(parts: Iterable[Layout]) -> Layout:
         routes |= {arc: route + corner for arc, route in part.routes.items()}
         width, height = max(width, x + part.width), max(height, y + part.height)
         x += part.width + (_BETWEEN_PARTS if part.routes else 0.0)
-    return Layout(boxes, routes, width, height)
+    return GraphLayout(boxes, routes, width, height)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bedside.metrics.groups import RiskGroup
+from bedside.metrics.grouped_calibration import RiskGroup
 from bedside.metrics.performance import Performance
 from bedside.report.document import HALF, WIDE, Figure
 from bedside.report.drawing import COLOURS, GREY, GUIDE, INK, as_percent, label, series_style

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Panel:
+class ForestPanel:
     title: str
     guide: float
     """Where the reference line stands."""
@@ -27,7 +27,7 @@ class Panel:
     """The axis stops here, so that one wild interval does not flatten the rest."""
 
 
-def forest(name: str, caption: str, rows: Sequence[str], panels: Sequence[Panel]) -> Figure:
+def forest(name: str, caption: str, rows: Sequence[str], panels: Sequence[ForestPanel]) -> Figure:
     """Pass users' text in `rows` through `label`."""
     models = list(panels[0].estimates)
 
@@ -47,7 +47,7 @@ def forest(name: str, caption: str, rows: Sequence[str], panels: Sequence[Panel]
     return Figure(name, caption, draw, (WIDE[0], height))
 
 
-def _panel(axes: "Axes", panel: Panel, models: list[str]) -> None:
+def _panel(axes: "Axes", panel: ForestPanel, models: list[str]) -> None:
     axes.axvline(panel.guide, **GUIDE)
     for model, estimates in panel.estimates.items():
         index = models.index(model)

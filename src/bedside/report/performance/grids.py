@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from bedside.errors import shorten
 from bedside.metrics.estimate import Estimate
-from bedside.metrics.groups import ChiSquared, RiskGroup
+from bedside.metrics.grouped_calibration import ChiSquared, RiskGroup
 from bedside.metrics.performance import Comparison, Performance
 from bedside.metrics.thresholds import Cutpoint
 from bedside.report.document import Grid

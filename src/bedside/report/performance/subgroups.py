@@ -9,7 +9,7 @@ from bedside.report.document import Block, Grid, Section
 from bedside.report.drawing import label
 from bedside.report.format import interval
 from bedside.report.performance import frames, grids, sections
-from bedside.report.performance.forest import Panel, forest
+from bedside.report.performance.forest import ForestPanel, forest
 from bedside.report.performance.grids import Models
 from bedside.studies.subgroups import Subgroup
 
@@ -50,9 +50,9 @@ def _forest(models: Models, groups: Sequence[Subgroup], stem: str) -> Block:
         }
 
     panels = [
-        Panel("AUC", 0.5, of("auc"), (0, 1.01)),
-        Panel("Calibration-in-the-large", 0, of("calibration_in_the_large"), (-4, 4)),
-        Panel("Calibration slope", 1, of("slope"), (-1, 4)),
+        ForestPanel("AUC", 0.5, of("auc"), (0, 1.01)),
+        ForestPanel("Calibration-in-the-large", 0, of("calibration_in_the_large"), (-4, 4)),
+        ForestPanel("Calibration slope", 1, of("slope"), (-1, 4)),
     ]
     whole = next(iter(models.values()))
     rows = [f"All ({whole.events:,}/{whole.n:,})"]

@@ -27,7 +27,7 @@ _HALVINGS = 14
 
 
 @dataclass(frozen=True)
-class Scale:
+class RateScale:
     """Sites lie along the first axis of what it converts."""
 
     usual: Floats
@@ -35,7 +35,7 @@ class Scale:
     counts: bool
 
     @classmethod
-    def of(cls, values: Floats) -> "Scale":
+    def of(cls, values: Floats) -> "RateScale":
         reports = np.sum(~np.isnan(values), axis=0)
         counts = bool(holds_counts(values).all())
         offset = 0.5 if counts else float(np.min(values[values > 0], initial=1)) / 2
@@ -53,7 +53,7 @@ class Scale:
 class Distribution:
     """Arrays are sites by something; NaN where there is no forecast."""
 
-    scale: Scale
+    scale: RateScale
     centres: Floats
     spread: Floats
 
@@ -86,7 +86,7 @@ def blend(values: Floats, season: Floats, horizon: int, seed: int) -> Forecaster
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    scale = Scale.of(values)
+    scale = RateScale.of(values)
     heights, linear, branching, noise = _describe(values, season, scale, horizon)
     change = heights[horizon:] - heights[:-horizon]
     known = ~np.isnan(change)
@@ -118,7 +118,7 @@ def blend(values: Floats, season: Floats, horizon: int, seed: int) -> Forecaster
 
 def persistence(values: Floats, season: Floats, horizon: int, seed: int) -> Forecaster | None:
     """The baseline: no change, give or take as much as the site has changed before."""
-    scale = Scale.of(values)
+    scale = RateScale.of(values)
     heights = scale.heights(values.T)
     sizes = np.abs(heights[:, horizon:] - heights[:, :-horizon])
     known = ~np.isnan(sizes)
@@ -132,7 +132,7 @@ FORECASTERS = {"blend": blend, "persistence": persistence}
 
 
 def _describe(
-    values: Floats, season: Floats, scale: Scale, horizon: int
+    values: Floats, season: Floats, scale: RateScale, horizon: int
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Heights, then the terms of the ridge, the trees and the spread: weeks by sites by terms."""
     height = scale.heights(values.T).T

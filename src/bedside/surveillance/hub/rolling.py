@@ -36,7 +36,7 @@ class Forecasts:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Rolling:
     season: Floats
     known: dict[int, Floats]
     populations: Floats | None
@@ -54,7 +54,7 @@ def rolling_forecasts(
 ) -> dict[str, Forecasts]:
     """By model. Each is fitted at the first origin of each block."""
     known = as_known(panel, np.concatenate(blocks).tolist())
-    job = _Job(panel.timeline.season(), known, populations, horizon, seed)
+    job = _Rolling(panel.timeline.season(), known, populations, horizon, seed)
     parts = seeded_map(_block, job, blocks, seed=seed, jobs=jobs, label="Backtesting")
     return {
         name: Forecasts(
@@ -94,7 +94,7 @@ def _revision(first_reports: dict[int, Floats], values: Floats) -> Floats:
     return trust * own + (1 - trust) * np.median(own, axis=1, keepdims=True)
 
 
-def _block(job: _Job, origins: Integers, _: np.random.Generator) -> dict[str, Forecasts]:
+def _block(job: _Rolling, origins: Integers, _: np.random.Generator) -> dict[str, Forecasts]:
     past, made = job.known[origins[0]], {}
     for name, train in FORECASTERS.items():
         made[name] = found = Forecasts.empty(len(origins), job.horizon, past.shape[1])

@@ -11,7 +11,7 @@ import numpy as np
 from bedside.arrays import Floats, Integers
 from bedside.jit import summing_kernel
 from bedside.surveillance.markov.max_product import ROUNDS, decode
-from bedside.surveillance.markov.network import Network, Weights
+from bedside.surveillance.markov.network import MarkovNetwork, Weights
 
 _PASSES_BETWEEN_CHECKS = 10
 # A step needs only a labelling that violates the margin, so it stops propagating early.
@@ -29,7 +29,7 @@ class MarginFit:
 def train_for_margin(
     features: Floats,
     labels: Integers,
-    graph: Network,
+    graph: MarkovNetwork,
     states: int,
     penalty: float,
     rng: np.random.Generator,
@@ -64,7 +64,7 @@ def train_for_margin(
 def _sweep(
     features: Floats,
     labels: Integers,
-    graph: Network,
+    graph: MarkovNetwork,
     states: int,
     penalty: float,
     labelled: int,
@@ -122,7 +122,12 @@ def _sweep(
 
 @summing_kernel
 def _difference(
-    features: Floats, truth: Integers, rival: Integers, graph: Network, states: int, out: Floats
+    features: Floats,
+    truth: Integers,
+    rival: Integers,
+    graph: MarkovNetwork,
+    states: int,
+    out: Floats,
 ) -> None:
     """The joint features of the truth less those of a rival, then their Hamming distance."""
     nodes, width = features.shape

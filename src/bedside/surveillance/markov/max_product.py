@@ -8,7 +8,7 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.jit import kernel, summing_kernel
-from bedside.surveillance.markov.network import Network
+from bedside.surveillance.markov.network import MarkovNetwork
 
 ROUNDS = 20
 _SETTLED = 1e-6
@@ -20,13 +20,15 @@ def both_ways(tables: Floats) -> Floats:
 
 
 def best_labellings(
-    scores: Floats, present: Flags, graph: Network, tables: Floats
+    scores: Floats, present: Flags, graph: MarkovNetwork, tables: Floats
 ) -> tuple[Integers, Floats]:
     """For examples by nodes by states: the labels, and the max-marginals up to a constant."""
     return _decoded(scores, present, np.zeros(len(scores), bool), graph, tables)
 
 
-def max_marginals_online(scores: Floats, linked: Flags, graph: Network, tables: Floats) -> Floats:
+def max_marginals_online(
+    scores: Floats, linked: Flags, graph: MarkovNetwork, tables: Floats
+) -> Floats:
     """Each period's max-marginals given the periods up to it. The last table is that of time.
 
     `linked` says which periods follow on from the one before.
@@ -35,7 +37,7 @@ def max_marginals_online(scores: Floats, linked: Flags, graph: Network, tables: 
 
 
 def scores_given_neighbours(
-    scores: Floats, labels: Integers, graph: Network, tables: Floats
+    scores: Floats, labels: Integers, graph: MarkovNetwork, tables: Floats
 ) -> Floats:
     """Each node's score for each state, with all other nodes held at their labels."""
     # A last row of zeros is what a label of -1 picks.
@@ -48,7 +50,7 @@ def scores_given_neighbours(
 
 
 def _decoded(
-    scores: Floats, present: Flags, linked: Flags, graph: Network, tables: Floats
+    scores: Floats, present: Flags, linked: Flags, graph: MarkovNetwork, tables: Floats
 ) -> tuple[Integers, Floats]:
     labels, beliefs = np.empty(present.shape, np.int64), np.empty(scores.shape)
     arcs = both_ways(tables)
@@ -61,7 +63,7 @@ def _in_turn(
     scores: Floats,
     present: Flags,
     linked: Flags,
-    graph: Network,
+    graph: MarkovNetwork,
     tables: Floats,
     rounds: int,
     beliefs: Floats,
@@ -87,7 +89,7 @@ def _in_turn(
 def decode(
     scores: Floats,
     present: Flags,
-    graph: Network,
+    graph: MarkovNetwork,
     tables: Floats,
     rounds: int,
     messages: Floats,
@@ -135,7 +137,7 @@ def decode(
 def _read_off(
     scores: Floats,
     present: Flags,
-    graph: Network,
+    graph: MarkovNetwork,
     tables: Floats,
     messages: Floats,
     labels: Integers,

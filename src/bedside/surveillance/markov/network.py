@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from bedside.arrays import Flags, Floats, Integers
 
 
-class Network(NamedTuple):
+class MarkovNetwork(NamedTuple):
     """Each edge is also two arcs, grouped by the node that they leave. A tuple, for the kernels."""
 
     pairs: Integers
@@ -28,7 +28,7 @@ class Network(NamedTuple):
     """Twice the kind, plus one where the arc reads its table transposed."""
 
 
-def network(nodes: int, pairs: Integers, kinds: Integers, symmetric: list[bool]) -> Network:
+def network(nodes: int, pairs: Integers, kinds: Integers, symmetric: list[bool]) -> MarkovNetwork:
     pairs = np.ascontiguousarray(pairs, dtype=np.int64).reshape(-1, 2)
     kinds = np.ascontiguousarray(kinds, dtype=np.int64)
     tails, heads = pairs.ravel(), pairs[:, ::-1].ravel()
@@ -36,7 +36,7 @@ def network(nodes: int, pairs: Integers, kinds: Integers, symmetric: list[bool])
     order = np.array(reverse_cuthill_mckee(adjacency, symmetric_mode=True), dtype=np.int64)
     rank = np.argsort(order)
     arcs = np.argsort(tails, kind="stable")
-    return Network(
+    return MarkovNetwork(
         pairs=pairs,
         kinds=kinds,
         symmetric=np.array(symmetric, dtype=bool),
@@ -49,7 +49,7 @@ def network(nodes: int, pairs: Integers, kinds: Integers, symmetric: list[bool])
     )
 
 
-def unrolled(graph: Network, periods: int, linked: Flags | None = None) -> Network:
+def unrolled(graph: MarkovNetwork, periods: int, linked: Flags | None = None) -> MarkovNetwork:
     """A copy of the graph for each period, with a last kind of edge from each node to its next.
 
     `linked` says which periods follow on from the one before; all do by default.

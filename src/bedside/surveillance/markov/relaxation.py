@@ -5,11 +5,11 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.surveillance.markov.network import Network
+from bedside.surveillance.markov.network import MarkovNetwork
 
 
 def relaxed_labellings(
-    scores: Floats, present: Flags, graph: Network, tables: Floats, integral: bool = False
+    scores: Floats, present: Flags, graph: MarkovNetwork, tables: Floats, integral: bool = False
 ) -> Integers:
     """For each example, each node's state of largest weight. `integral` makes the answer exact.
 

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from bedside.arrays import Flags, Floats, Integers
 from bedside.jit import summing_kernel
 from bedside.surveillance.markov.max_product import both_ways
-from bedside.surveillance.markov.network import Network, Weights
+from bedside.surveillance.markov.network import MarkovNetwork, Weights
 
 _ROUNDS = 30
 _SETTLED = 1e-4
@@ -18,12 +18,12 @@ _MOST_ITERATIONS = 60
 _LARGEST_ENTRY = 15.0
 
 
-def marginals(scores: Floats, present: Flags, graph: Network, tables: Floats) -> Floats:
+def marginals(scores: Floats, present: Flags, graph: MarkovNetwork, tables: Floats) -> Floats:
     """Each node's probabilities, for examples by nodes by states."""
     return _expectations(scores, present, graph, tables)[0]
 
 
-def marginals_online(scores: Floats, linked: Flags, graph: Network, tables: Floats) -> Floats:
+def marginals_online(scores: Floats, linked: Flags, graph: MarkovNetwork, tables: Floats) -> Floats:
     """Each period's probabilities given the periods up to it. The last table is that of time.
 
     `linked` says which periods follow on from the one before.
@@ -34,7 +34,7 @@ def marginals_online(scores: Floats, linked: Flags, graph: Network, tables: Floa
 
 
 def train_for_likelihood(
-    features: Floats, labels: Integers, graph: Network, states: int, penalty: float
+    features: Floats, labels: Integers, graph: MarkovNetwork, states: int, penalty: float
 ) -> Weights:
     """Minimise penalty / 2 |w|² plus the log loss for each node. A label of -1 is left out."""
     width, present = features.shape[2], labels >= 0
@@ -71,7 +71,7 @@ def train_for_likelihood(
 
 
 def _expectations(
-    scores: Floats, present: Flags, graph: Network, tables: Floats
+    scores: Floats, present: Flags, graph: MarkovNetwork, tables: Floats
 ) -> tuple[Floats, Floats, float]:
     """The marginals, each table's expected counts, and the sum of the log normalisers."""
     top = scores.max(axis=2, keepdims=True)
@@ -82,7 +82,7 @@ def _expectations(
 
 
 @summing_kernel
-def _follow(beliefs: Floats, linked: Flags, graph: Network, factors: Floats) -> None:
+def _follow(beliefs: Floats, linked: Flags, graph: MarkovNetwork, factors: Floats) -> None:
     periods, nodes, states = beliefs.shape
     present, pairs = np.ones((1, nodes), np.bool_), np.zeros(factors.shape)
     for period in range(periods):
@@ -97,7 +97,7 @@ def _follow(beliefs: Floats, linked: Flags, graph: Network, factors: Floats) -> 
 
 @summing_kernel
 def _propagate(
-    beliefs: Floats, present: Flags, graph: Network, factors: Floats, pairs: Floats
+    beliefs: Floats, present: Flags, graph: MarkovNetwork, factors: Floats, pairs: Floats
 ) -> float:
     """Turn each example's unary factors into marginals in place, and add to the counts."""
     examples, nodes, states = beliefs.shape
@@ -140,7 +140,7 @@ def _propagate(
 def _bethe(
     belief: Floats,
     here: Flags,
-    graph: Network,
+    graph: MarkovNetwork,
     factors: Floats,
     inverse: Floats,
     pairs: Floats,

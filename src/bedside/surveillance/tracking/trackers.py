@@ -12,7 +12,7 @@ from bedside.surveillance.graph import learn_neighbours
 from bedside.surveillance.hidden_markov import fit_hidden_markov
 from bedside.surveillance.markov.margin import train_for_margin
 from bedside.surveillance.markov.max_product import best_labellings, max_marginals_online
-from bedside.surveillance.markov.network import Network, Weights, network, unrolled, whitening
+from bedside.surveillance.markov.network import MarkovNetwork, Weights, network, unrolled, whitening
 from bedside.surveillance.markov.sum_product import (
     marginals,
     marginals_online,
@@ -128,7 +128,12 @@ def _chains(
 
 
 def _infer(
-    scores: Floats, linked: Flags, graph: Network, weights: Weights, margin: bool, smooth: bool
+    scores: Floats,
+    linked: Flags,
+    graph: MarkovNetwork,
+    weights: Weights,
+    margin: bool,
+    smooth: bool,
 ) -> Floats:
     """Max-marginals, or the logs of marginals."""
     if smooth:

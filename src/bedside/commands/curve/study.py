@@ -1,0 +1,212 @@
+"""Repeat the fit at growing training sizes, and judge whether the curve has flattened."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from bedside.arrays import Integers
+from bedside.commands.curve import result
+from bedside.commands.curve.plan import CurvePlan
+from bedside.commands.curve.result import CurveStudy, ModelCurve, Point, Quartiles
+from bedside.commands.fit.design import Design
+from bedside.errors import InputError, counted, in_words
+from bedside.learners.procedure import Procedure
+from bedside.metrics.estimate import UNKNOWN, Estimate, wilson_interval
+from bedside.validation import scheme
+from bedside.validation.averaging import shifted
+from bedside.validation.learning import CurveFit, mean_over_repeats, run_all
+
+PASS_LEVEL = 0.05
+_FEW_TEST_EVENTS = 20
+
+Runs = Sequence[CurveFit]
+"""Those of one model at one size, by repeat."""
+
+
+def study_curve(design: Design, plan: CurvePlan, *, seed: int, jobs: int) -> CurveStudy:
+    sample, candidates, units = design.sample, design.candidates, design.sample.units
+    runs = run_all(sample, candidates.procedures, plan.splits, plan.sizes, seed=seed, jobs=jobs)
+    for name in candidates.requested:
+        if all(run.failure for run in runs[name][-1]):
+            raise InputError(f"On {plan.sizes[-1]:,} training rows: {runs[name][-1][0].failure}")
+    tested = np.concatenate([split.test for split in plan.splits])
+    shares = np.bincount(sample.y[tested]) / tested.size
+    uncertainty = float(1 - shares @ shares) / (2 if sample.classes == 2 else 1)
+    judge = _Judge(
+        plan,
+        [units[split.test] for split in plan.splits],
+        math.nan if candidates.unlabelled else uncertainty,
+    )
+    own = slice(len(sample) - design.test_rows)
+    return CurveStudy(
+        inputs=design.inputs,
+        warnings=(*design.warnings, *_limits(design, plan), *_failures(runs, plan.sizes)),
+        outcome=design.outcome,
+        unlabelled=candidates.unlabelled,
+        n=sample.y[own].size,
+        events=int(sample.y[own].sum()) if sample.classes == 2 else None,
+        patients=None if sample.groups is None else np.unique(units[own]).size,
+        rows_left_out=design.rows_left_out,
+        features=sample.features.all_names,
+        columns_left_aside=design.columns_left_aside,
+        validation=plan.method,
+        repeats=len(plan.splits),
+        test_rows=round(tested.size / len(plan.splits)),
+        sizes=plan.sizes,
+        event_rate_brier=judge.event_rate_brier,
+        models={
+            name: judge.curve(procedure, name in candidates.baselines, runs[name])
+            for name, procedure in candidates.procedures.items()
+        },
+        runs=_frame(runs, plan.sizes),
+    )
+
+
+def verdict(auc: Estimate, gains: Sequence[Estimate]) -> str:
+    """`gains` are in units of the least that is worthwhile."""
+    if auc.low <= 0.5:
+        return result.NO_SIGNAL
+    if any(gain.low > 0 and gain.value >= 1 for gain in gains):
+        return result.RISING
+    return result.FLAT if all(gain.high < 1 for gain in gains) else result.UNCLEAR
+
+
+@dataclass(frozen=True)
+class _Judge:
+    plan: CurvePlan
+    tested: list[Integers]
+    event_rate_brier: float
+
+    def curve(self, procedure: Procedure, baseline: bool, by_size: Sequence[Runs]) -> ModelCurve:
+        sizes = self.plan.sizes
+        points = tuple(map(self._point, sizes, by_size))
+        fitted = [place for place, point in enumerate(points[:-1]) if point.runs]
+        gains = {place: self._gains(by_size[place], by_size[-1]) for place in fitted}
+        half = min(fitted, key=lambda at: abs(math.log2(sizes[-1] / sizes[at]) - 1), default=None)
+        last = [UNKNOWN, UNKNOWN]
+        if half is not None:
+            last = [_over(gain, math.log2(sizes[-1] / sizes[half])) for gain in gains[half]]
+        found, enough = verdict(points[-1].auc, self._in_units(last)), len(sizes) - 1
+        while enough - 1 in gains and all(g.high < 1 for g in self._in_units(gains[enough - 1])):
+            enough -= 1
+        return ModelCurve(
+            description=procedure.description,
+            baseline=baseline,
+            verdict=found,
+            compared_rows=None if half is None else sizes[half],
+            auc_gain=last[0],
+            brier_gain=last[1],
+            leans_flat=all(gain.value < 1 for gain in self._in_units(last)),
+            enough_rows=sizes[enough] if found == result.FLAT else None,
+            points=points,
+        )
+
+    def _point(self, size: int, runs: Runs) -> Point:
+        shared = self.plan.method != scheme.TEST_FILE
+        auc = mean_over_repeats([run.auc for run in runs], self.tested, shared)
+        brier = mean_over_repeats([run.brier for run in runs], self.tested, shared)
+        tests = [run.hosmer_lemeshow_p for run in runs if not math.isnan(run.hosmer_lemeshow_p)]
+        return Point(
+            training_rows=size,
+            runs=sum(not run.failure for run in runs),
+            auc=shifted(auc, auc.value, 0, 1),
+            brier=shifted(brier, brier.value, 0, math.inf),
+            slope=_quartiles([run.slope for run in runs]),
+            hosmer_lemeshow_passed=wilson_interval(sum(p > PASS_LEVEL for p in tests), len(tests)),
+            seconds=_quartiles([run.seconds for run in runs]),
+        )
+
+    def _gains(self, before: Runs, after: Runs) -> list[Estimate]:
+        """The rise in AUC and the fall in Brier score, each on the same test rows."""
+        pairs = list(zip(before, after, strict=True))
+        return [
+            mean_over_repeats([more.auc.minus(fewer.auc) for fewer, more in pairs], self.tested),
+            mean_over_repeats(
+                [fewer.brier.minus(more.brier) for fewer, more in pairs], self.tested
+            ),
+        ]
+
+    def _in_units(self, gains: Sequence[Estimate]) -> list[Estimate]:
+        units = (result.WORTHWHILE_AUC, result.WORTHWHILE_BRIER * self.event_rate_brier)
+        return [_over(gain, unit) for gain, unit in zip(gains, units, strict=True) if unit > 0]
+
+
+def _over(estimate: Estimate, divisor: float) -> Estimate:
+    return Estimate(estimate.value / divisor, estimate.low / divisor, estimate.high / divisor)
+
+
+def _quartiles(values: Sequence[float]) -> Quartiles:
+    known = sorted(value for value in values if not math.isnan(value)) or [math.nan]
+    # Order statistics, because nothing can be interpolated towards an infinite slope.
+    outer, middle = (len(known) - 1) // 4, (len(known) - 1) // 2
+    return Quartiles(known[outer], (known[middle] + known[-1 - middle]) / 2, known[-1 - outer])
+
+
+def _frame(runs: Mapping[str, Sequence[Runs]], sizes: Sequence[int]) -> pl.DataFrame:
+    rows = [
+        {
+            "model": name,
+            "training_rows": size,
+            "repeat": repeat,
+            "auc": run.auc.value,
+            "brier": run.brier.value,
+            "slope": run.slope if math.isfinite(run.slope) else math.nan,
+            "hosmer_lemeshow_p": run.hosmer_lemeshow_p,
+            "seconds": run.seconds,
+        }
+        for name, by_size in runs.items()
+        for size, repeats in zip(sizes, by_size, strict=True)
+        for repeat, run in enumerate(repeats, 1)
+    ]
+    return pl.DataFrame(rows).fill_nan(None)
+
+
+def _limits(design: Design, plan: CurvePlan) -> Iterator[str]:
+    sample = design.sample
+    counts = np.array(
+        [np.bincount(sample.y[split.test], minlength=sample.classes) for split in plan.splits]
+    )
+    if lacking := int((counts.min(axis=1) == 0).sum()):
+        yield (
+            f"In {counted(lacking, 'repeat')} of {len(counts)}, the test rows lack one of the "
+            "outcomes and so give no AUC or calibration slope."
+        )
+    if design.candidates.unlabelled:
+        yield (
+            "With --unlabelled, the AUC sets the confirmed rows against the unlabelled ones. The "
+            "hidden positives make it, and its gains, smaller than against true negatives. The "
+            "Brier score and calibration would need known negatives, and are left out."
+        )
+    elif sample.classes > 2:
+        yield (
+            f"The outcome has {sample.classes} classes, so the AUC is the mean of each against "
+            "the rest, and the Brier score their sum. The calibration slope and the "
+            "Hosmer-Lemeshow test need an outcome with two classes."
+        )
+    else:
+        if (events := counts.mean(axis=0).min()) < _FEW_TEST_EVENTS:
+            yield (
+                f"A repeat is tested on only about {counted(round(events), 'row')} with the rarer "
+                "outcome. Its calibration slope is then erratic, and the Hosmer-Lemeshow test "
+                "passes nearly any model."
+            )
+        if sample.groups is not None:
+            yield "The Hosmer-Lemeshow test treats rows as independent, which a patient's are not."
+
+
+def _failures(runs: Mapping[str, Sequence[Runs]], sizes: Sequence[int]) -> Iterator[str]:
+    for name, by_size in runs.items():
+        reasons = {
+            size: failed
+            for size, repeats in zip(sizes, by_size, strict=True)
+            if (failed := [run.failure for run in repeats if run.failure])
+        }
+        if reasons:
+            yield (
+                f'"{name}" could not be fitted in {counted(sum(map(len, reasons.values())), "run")}'
+                f", on {in_words(f'{size:,}' for size in reasons)} rows, and its curve leaves "
+                f"those out. {reasons[max(reasons)][0]}"
+            )

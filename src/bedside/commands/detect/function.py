@@ -1,0 +1,119 @@
+"""`bedside.detect`."""
+
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from bedside.commands.detect.report.document import detection_document
+from bedside.commands.detect.report.tables import detection_tables
+from bedside.commands.detect.result import DetectionStudy
+from bedside.commands.detect.study import study_detection
+from bedside.commands.result import Result, recorded_options
+from bedside.commands.simulate import function as simulate
+from bedside.report.document import Document
+from bedside.studies.lists import Names
+from bedside.studies.series import read_series
+from bedside.tables import Source
+from bedside.tables.options import ReadOptions
+
+
+class Detection(Result, DetectionStudy):
+    """`alarms` lists the latest period's alarms, and `tables["alarms"]` every period's test."""
+
+    command = "detect"
+
+    def _document(self) -> Document:
+        return detection_document(self)
+
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        return detection_tables(self)
+
+
+def detect(
+    data: Source,
+    *,
+    time: Names,
+    site: str | None = None,
+    value: Names | None = None,
+    neighbours: "Source | None" = None,
+    method: str | None = None,
+    since: str | None = None,
+    weekdays: bool | None = None,
+    alpha: float | None = None,
+    baseline: int | None = None,
+    min_sigma: float | None = None,
+    false_alarms: float | None = None,
+    years: int | None = None,
+    window: int | None = None,
+    seasons: int | None = None,
+    skip_recent: int | None = None,
+    outlier_limit: float | None = None,
+    trend_p: float | None = None,
+    bound: str | None = None,
+    min_cases: int | None = None,
+    min_cases_window: int | None = None,
+    weeks: str | None = None,
+    date_order: str | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    **reading: Unpack[ReadOptions],
+) -> Detection:
+    """Raise alarms where values exceed what their past would predict.
+
+    `method` is "ears-c1", "ears-c2", "ears-c3", "ears-c3-r", "cusum", "farrington" or "joint". The
+    default is "joint" where there are neighbours or several channels to pool, and otherwise
+    "ears-c2". The other options are the command's; docs/detect.md gives their defaults.
+
+    >>> counts = pl.DataFrame({"week": range(12), "cases": [4, 6, 5, 3, 5, 7, 4, 5, 6, 4, 5, 19]})
+    >>> [alarm.site for alarm in detect(counts, time="week").alarms]
+    ['cases']
+    """
+    options = recorded_options(locals(), "data", "neighbours")
+    panel, inputs = read_series(
+        data,
+        time=time,
+        site=site,
+        value=value,
+        neighbours=neighbours,
+        weeks=weeks,
+        date_order=date_order,
+        **reading,
+    )
+    settings = {
+        "alpha": alpha,
+        "baseline": baseline,
+        "min_sigma": min_sigma,
+        "false_alarms": false_alarms,
+        "years": years,
+        "window": window,
+        "seasons": seasons,
+        "skip_recent": skip_recent,
+        "outlier_limit": outlier_limit,
+        "trend_p": trend_p,
+        "bound": bound,
+        "min_cases": min_cases,
+        "min_cases_window": min_cases_window,
+    }
+    study = study_detection(
+        panel,
+        inputs,
+        method=method,
+        options=settings,
+        weekdays=weekdays,
+        since=since,
+        seed=seed,
+        jobs=jobs,
+    )
+    return Detection._of(study, options)
+
+
+def example(folder: Path) -> Detection:
+    """A simulated city, eight days after a deliberate release."""
+    simulate.example(folder)
+    return detect(
+        folder / "simulated_city.csv",
+        time="time",
+        site="site",
+        neighbours=folder / "simulated_city_neighbours.csv",
+    )

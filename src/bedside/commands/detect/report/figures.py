@@ -1,0 +1,127 @@
+"""The figures of `detect`."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bedside.arrays import Integers
+from bedside.commands.detect.result import DetectionStudy
+from bedside.report import drawing
+from bedside.report.document import WIDE, Figure
+from bedside.report.series import name_rows, time_axis, time_extent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+MOST_SERIES_DRAWN = 144
+RECENT_PERIODS = 104
+_PER_FIGURE, _ACROSS = 12, 3
+_MAP_COLUMNS, _MAP_ROWS = 400, 200
+
+
+def series_figures(study: DetectionStudy) -> Iterator[Figure]:
+    drawn = study.ranking[:MOST_SERIES_DRAWN]
+    periods = min(RECENT_PERIODS, len(study.upper) - study.first)
+    for start in range(0, len(drawn), _PER_FIGURE):
+        series = drawn[start : start + _PER_FIGURE]
+        rows, across = _layout(len(series))
+        yield Figure(
+            f"series-{start // _PER_FIGURE + 1}",
+            f"The last {periods} {study.panel.timeline.noun}s against the bound. Series with the "
+            "most recent alarms come first, and each has its own scale.",
+            partial(_draw_series, study, series, periods),
+            (WIDE[0], 0.7 + rows * (1.5 if across > 1 else 2.2)),
+        )
+
+
+def history_figure(study: DetectionStudy) -> Figure:
+    height = 2.2 + (study.series > 1) * min(4.0, 0.5 + 0.13 * len(study.panel.sites))
+    return Figure(
+        "history",
+        "Alarms over the whole series. "
+        + ("Below, a site is marked where any of its channels raised one." * (study.series > 1)),
+        partial(_draw_history, study),
+        (WIDE[0], height),
+    )
+
+
+def _layout(series: int) -> tuple[int, int]:
+    across = 1 if series <= _ACROSS else _ACROSS
+    return -(-series // across), across
+
+
+def _draw_series(study: DetectionStudy, chosen: Integers, periods: int, canvas: "Canvas") -> None:
+    timeline = study.panel.timeline
+    time = timeline.axis()[-periods:]
+    values = study.panel.values.reshape(study.upper.shape)[-periods:]
+    rows, across = _layout(len(chosen))
+    # A fixed layout: the constrained one would measure every tick of every panel twice.
+    canvas.set_layout_engine("none")
+    inch = 1 / canvas.get_figheight()
+    margins = {"left": 0.06, "right": 0.985, "bottom": 0.42 * inch, "top": 1 - 0.55 * inch}
+    grid = canvas.add_gridspec(rows, across, wspace=0.22, hspace=0.32, **margins)
+    for place, series in enumerate(chosen):
+        axes = canvas.add_subplot(grid[place])
+        observed, upper = values[:, series], study.upper[-periods:, series]
+        raised = study.raised[-periods:, series]
+        axes.plot(time, upper, color=drawing.GREY, lw=0.8, drawstyle="steps-mid", label="Bound")
+        axes.plot(time, observed, color=drawing.BLUE, lw=1, label="Observed")
+        axes.plot(
+            time[raised], observed[raised], "o", color=drawing.VERMILION, ms=3.5, label="Alarm"
+        )
+        axes.set_title(
+            drawing.label(study.name_of(series), 100 // across), fontsize=8.5, y=1, pad=3
+        )
+        known = observed[~np.isnan(observed)]
+        if known.size and (top := known.max()) > 0:
+            # A bound far above the data must not flatten them.
+            axes.set_ylim(
+                min(known.min(), -0.03 * top), min(axes.get_ylim()[1], 2 * top + 2 * (top >= 1))
+            )
+        axes.set_xlim(*time_extent(timeline, len(timeline) - periods - 1, len(timeline) + 2))
+        axes.locator_params(axis="y", nbins=3)
+        time_axis(axes, timeline, 12 // across)
+        axes.tick_params(labelsize=7, labelbottom=place + across >= len(chosen))
+        axes.xaxis.get_offset_text().set(fontsize=7, visible=place == len(chosen) - 1)
+    canvas.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=3)
+
+
+def _draw_history(study: DetectionStudy, canvas: "Canvas") -> None:
+    from matplotlib.colors import ListedColormap
+
+    panel, timeline = study.panel, study.panel.timeline
+    raised = study.raised[study.first :]
+    extent = time_extent(timeline, study.first, len(timeline))
+    # Long series are shown in blocks by their worst period, so that no alarm falls between pixels.
+    starts = np.unique(np.linspace(0, len(raised), _MAP_COLUMNS, endpoint=False).astype(int))
+    edges = extent[0] + np.append(starts, len(raised)) * (extent[1] - extent[0]) / len(raised)
+    ratios = [1.5, canvas.get_figheight() - 2.2] if study.series > 1 else [1]
+    counts, *below = canvas.subplots(len(ratios), sharex=True, height_ratios=ratios, squeeze=False)[
+        :, 0
+    ]
+    counts.stairs(
+        np.maximum.reduceat(raised.sum(axis=1), starts), edges, fill=True, color=drawing.VERMILION
+    )
+    counts.set(ylabel="Series in alarm", xlim=extent)
+    counts.locator_params(axis="y", integer=True, nbins=4)
+    time_axis(counts, timeline)
+    for axes in below:
+        shape = (len(raised), len(panel.sites), -1)
+        tested = ~np.isnan(study.upper[study.first :].reshape(shape) + panel.values[study.first :])
+        state = np.maximum.reduceat(
+            tested.any(axis=2) * 1 + raised.reshape(shape).any(axis=2), starts
+        )
+        rows = np.arange(0, len(panel.sites), -(-len(panel.sites) // _MAP_ROWS))
+        axes.imshow(
+            np.maximum.reduceat(state, rows, axis=1).T,
+            cmap=ListedColormap(["white", "#E8E8E8", drawing.VERMILION]),
+            vmin=0,
+            vmax=2,
+            aspect="auto",
+            interpolation="none",
+            extent=(*extent, len(panel.sites) - 0.5, -0.5),
+        )
+        name_rows(axes, list(panel.sites))
+        axes.set_xlabel("Grey: tested, no alarm. White: not tested.", fontsize=8)

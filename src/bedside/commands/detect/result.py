@@ -1,0 +1,76 @@
+"""What `detect` finds."""
+
+from dataclasses import dataclass
+
+from bedside.arrays import Flags, Floats, Integers
+from bedside.commands.detect.settings import Method
+from bedside.studies.study import Study
+from bedside.tables.panel import Panel
+from bedside.unrecorded import Unrecorded
+
+
+@dataclass(frozen=True)
+class Alarm:
+    site: str
+    channel: str
+    observed: float
+    expected: float
+    upper: float
+    excess: float
+    """Observed minus expected."""
+    periods_running: int
+
+
+@dataclass(frozen=True)
+class AlarmCluster:
+    """A group of series whose pooled evidence passed `joint`'s threshold."""
+
+    time: str
+    kind: str
+    centre: str | None
+    statistic: float
+    threshold: float
+    sites: tuple[str, ...]
+    channels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Chance:
+    rate: float
+    """Of an alarm without an outbreak: for each series and period, or with `joint` each period."""
+    expected_alarms: float
+    """In the latest period."""
+    past_alarms_per_period: float
+    past_share_with_alarm: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectionStudy(Study):
+    method: str
+    settings: Method
+    weekdays: bool
+    latest: str
+    """The last period with a report. `tested`, `alarms`, `clusters` and `silent` are about it."""
+    series: int
+    tested: int
+    alarms: tuple[Alarm, ...]
+    """Ranked by excess."""
+    clusters: tuple[AlarmCluster, ...]
+    silent: tuple[str, ...]
+    """The series without a report."""
+    chance: Chance
+    total_tests: int
+    total_alarms: int
+    panel: Unrecorded[Panel]
+    first: Unrecorded[int]
+    """The first period that is reported on."""
+    expected: Unrecorded[Floats]
+    """This and the next two are periods by series, ordered by site and then channel."""
+    upper: Unrecorded[Floats]
+    raised: Unrecorded[Flags]
+    ranking: Unrecorded[Integers]
+    """Every series: those in alarm first, then by how recently they were."""
+    all_clusters: Unrecorded[tuple[AlarmCluster, ...]]
+
+    def name_of(self, series: int) -> str:
+        return self.panel.series_name(*divmod(int(series), len(self.panel.channels)))

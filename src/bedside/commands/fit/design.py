@@ -1,0 +1,260 @@
+"""From a table and options to the rows, features, outcome and procedures that are modelled."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from bedside import splits
+from bedside.arrays import Flags, Integers
+from bedside.commands.fit.joining import joined
+from bedside.commands.fit.options import FitOptions
+from bedside.commands.fit.outcome import FEWEST_OF_A_CLASS, read_alike, read_outcome
+from bedside.commands.fit.warnings import column_warnings
+from bedside.errors import InputError, counted, listing
+from bedside.fitted.features import Features
+from bedside.learners.procedure import Procedure
+from bedside.studies import checks, lists
+from bedside.studies.features import read_features
+from bedside.studies.matching import match_features
+from bedside.studies.risks import read_patients
+from bedside.studies.study import OutcomeRecord
+from bedside.studies.subgroups import Members, find_subgroups
+from bedside.tables import Origin, Table, looks_like_identifier
+from bedside.tables.categories import category_key
+from bedside.validation.candidates import Candidates
+from bedside.validation.sample import Sample
+
+MOST_SITES = 200
+_MOST_LEVELS = 200
+# In a wider table, only the columns at either end are examined for identifiers.
+_MOST_EXAMINED = 2000
+_MOST_BASELINE_TERMS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """It holds nothing of the table, which can be gigabytes, beyond what the study needs."""
+
+    inputs: tuple[Origin, ...]
+    outcome: OutcomeRecord
+    sample: Sample
+    candidates: Candidates
+    rows: pl.DataFrame
+    """For each row of the sample: its number in its file, from 1, and any identifiers."""
+    rows_left_out: int
+    columns_left_aside: dict[str, str]
+    site_column: str
+    site_names: tuple[str, ...]
+    subgroups: list[Members]
+    warnings: tuple[str, ...]
+    test_rows: int = 0
+    """The last rows of the sample that come from a test file."""
+
+
+def read_design(
+    table: Table, options: FitOptions, *, outcomes: Table | None = None, test: Table | None = None
+) -> Design:
+    """Nothing is learnt here: gaps stay gaps, and every column stays as it is."""
+    warnings: list[str] = []
+    if outcomes is not None:
+        named = [options.outcome, options.patient, options.site, *lists.listed(options.by)]
+        named += [*lists.listed(options.features), *lists.listed(options.categorical)]
+        table, warnings = joined(table, outcomes, filter(None, named))
+        if not table.has(options.outcome):
+            outcomes.find(options.outcome, "--outcome")
+    roles = _roles(table, options)
+    outcome = read_outcome(table, roles["--outcome"], options.positive, options.unlabelled)
+    kept = outcome.y >= 0
+    patient = roles.get("--patient")
+    groups = None if patient is None else read_patients(table, patient, kept)
+    left_out = table.rows - int(kept.sum())
+    if left_out:
+        warnings.append(f"Left out {counted(left_out, 'row')} whose outcome is missing.")
+        table = table.take(kept)
+    texts = lists.listed_columns(table, options.text, "--text")
+    categorical = set(lists.listed_columns(table, options.categorical, "--categorical"))
+    names, aside = _feature_names(table, options, roles, texts, categorical)
+    sites, site_names = _sites(table, roles.get("--site"))
+    sample = Sample(read_features(table, names, categorical, texts), outcome.y[kept], groups, sites)
+    _refuse_too_few(sample, outcome.record, table)
+    candidates = _candidates(options.procedures(), sample)
+    warnings += column_warnings(table, sample, aside, roles.values())
+    by = lists.listed_columns(table, options.by, "--by")
+    shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
+    design = Design(
+        inputs=tuple(each.origin for each in (table, outcomes) if each is not None),
+        outcome=outcome.record,
+        sample=sample,
+        candidates=candidates,
+        rows=_row_frame(table, kept, shown),
+        rows_left_out=left_out,
+        columns_left_aside=aside,
+        site_column=roles.get("--site", ""),
+        site_names=site_names,
+        subgroups=find_subgroups(table, by, np.ones(table.rows, bool)),
+        warnings=tuple(warnings),
+    )
+    return design if test is None else _with_test(design, table, test, options)
+
+
+def parameters(features: Features) -> int:
+    """The coefficients that a plain logistic model would have, words aside."""
+    return len(features.names) + sum(max(0, len(levels) - 2) for levels in features.levels.values())
+
+
+def _roles(table: Table, options: FitOptions) -> dict[str, str]:
+    given = {"--outcome": options.outcome, "--patient": options.patient, "--site": options.site}
+    roles = {flag: table.find(name, flag) for flag, name in given.items() if name is not None}
+    if len(set(roles.values())) < len(roles):
+        raise InputError("--outcome, --patient and --site must name different columns.")
+    return roles
+
+
+def _feature_names(
+    table: Table,
+    options: FitOptions,
+    roles: Mapping[str, str],
+    texts: Collection[str],
+    categorical: Collection[str],
+) -> tuple[list[str], dict[str, str]]:
+    """The columns to use, and why each of those that the user did not rule out is left aside."""
+    named = lists.listed_columns(table, options.features, "--features")
+    excluded = set(lists.listed_columns(table, options.exclude, "--exclude"))
+    for flag, name in roles.items():
+        if name in named or name in texts:
+            raise InputError(
+                f"{listing([name])} is named by {flag}, so it cannot be a feature too."
+            )
+    if both := excluded.intersection(texts):
+        raise InputError(f"{listing(both)} is named by both --text and --exclude.")
+    taken = {*roles.values(), *excluded, *texts}
+    names = [name for name in named or table.names if name not in taken]
+    ends = set(names if len(names) <= _MOST_EXAMINED else [*names[:20], *names[-20:]])
+    aside = {}
+    for name in names:
+        kind = table.kind(name)
+        if kind == "empty":
+            aside[name] = "empty"
+        elif named or name in categorical or (kind == "number" and name not in ends):
+            continue
+        elif looks_like_identifier(table, name):
+            aside[name] = "identifier"
+        elif kind == "text" and _too_varied(table, name):
+            aside[name] = "free text or dates"
+    names = [name for name in names if name not in aside]
+    if not names and not texts:
+        left = f" Left aside: {listing(aside)}." if aside else ""
+        raise InputError(
+            f"{table.origin.name} has no column to predict the outcome from.{left} "
+            "Name the columns with --features, or a column of free text with --text."
+        )
+    return names, aside
+
+
+def _too_varied(table: Table, name: str) -> bool:
+    text = table.text(name).drop_nulls()
+    return text.n_unique() > min(_MOST_LEVELS, max(30, len(text) // 4))
+
+
+def _sites(table: Table, column: str | None) -> tuple[Integers | None, tuple[str, ...]]:
+    if column is None:
+        return None, ()
+    found = table.categories(column)
+    if (found.codes < 0).any():
+        where = table.where(int(found.codes.argmin()), column)
+        raise InputError(f"{where}: the site is missing. With --site, every row needs one.")
+    if not 2 <= len(found.labels) <= MOST_SITES:
+        raise InputError(
+            f"--site: {listing([column])} has {counted(len(found.labels), 'value')}, and there "
+            f"must be from 2 to {MOST_SITES} sites. For patients with several rows, use --patient."
+        )
+    return found.codes, found.labels
+
+
+def _refuse_too_few(sample: Sample, outcome: OutcomeRecord, table: Table) -> None:
+    if (rarest := splits.rarest_count(sample.y, sample.groups)) < FEWEST_OF_A_CLASS:
+        noun = "row" if sample.groups is None else "patient"
+        raise InputError(
+            f"{table.origin.name}, column {listing([outcome.column])}: the rarest outcome has only "
+            f"{counted(rarest, noun)}. A model cannot be validated with fewer than "
+            f"{FEWEST_OF_A_CLASS} of each, and needs many more to be of use."
+        )
+
+
+def _candidates(candidates: dict[str, Procedure], sample: Sample) -> Candidates:
+    """The baseline is plain logistic regression, wherever there are the rows to fit it."""
+    for procedure in candidates.values():
+        procedure.check(sample.features, sample.classes)
+    first = next(iter(candidates.values()))
+    name = "logistic" if sample.classes == 2 else "ridge"
+    plain = Procedure(name, unlabelled=first.unlabelled, prevalence=first.prevalence)
+    few = parameters(sample.features) <= min(_MOST_BASELINE_TERMS, len(sample) / 3)
+    entered = any(
+        replace(each, model=name) == plain and each.method is plain.method
+        for each in candidates.values()
+    )
+    if entered or not few or sample.features.texts:
+        return Candidates(candidates)
+    return Candidates(candidates, {f"plain_{name}" if name in candidates else name: plain})
+
+
+def _row_frame(table: Table, kept: Flags, identifiers: list[str]) -> pl.DataFrame:
+    own = {"row", "rank", "risk", "expected_found", "expected_yield"}
+    columns = [table.text(n).alias(f"{n}_in_file" if n in own else n) for n in identifiers]
+    return pl.DataFrame([pl.Series("row", np.flatnonzero(kept) + 1), *columns])
+
+
+def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -> Design:
+    """The test file's rows follow the others, read with their types and levels."""
+    y = read_alike(test, design.outcome, options.unlabelled)
+    kept, sample, own = y >= 0, design.sample, design.sample.features
+    warnings = list(design.warnings)
+    if left_out := test.rows - int(kept.sum()):
+        warnings.append(f"Left out {counted(left_out, 'test row')} whose outcome is missing.")
+    groups = None
+    if options.patient is not None:
+        column = test.find(options.patient, "--patient")
+        groups = np.r_[sample.units, read_patients(test, column, kept) + sample.units.max() + 1]
+        _refuse_shared_patients(table, test, options.patient)
+    test = test.take(kept)
+    matched = match_features(test, own.names, own.levels, list(own.texts))
+    if unseen := [name for name, rows in matched.unseen.items() if rows.any()]:
+        warnings.append(
+            f"{test.origin.name} has categories in {listing(unseen)} that the model never saw. "
+            "They were treated as missing."
+        )
+    texts = {name: np.r_[text, matched.features.texts[name]] for name, text in own.texts.items()}
+    features = Features(
+        own.names, np.vstack([own.values, matched.features.values]), own.levels, texts
+    )
+    if shared := checks.rows_in_both(features, len(sample)):
+        warnings.append(
+            f"{counted(shared, 'row')} of {test.origin.name} can be found in {table.origin.name} "
+            "too. Testing on rows that trained the model flatters it."
+        )
+    by = lists.listed_columns(test, options.by, "--by")
+    subgroups = find_subgroups(test, by, np.ones(test.rows, bool))
+    identifiers = [name for name in design.rows.columns[1:] if name in test.names]
+    return replace(
+        design,
+        inputs=(*design.inputs, test.origin),
+        sample=Sample(features, np.r_[sample.y, y[kept]], groups),
+        rows=pl.concat([design.rows, _row_frame(test, kept, identifiers)], how="diagonal"),
+        subgroups=[(name, level, rows + len(sample)) for name, level, rows in subgroups],
+        warnings=tuple(warnings),
+        test_rows=test.rows,
+    )
+
+
+def _refuse_shared_patients(table: Table, test: Table, patient: str) -> None:
+    own, other = (
+        set(map(category_key, each.categories(each.find(patient, "--patient")).labels))
+        for each in (table, test)
+    )
+    if shared := own & other:
+        raise InputError(
+            f"--test: {test.origin.name} shares {counted(len(shared), 'patient')} with "
+            f"{table.origin.name}, which would flatter the model. Remove them from one file."
+        )

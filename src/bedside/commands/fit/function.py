@@ -1,0 +1,156 @@
+"""`bedside.fit`."""
+
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from bedside import modelfile
+from bedside.commands import simulated_patients
+from bedside.commands.fit.design import Design, read_design
+from bedside.commands.fit.options import FitOptions
+from bedside.commands.fit.report import document, tables
+from bedside.commands.fit.result import FitStudy
+from bedside.commands.fit.study import study_fit
+from bedside.commands.predict.model import RiskModel
+from bedside.commands.result import Result, recorded_options
+from bedside.files import Writer
+from bedside.parallel import on_cluster
+from bedside.report.document import Document
+from bedside.studies.lists import Names, Numbers
+from bedside.studies.missing_codes import remember_codes
+from bedside.tables import Source, read_table, read_transposed
+from bedside.tables.options import ReadOptions, column_and_code, missing_codes
+
+
+class Fit(Result, FitStudy):
+    """A risk model and its validation. Its attributes are the keys of results.json."""
+
+    command = "fit"
+
+    @property
+    def model(self) -> RiskModel:
+        """The model that `save` writes, ready to predict."""
+        return RiskModel(self.saved)
+
+    def _document(self) -> Document:
+        return document.document(self)
+
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        return tables.tables(self)
+
+    def _files(self) -> dict[str, Writer]:
+        return {"model.bedside": partial(modelfile.write, self.saved)}
+
+
+def fit(
+    data: Source,
+    /,
+    *,
+    outcome: str,
+    positive: str | float | None = None,
+    features: Names | None = None,
+    exclude: Names | None = None,
+    categorical: Names | None = None,
+    text: Names | None = None,
+    transpose: bool = False,
+    outcomes: "Source | None" = None,
+    model: Names = "auto",
+    calibrator: str | None = None,
+    select: str | None = None,
+    unlabelled: bool = False,
+    prevalence: str | float | None = None,
+    patient: str | None = None,
+    site: str | None = None,
+    test: "Source | None" = None,
+    validation: str | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    holdout: str | float | None = None,
+    bootstrap: int | None = None,
+    permutations: int | None = None,
+    thresholds: Numbers | None = None,
+    by: Names | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    **reading: Unpack[ReadOptions],
+) -> Fit:
+    """Build a risk model, and learn how good it really is.
+
+    Give a file or a frame. The options are those of `bedside fit`.
+
+    >>> result = fit("patients.csv", outcome="died", exclude="discharge_date")  # doctest: +SKIP
+    >>> result.performance.auc  # doctest: +SKIP
+    >>> result.save("model")  # doctest: +SKIP
+    """
+    given = dict(locals())
+    options = FitOptions(**{field.name: given[field.name] for field in fields(FitOptions)})
+    options.method(test is not None)
+    design = open_design(data, options, reading, transpose=transpose, outcomes=outcomes, test=test)
+    with on_cluster(scheduler):
+        study = study_fit(design, options, seed=seed, jobs=jobs)
+    study = replace(study, saved=remember_codes(study.saved, reading))
+    return Fit._of(study, recorded_options(given | _names_only(test, outcomes), "data"))
+
+
+def open_design(
+    data: Source,
+    options: FitOptions,
+    reading: ReadOptions,
+    *,
+    transpose: bool = False,
+    outcomes: "Source | None" = None,
+    test: "Source | None" = None,
+) -> Design:
+    """Read the files, and let go of their tables before any model is fitted."""
+    read = read_transposed if transpose else read_table
+    # The file of outcomes has a layout of its own, but the same codes for what is missing.
+    codes = [entry for entry in missing_codes(reading) if not column_and_code(entry)[0]]
+    return read_design(
+        read(data, **reading),
+        options,
+        outcomes=None if outcomes is None else read_table(outcomes, missing=codes),
+        test=None if test is None else read(test, **reading),
+    )
+
+
+def _names_only(test: object, outcomes: object) -> dict[str, Path]:
+    files = {"test": test, "outcomes": outcomes}
+    return {option: Path(file) for option, file in files.items() if isinstance(file, str)}
+
+
+def example(folder: Path) -> Fit:
+    path = simulated_patients.admissions(folder)
+    return fit(path, outcome="died", exclude="hospital", folds=5, repeats=1, thresholds=0.2)
+
+
+def example_of_sites(folder: Path) -> Fit:
+    path = simulated_patients.admissions(folder)
+    return fit(path, outcome="died", site="hospital", model="splines")
+
+
+def example_of_unlabelled(folder: Path) -> Fit:
+    path = simulated_patients.discharges(folder)
+    return fit(path, outcome="error", unlabelled=True, folds=5, repeats=1)
+
+
+def example_of_genes(folder: Path) -> Fit:
+    genes, samples = simulated_patients.genes(folder)
+    return fit(
+        genes,
+        transpose=True,
+        outcomes=samples,
+        outcome="relapse",
+        model="ridge",
+        select="t-test",
+        folds=5,
+        repeats=1,
+    )
+
+
+def example_of_text(folder: Path) -> Fit:
+    path = simulated_patients.abstracts(folder)
+    return fit(path, outcome="included", text="abstract", folds=5, repeats=1)

@@ -1,0 +1,175 @@
+"""Figures of what a model has learnt."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bedside.commands.fit.model_summary import Effect, SelectionSummary
+from bedside.metrics.estimate import Estimate
+from bedside.report.document import HALF, WIDE, Figure
+from bedside.report.drawing import (
+    BLUE,
+    COLOURS,
+    GREY,
+    GUIDE,
+    INK,
+    MARKERS,
+    SKY,
+    VERMILION,
+    as_percent,
+    as_plain_numbers,
+    label,
+    series_style,
+)
+from bedside.validation.stability import Stability
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+MOST_BARS = 20
+_PANELS_ACROSS = 4
+
+
+def importance(rises: Mapping[str, Estimate]) -> Figure:
+    shown = dict(islice(rises.items(), MOST_BARS))
+
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        value, low, high = np.array([list(vars(rise).values()) for rise in shown.values()]).T
+        _bars(axes, list(shown), value, SKY)
+        axes.hlines(range(len(shown)), low, high, color=INK, linewidth=0.9)
+        axes.set_xlabel("Rise in held-out log loss")
+
+    caption = (
+        "Importance. How much worse held-out risks become when a feature's values are taken from "
+        "other patients, with 95% intervals. Features that carry the same information share it."
+    )
+    return Figure("importance", caption, draw, _size_for(len(shown)))
+
+
+def strongest_terms(weights: Mapping[str, float]) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        values = np.array(list(weights.values()))
+        _bars(axes, list(weights), values, np.where(values > 0, VERMILION, BLUE))
+        axes.set_xlabel("Log-odds for one standard deviation")
+
+    caption = (
+        "The most telling terms of the saved model, for and against the event. With so many "
+        "terms, each has a small and uncertain weight. All are in coefficients.csv."
+    )
+    return Figure("strongest_terms", caption, draw, _size_for(len(weights)))
+
+
+def frequency(selection: SelectionSummary) -> Figure:
+    shown = dict(islice(selection.frequency.items(), MOST_BARS))
+
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        colours = [BLUE if name in selection.kept else GREY for name in shown]
+        _bars(axes, list(shown), list(shown.values()), colours)
+        axes.set(xlim=(0, 1), xlabel="Training sets that chose it")
+        as_percent(axes.xaxis)
+
+    caption = "How often each feature was chosen. Blue ones are in the saved model, grey ones not."
+    return Figure("selection_frequency", caption, draw)
+
+
+def by_size(selection: SelectionSummary) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        above, below = canvas.subplots(2, sharex=True)
+        kept, auc, loss = np.array([list(vars(size).values()) for size in selection.by_size]).T
+        above.plot(kept, auc, "o-", markersize=3)
+        below.plot(kept, loss, "o-", markersize=3)
+        above.set(ylabel="AUC")
+        below.set(xscale="log", xlabel="Terms kept", ylabel="Log loss")
+        as_plain_numbers(below.xaxis)
+
+    caption = (
+        "Performance against the number kept, in the inner folds that tuned it. The best point is "
+        "a little optimistic, having been picked as the best."
+    )
+    return Figure("selection_sizes", caption, draw)
+
+
+def effects(found: Sequence[Effect], labels: Sequence[str]) -> Figure:
+    across = min(_PANELS_ACROSS, len(found))
+    down = -(-len(found) // across)
+    top = min(1, 1.08 * max(effect.risks.max() for effect in found))
+
+    def draw(canvas: "Canvas") -> None:
+        every = canvas.subplots(down, across, sharey=True, squeeze=False)
+        for axes, effect in zip(every.flat, found, strict=False):
+            _effect(axes, effect, labels)
+        for axes in every.flat[len(found) :]:
+            axes.remove()
+        every[0, 0].set_ylim(0, top)
+        as_percent(every[0, 0].yaxis)
+        canvas.supylabel("Mean risk", fontsize=9)
+        if len(labels) > 2:
+            handles = every[0, 0].get_legend_handles_labels()
+            canvas.legend(*handles, loc="outside lower center", ncols=min(5, len(labels)))
+
+    caption = (
+        "The shape of each effect, the most important first. The saved model's mean risk, were "
+        "every patient given each value in turn. Numbers span their middle 95%."
+    )
+    width = WIDE[0] if across > 2 else HALF[0]
+    return Figure("effects", caption, draw, (width, 0.4 + 2.0 * down))
+
+
+def stability(found: Stability) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        risk, low, high = np.array([list(vars(band).values()) for band in found.bands]).T
+        top = min(1, 1.05 * high.max())
+        axes.plot([0, 1], [0, 1], **GUIDE)
+        axes.vlines(risk, low, high, color=BLUE)
+        axes.plot(risk, risk, "o", markersize=3.5)
+        axes.set(xlim=(0, top), ylim=(0, top), xlabel="Risk", ylabel="Risk from another sample")
+        as_percent(axes.xaxis, axes.yaxis)
+
+    caption = (
+        "Stability. For a typical patient in each band of risk, the range that 95% of models "
+        "learnt from other samples would give."
+    )
+    return Figure("stability", caption, draw, (HALF[0], 3.3))
+
+
+def _effect(axes: "Axes", effect: Effect, labels: Sequence[str]) -> None:
+    named = isinstance(effect.values, tuple)
+    places = np.arange(len(effect.values)) if named else np.asarray(effect.values)
+    for index, risks in enumerate(effect.risks.T):
+        style = series_style(index)
+        if named or places.size <= 2:
+            style = {"color": COLOURS[index % 8], "marker": MARKERS[index % 8], "linestyle": ""}
+        axes.plot(places, risks, label=label(labels[index]), markersize=4.5, **style)
+    if named:
+        names = [label(value, 14) for value in effect.values]
+        slanted = len(names) * max(map(len, names)) > 21
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(places, names, fontsize=7, **(slant if slanted else {}))
+        axes.set_xlim(-0.5, places.size - 0.5)
+    elif places.size <= 5:
+        axes.set_xticks(places, [f"{place:g}" for place in places])
+        axes.margins(x=0.15)
+    else:
+        axes.locator_params("x", nbins=4)
+    axes.set_title(label(effect.feature, 22))
+    axes.grid(axis="y")
+
+
+def _bars(axes: "Axes", names: Sequence[str], values: object, colours: object) -> None:
+    axes.barh(range(len(names)), values, color=colours, height=0.7)  # type: ignore[arg-type]
+    axes.set_yticks(range(len(names)), [label(name, 24) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.axvline(0, **GUIDE)
+    axes.tick_params("y", length=0)
+    axes.locator_params("x", nbins=5)
+
+
+def _size_for(bars: int) -> tuple[float, float]:
+    return HALF[0], max(1.8, 0.8 + 0.165 * bars)

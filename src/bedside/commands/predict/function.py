@@ -1,0 +1,147 @@
+"""`bedside.predict`."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias, Unpack
+
+import polars as pl
+
+from bedside import modelfile, progress
+from bedside.commands import simulated_patients
+from bedside.commands.predict import report, study
+from bedside.commands.result import Result, recorded_options
+from bedside.errors import InputError
+from bedside.files import refuse_to_replace, write_files
+from bedside.modelfile import SavedModel
+from bedside.report.document import Document
+from bedside.studies.missing_codes import with_remembered_codes
+from bedside.tables import Source, Table, read_chunks, read_table, read_transposed, write_csv
+from bedside.tables.options import ReadOptions
+
+Rows: TypeAlias = Source | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+class Prediction(Result, study.PredictionStudy):
+    """New patients' risks, and how far the patients are from those the model was learnt from."""
+
+    command = "predict"
+
+    def _document(self) -> Document:
+        return report.document(self)
+
+    def _tables(self) -> dict[str, pl.DataFrame]:
+        return {} if self.table is None else {"risks": self.table}
+
+
+def predict(
+    model: str | os.PathLike[str],
+    data: Rows,
+    /,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    name: str = "risk",
+    explain: bool = False,
+    transpose: bool = False,
+    **reading: Unpack[ReadOptions],
+) -> Prediction:
+    """Apply a saved model to a file, a frame, or a dictionary for each patient.
+
+    With `output`, the rows and their risks go to that CSV file a chunk at a time; without it they
+    are in the result's `table`. The options are those of `bedside predict`.
+
+    >>> predict("model.bedside", "new_patients.csv").table["risk"]  # doctest: +SKIP
+    """
+    saved = modelfile.read(model)
+    if output is not None:
+        refuse_to_replace([Path(output)], [Path(model)])
+    return apply(saved, data, output, name, explain, transpose, reading)
+
+
+def apply(
+    saved: SavedModel,
+    data: Rows,
+    output: str | os.PathLike[str] | None,
+    name: str,
+    explain: bool,
+    transpose: bool,
+    reading: ReadOptions,
+) -> Prediction:
+    """Check every row first, so that a fault on the last line leaves no file behind."""
+    if not name.strip():
+        raise InputError("--name must not be empty.")
+    inputs = [Path(data)] if isinstance(data, str | os.PathLike) else []
+    if output is not None:
+        if Path(output).suffix.lower() in (".bedside", ".xlsx", ".xls", ".parquet", ".gz"):
+            raise InputError(f'The risks are written as CSV, which "{output}" is not. Use .csv.')
+        refuse_to_replace([Path(output)], inputs)
+    reading = with_remembered_codes(saved, reading)
+    chunks = _chunks(data, output is not None, transpose, reading)
+    survey = study.InputSurvey()
+    for chunk in chunks():
+        survey.add(chunk, study.check(saved, chunk))
+
+    def extended() -> Iterable[pl.DataFrame]:
+        done = 0
+        for chunk in chunks():
+            checked, flags = study.check(saved, chunk), survey.flagged > 0
+            added = study.added_columns(saved, checked, name, explain=explain, flags=flags)
+            study.refuse_taken_names(chunk, added)
+            survey.add_risks(added[study.risk_columns(saved, name)])
+            own = chunk.text(chunk.names[0]).to_frame() if transpose else chunk.as_typed()
+            yield own.hstack(added)
+            progress.announce("Predicting", done := done + chunk.rows, survey.rows)
+
+    def write(file: BinaryIO) -> None:
+        for number, frame in enumerate(extended()):
+            write_csv(frame, file, header=number == 0)
+
+    if output is not None:
+        write_files({Path(output): write}, inputs)
+    table = pl.concat(extended()) if output is None else None
+    options = {"name": name, "explain": explain, "transpose": transpose, "reading": reading}
+    return Prediction._of(survey.study(saved, table), recorded_options(options))
+
+
+def example(folder: Path) -> Prediction:
+    """A logistic model, which has an interval for each patient, applied to new ones."""
+    from bedside.commands.fit.function import fit
+
+    known = simulated_patients.admissions(folder)
+    fitted = fit(known, outcome="died", exclude="hospital", model="logistic", folds=5, repeats=1)
+    model = folder / "simulated_patients.bedside"
+    write_files({model: partial(modelfile.write, fitted.saved)})
+    return predict(model, simulated_patients.new_admissions(folder), explain=True)
+
+
+def as_source(data: Rows) -> Source:
+    """One dictionary is one patient, and a list of them is a table."""
+    records: Any = [data] if isinstance(data, Mapping) else data
+    if not isinstance(records, list | tuple):
+        return records
+    if not records or not all(isinstance(record, Mapping) for record in records):
+        raise InputError("Give a file, a frame, or a dictionary of values for each patient.")
+    names = dict.fromkeys(name for record in records for name in record)
+    return pl.DataFrame(
+        {str(name): [_cell(name, record.get(name)) for record in records] for name in names},
+        dict.fromkeys(map(str, names), pl.String),
+    )
+
+
+def _cell(name: str, value: object) -> str | None:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        raise InputError(f'"{name}" must be one value. For several patients, pass a frame.')
+    return None if value is None else str(value)
+
+
+def _chunks(
+    data: Rows, streamed: bool, transpose: bool, reading: ReadOptions
+) -> Callable[[], Iterable[Table]]:
+    """A way to go through the rows twice. Only a file on disk can be read again."""
+    source = as_source(data)
+    on_disk = isinstance(source, str | os.PathLike) and os.path.isfile(source)
+    if streamed and on_disk and not transpose:
+        return lambda: read_chunks(source, **reading)
+    table = (read_transposed if transpose else read_table)(source, **reading)
+    return lambda: [table]

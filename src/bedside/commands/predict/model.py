@@ -1,0 +1,98 @@
+"""`bedside.load`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Unpack
+
+import polars as pl
+
+from bedside import modelfile
+from bedside.commands.predict.function import Prediction, Rows, apply, as_source
+from bedside.commands.predict.study import check
+from bedside.errors import counted, listing
+from bedside.modelfile import SavedModel
+from bedside.tables import read_table
+from bedside.tables.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`type` is "number", "category" or "text". `low` and `high` are a number's training range."""
+
+    name: str
+    type: str
+    categories: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+
+class RiskModel:
+    """A fitted model, ready for new patients. It never changes, so threads can share it."""
+
+    def __init__(self, saved: SavedModel) -> None:
+        self._saved = saved
+
+    @property
+    def outcome(self) -> str:
+        return self._saved.outcome
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The outcome's classes. Of two, the event is the last."""
+        return self._saved.labels
+
+    @property
+    def about(self) -> Mapping[str, Any]:
+        """How the model was made, and how well it did."""
+        return dict(self._saved.about)
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        columns = self._saved.model.columns
+        ranges = zip(columns.names, columns.low.tolist(), columns.high.tolist(), strict=True)
+        found = [
+            Feature(name, "category", columns.levels[name])
+            if name in columns.levels
+            else Feature(name, "number", (), low, high)
+            for name, low, high in ranges
+        ]
+        return (*found, *(Feature(name, "text") for name in columns.texts))
+
+    def predict(
+        self,
+        data: Rows,
+        /,
+        *,
+        output: str | os.PathLike[str] | None = None,
+        name: str = "risk",
+        explain: bool = False,
+        transpose: bool = False,
+        **reading: Unpack[ReadOptions],
+    ) -> Prediction:
+        """As `bedside.predict`."""
+        return apply(self._saved, data, output, name, explain, transpose, reading)
+
+    def contributions(self, data: Rows, /, **reading: Unpack[ReadOptions]) -> pl.DataFrame:
+        """For each row and feature, the log-odds that it adds beyond a typical value."""
+        model = self._saved.model
+        checked = check(self._saved, read_table(as_source(data), **reading))
+        shares = model.contributions(checked.features)
+        return pl.DataFrame(shares, list(model.columns.all_names), orient="row")
+
+    def __repr__(self) -> str:
+        names = self._saved.model.columns.all_names
+        return (
+            f"Model of {listing([self.outcome])} from {counted(len(names), 'feature')}: "
+            f"{listing(names)}."
+        )
+
+
+def load(model: str | os.PathLike[str] | bytes, /) -> RiskModel:
+    """Open a model that `fit` or `calibrate` saved. The file holds no code, and none is run.
+
+    >>> model = load("model.bedside")  # doctest: +SKIP
+    >>> model.predict({"age": 71, "sex": "female"}).table["risk"]  # doctest: +SKIP
+    """
+    return RiskModel(modelfile.read(model))

@@ -1,0 +1,122 @@
+"""A few patients' risks, each with its own warnings, quickly enough to answer as someone types."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeGuard
+
+import numpy as np
+
+from bedside.commands.predict.study import Checked, doubt
+from bedside.errors import listing
+from bedside.fitted.features import Features
+from bedside.modelfile import SavedModel
+from bedside.studies.matching import Matched
+
+MOST_REASONS = 8
+_MOST_RANGES_SPELLED = 8
+_LARGEST_PLAIN = 1e15
+
+
+@dataclass(frozen=True)
+class Reason:
+    feature: str
+    log_odds: float
+    """What this patient's value adds, beyond a typical one."""
+
+
+@dataclass(frozen=True)
+class PatientRisk:
+    risk: float | None
+    """Of the event. None with several classes, or without the score that a repair needs."""
+    risks: dict[str, float] | None
+    """Of each of several classes."""
+    low: float | None
+    high: float | None
+    reasons: tuple[Reason, ...]
+    warnings: tuple[str, ...]
+
+
+def check_plain(saved: SavedModel, records: Sequence[Mapping[str, object]]) -> Checked | None:
+    """What `check` would find, if names and values are just as the model has them; else None.
+
+    Going through a table costs some milliseconds, nearly all spent on spellings.
+    """
+    columns = saved.model.columns
+    if columns.texts or saved.about.get("percent"):
+        return None
+    values = np.empty((len(records), len(columns.names)))
+    for row, record in enumerate(records):
+        for place, name in enumerate(columns.names):
+            value, levels = record.get(name, ...), columns.levels.get(name)
+            if value is None:
+                values[row, place] = math.nan
+            elif levels is None and _is_plain_number(value):
+                values[row, place] = value
+            elif levels is not None and (label := str(value)) in levels:
+                values[row, place] = levels.index(label)
+            else:
+                return None
+    if saved.about.get("scores") == "risk" and ((values < 0) | (values > 1)).any():
+        return None
+    return doubt(saved, Matched(Features(columns.names, values, columns.levels), {}))
+
+
+def _is_plain_number(value: object) -> TypeGuard[float]:
+    return (type(value) is int or type(value) is float) and abs(value) < _LARGEST_PLAIN
+
+
+def study_patients(saved: SavedModel, checked: Checked, explain: bool) -> list[PatientRisk]:
+    model, features, binary = saved.model, checked.features, saved.kind == "binary"
+    bounds = model.intervals(features) if explain and binary else None
+    shares = model.contributions(features) if explain and model.can_explain else None
+    return [
+        PatientRisk(
+            risk=_known(risk) if binary else None,
+            risks=None if binary else dict(zip(saved.labels, risk, strict=True)),
+            low=None if bounds is None else _known(bounds[0][row]),
+            high=None if bounds is None else _known(bounds[1][row]),
+            reasons=() if shares is None else _reasons(model.columns.all_names, shares[row]),
+            warnings=tuple(_warnings(saved, checked, row)),
+        )
+        for row, risk in enumerate(model.risks(features).tolist())
+    ]
+
+
+def _known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _reasons(names: Sequence[str], shares: np.ndarray) -> tuple[Reason, ...]:
+    shares = np.nan_to_num(shares)
+    largest = np.argsort(-np.abs(shares), kind="stable")[:MOST_REASONS]
+    return tuple(Reason(names[at], float(shares[at])) for at in largest if abs(shares[at]) > 1e-12)
+
+
+def _warnings(saved: SavedModel, checked: Checked, row: int) -> Iterator[str]:
+    columns, scale = saved.model.columns, 100 if saved.about.get("percent") else 1
+    outside = checked.doubts["outside"][row].nonzero()[0]
+    for at in outside[:_MOST_RANGES_SPELLED]:
+        yield (
+            f"{listing([columns.names[at]])} is outside the training range, "
+            f"{scale * columns.low[at]:g} to {scale * columns.high[at]:g}, so the risk is a guess. "
+            "Check the units."
+        )
+    for places, sentence in (
+        (outside[_MOST_RANGES_SPELLED:], "Also outside the training range: {}."),
+        (
+            checked.doubts["unseen"][row].nonzero()[0],
+            "The model never saw the category given for {}, and treated it as missing.",
+        ),
+        (checked.missing[row].nonzero()[0], _gap_sentence(saved)),
+    ):
+        if places.size:
+            yield sentence.format(listing(columns.names[at] for at in places))
+    if saved.about.get("unlabelled"):
+        yield "The model had no known negatives, so its risks rest on an assumed prevalence."
+
+
+def _gap_sentence(saved: SavedModel) -> str:
+    if saved.about.get("command") == "calibrate":
+        return "There is no risk without {}."
+    return "No value was given for {}. The risk may change much when that is known."

@@ -1,0 +1,241 @@
+"""Apply a saved model to new rows, noting where they are unlike those that it was learnt from."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bedside.arrays import Flags, Integers
+from bedside.errors import InputError, counted, in_words, listing, shorten
+from bedside.fitted.features import Features
+from bedside.modelfile import SavedModel
+from bedside.studies.matching import Matched, match_features
+from bedside.studies.risks import read_scores
+from bedside.studies.study import OutcomeRecord, Study
+from bedside.tables import Origin, Table
+from bedside.unrecorded import Unrecorded
+
+REASONS = 3
+RISK_EDGES = np.linspace(0, 1, 1001)
+_ABOUT = ("command", "model", "description", "n", "class_counts", "unlabelled", "validation", "auc")
+_MOST_FLAGS_SPELLED = 8
+_PHRASES = {
+    "unseen": "is a new category",
+    "outside": "is outside the training range",
+    "unexpected": "is missing",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionStudy(Study):
+    outcome: OutcomeRecord
+    n: int
+    mean_risk: dict[str, float]
+    """By new column of risks."""
+    flagged: int
+    """The rows with any of the three doubts that follow, which are counted by column."""
+    unseen_categories: dict[str, int]
+    outside_range: dict[str, int]
+    unexpected_gaps: dict[str, int]
+    incomplete: int
+    """The rows with any missing value."""
+    about_model: dict[str, Any]
+    table: Unrecorded[pl.DataFrame | None]
+    """The input's rows and the new columns, unless they were written to a file."""
+    histograms: Unrecorded[dict[str, Integers]]
+    """By new column of risks: the rows between each two of `RISK_EDGES`."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Some rows as the model takes them, and each kind of doubt by row and column."""
+
+    features: Features
+    doubts: dict[str, Flags]
+    missing: Flags
+
+    @property
+    def flagged(self) -> Flags:
+        return np.any([cells.any(axis=1) for cells in self.doubts.values()], axis=0)
+
+
+@dataclass
+class InputSurvey:
+    """Counts over all the chunks of a file."""
+
+    origin: Origin | None = None
+    rows: int = 0
+    flagged: int = 0
+    incomplete: int = 0
+    doubts: dict[str, Counter[str]] = field(
+        default_factory=lambda: {k: Counter() for k in _PHRASES}
+    )
+    first: dict[str, str] = field(default_factory=dict)
+    histograms: dict[str, Integers] = field(default_factory=dict)
+    risk_sums: dict[str, float] = field(default_factory=dict)
+
+    def add(self, table: Table, checked: Checked) -> None:
+        names = checked.features.names
+        self.origin = table.origin
+        self.rows += table.rows
+        self.flagged += int(checked.flagged.sum())
+        self.incomplete += int(checked.missing.any(axis=1).sum())
+        for kind, cells in checked.doubts.items():
+            counts = np.count_nonzero(cells, axis=0)
+            self.doubts[kind].update({names[at]: int(counts[at]) for at in np.flatnonzero(counts)})
+            if counts.any() and kind not in self.first:
+                row, column = divmod(int(cells.argmax()), len(names))
+                own = table.find(names[column], "")
+                typed = table.text(own)[row]
+                value = "" if typed is None else f": {listing([typed])}"
+                self.first[kind] = f"The first is in {table.where(row, own)}{value}."
+
+    def add_risks(self, risks: pl.DataFrame) -> None:
+        for column in risks:
+            known = column.drop_nulls().to_numpy()
+            counts = np.histogram(known, RISK_EDGES.size - 1, (0, 1))[0]
+            self.histograms[column.name] = counts + self.histograms.get(column.name, 0)
+            self.risk_sums[column.name] = float(known.sum()) + self.risk_sums.get(column.name, 0)
+
+    def study(self, saved: SavedModel, table: pl.DataFrame | None) -> PredictionStudy:
+        assert self.origin is not None
+        event = saved.labels[-1] if saved.kind == "binary" else None
+        return PredictionStudy(
+            inputs=(self.origin,),
+            warnings=tuple(self._warnings(saved)),
+            outcome=OutcomeRecord(saved.outcome, saved.kind, saved.labels, event),
+            n=self.rows,
+            mean_risk={
+                name: self.risk_sums[name] / int(counts.sum()) if counts.any() else math.nan
+                for name, counts in self.histograms.items()
+            },
+            flagged=self.flagged,
+            unseen_categories=dict(self.doubts["unseen"]),
+            outside_range=dict(self.doubts["outside"]),
+            unexpected_gaps=dict(self.doubts["unexpected"]),
+            incomplete=self.incomplete,
+            about_model={key: saved.about[key] for key in _ABOUT if key in saved.about},
+            table=table,
+            histograms=self.histograms,
+        )
+
+    def _warnings(self, saved: SavedModel) -> Iterator[str]:
+        repairs = saved.about.get("command") == "calibrate"
+        texts = {
+            "unseen": "Categories that the model never saw were treated as missing",
+            "outside": "Values lie outside the training range, where the risk is a guess",
+            "unexpected": "Rows without a score have no risk"
+            if repairs
+            else "Values are missing from columns that were complete in training, and were "
+            "filled in",
+        }
+        for kind, counts in self.doubts.items():
+            if counts:
+                shown = [f"{count:,} in {listing([name])}" for name, count in counts.most_common(6)]
+                if len(counts) > 6:
+                    shown.append(f"some in {counted(len(counts) - 6, 'more column')}")
+                advice = " Check the units." if kind == "outside" else ""
+                yield f"{texts[kind]}: {in_words(shown)}. {self.first[kind]}{advice}"
+        if saved.about.get("unlabelled"):
+            yield (
+                "The model was learnt from confirmed positives and unlabelled rows, so its risks "
+                "rest on an assumed prevalence. Their order is surer than their size."
+            )
+
+
+def check(saved: SavedModel, table: Table) -> Checked:
+    columns = saved.model.columns
+    matched = match_features(table, columns.names, columns.levels, columns.texts)
+    if saved.about.get("scores") == "risk":
+        risks = replace(matched.features, values=_risks_to_repair(saved, table))
+        matched = replace(matched, features=risks)
+    return doubt(saved, matched)
+
+
+def doubt(saved: SavedModel, matched: Matched) -> Checked:
+    columns, features = saved.model.columns, matched.features
+    values = features.values
+    unseen = np.zeros(values.shape, bool)
+    for name, rows in matched.unseen.items():
+        unseen[:, columns.names.index(name)] = rows
+    missing = np.isnan(values) & ~unseen
+    usual = set(saved.about.get("columns_with_gaps", ()))
+    complete = np.array([name not in usual for name in columns.names], dtype=bool)
+    doubts = {
+        "unseen": unseen,
+        "outside": ((values < columns.low) | (values > columns.high)) & ~columns.categorical,
+        "unexpected": missing & (complete | missing.all(axis=1, keepdims=True)),
+    }
+    return Checked(features, doubts, missing)
+
+
+def risk_columns(saved: SavedModel, name: str) -> list[str]:
+    return [name] if saved.kind == "binary" else [f"{name}_{label}" for label in saved.labels]
+
+
+def added_columns(
+    saved: SavedModel, checked: Checked, name: str, *, explain: bool, flags: bool
+) -> pl.DataFrame:
+    model, features = saved.model, checked.features
+    risks = model.risks(features).reshape(len(features), -1)
+    columns: dict[str, object] = dict(zip(risk_columns(saved, name), risks.T, strict=True))
+    prefix = "" if name == "risk" else f"{name}_"
+    if explain:
+        if (bounds := model.intervals(features)) is not None:
+            columns |= {f"{name}_low": bounds[0], f"{name}_high": bounds[1]}
+        if (neighbours := model.neighbours(features)) is not None:
+            columns[f"{prefix}neighbours"] = neighbours
+        shares = np.nan_to_num(model.contributions(features))
+        names = pl.Series(model.columns.all_names)
+        order = np.argsort(-np.abs(shares), axis=1, kind="stable")[:, :REASONS]
+        for rank, places in enumerate(order.T, 1):
+            share = shares[np.arange(places.size), places]
+            nothing = np.flatnonzero(np.abs(share) < 1e-12)
+            columns[f"{prefix}reason_{rank}"] = names.gather(places).scatter(nothing, None)
+            columns[f"{prefix}reason_{rank}_log_odds"] = pl.Series(share).scatter(nothing, None)
+    if flags:
+        columns[f"{prefix}flags"] = _flags(checked)
+    return pl.DataFrame(columns).fill_nan(None)
+
+
+def refuse_taken_names(table: Table, added: pl.DataFrame) -> None:
+    own = {name.casefold() for name in table.names}
+    if taken := [name for name in added.columns if name.casefold() in own]:
+        raise InputError(
+            f"{table.origin.name} has a column {listing(taken[:1])} already. "
+            "Choose another name for the new risks with --name."
+        )
+
+
+def _risks_to_repair(saved: SavedModel, table: Table) -> np.ndarray:
+    name = table.find(saved.model.columns.names[0], "")
+    percent = bool(saved.about.get("percent"))
+    read = read_scores(table, name, percent)
+    if not read.is_risk:
+        top = 100 if percent and not table.is_percent(name) else 1
+        row = int(((read.values < 0) | (read.values > top)).argmax())
+        raise InputError(
+            f"{table.where(row, name)}: {read.values[row]:g} is not a risk from 0 to {top}, which "
+            "is what this model repairs. Put the column on that scale."
+        )
+    return read.values[:, None]
+
+
+def _flags(checked: Checked) -> pl.Series:
+    names, rows = checked.features.names, np.flatnonzero(checked.flagged)
+    texts = []
+    for row in rows:
+        found = [
+            (at, kind) for kind, cells in checked.doubts.items() for at in cells[row].nonzero()[0]
+        ]
+        spelled = [
+            f"{shorten(names[at])} {_PHRASES[kind]}" for at, kind in found[:_MOST_FLAGS_SPELLED]
+        ]
+        more = len(found) - len(spelled)
+        texts.append(" | ".join([*spelled, f"{more:,} more"] if more else spelled))
+    empty = pl.repeat(None, len(checked.features), dtype=pl.String, eager=True)
+    return empty.scatter(rows, texts) if texts else empty

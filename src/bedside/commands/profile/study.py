@@ -1,0 +1,121 @@
+"""The look at a table before it is modelled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bedside import progress
+from bedside.commands.profile.column import ColumnProfile, profile_column
+from bedside.commands.profile.gaps import Gaps, gaps
+from bedside.errors import InputError, counted, listing
+from bedside.studies import checks
+from bedside.studies.checks import Concern
+from bedside.studies.columns import MEASURED, ColumnType, column_types
+from bedside.studies.features import read_features
+from bedside.studies.lists import Names, listed_columns
+from bedside.studies.study import Study
+from bedside.studies.table_one import TableOne, table_one
+from bedside.tables import Categories, Table, outcome_classes
+from bedside.unrecorded import Unrecorded
+
+MOST_GROUPS = 20
+MOST_CORRELATED = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileStudy(Study):
+    n: int
+    columns: dict[str, ColumnProfile]
+    missingness: Gaps
+    concerns: tuple[Concern, ...]
+    outcome_column: str | None
+    table1: Unrecorded[TableOne]
+
+
+def study_profile(
+    table: Table,
+    *,
+    outcome: str | None,
+    by: str | None,
+    exclude: Names | None,
+    categorical: Names | None,
+) -> ProfileStudy:
+    outcome = None if outcome is None else table.find(outcome, "--outcome")
+    by = outcome if by is None else table.find(by, "--by")
+    classes = None if outcome is None else _groups(table, outcome, "--outcome")
+    groups = classes if by is None or by == outcome else _groups(table, by, "--by")
+    excluded = set(listed_columns(table, exclude, "--exclude"))
+    if not (names := [name for name in table.names if name not in excluded]):
+        raise InputError("--exclude leaves no column to look at.")
+    labelled = {*listed_columns(table, categorical, "--categorical"), *filter(None, [outcome, by])}
+    types = column_types(table, names, labelled)
+
+    columns, concerns = {}, []
+    for name in progress.steps(names, "Describing columns", len(names)):
+        columns[name], found = profile_column(table, name, types[name])
+        concerns += found
+    concerns += _between_columns(table, types, columns, outcome, classes)
+    warnings = []
+    if groups is not None and (ungrouped := int((groups.codes < 0).sum())):
+        warnings.append(
+            f"Table 1 leaves out {counted(ungrouped, 'row')} in which {listing([by])} is missing."
+        )
+    return ProfileStudy(
+        n=table.rows,
+        columns=columns,
+        missingness=gaps(table, columns),
+        concerns=tuple(concerns),
+        outcome_column=outcome,
+        table1=table_one(table, types, by, groups),
+        warnings=(*warnings, *_gravest(concerns)),
+        inputs=(table.origin,),
+    )
+
+
+def _groups(table: Table, name: str, option: str) -> Categories:
+    groups = outcome_classes(table, name) if option == "--outcome" else table.categories(name)
+    if not 2 <= len(groups.labels) <= MOST_GROUPS:
+        raise InputError(
+            f"{option}: {listing([name])} has {counted(len(groups.labels), 'value')}. "
+            f"Name a column with 2 to {MOST_GROUPS}."
+        )
+    return groups
+
+
+def _between_columns(
+    table: Table,
+    types: dict[str, ColumnType],
+    columns: dict[str, ColumnProfile],
+    outcome: str | None,
+    classes: Categories | None,
+) -> list[Concern]:
+    names = [name for name in types if types[name] in MEASURED and name != outcome]
+    if not names:
+        return []
+    features = read_features(table, names, {name for name in names if types[name] == "category"})
+    concerns = checks.constant_columns(features) + checks.coded_categories(features)
+    for copies in checks.duplicate_rows(features, classes.codes if classes else None):
+        # The rest of the message is advice on fitting.
+        concerns.append(Concern(copies.kind, (), copies.message.partition(". ")[0] + "."))
+    spread = np.nan_to_num([columns[name].sd or 0 for name in names])
+    widest = np.sort(np.argsort(-spread, kind="stable")[:MOST_CORRELATED])
+    concerns += checks.collinear_pairs(features.only(widest.tolist()))
+    if classes is not None:
+        known = classes.codes >= 0
+        concerns += checks.likely_leaks(
+            features if known.all() else features.take(known), classes.codes[known]
+        )
+    return concerns + checks.follow_up_times(table, names)
+
+
+def _gravest(concerns: list[Concern]) -> list[str]:
+    """What would make a model wrong, and not only weaker."""
+    said = []
+    for kinds, opening in (
+        (("impossible", "disguised"), "Some values look like missing ones in disguise: "),
+        (("leak",), "Check that these were known when a prediction would be made: "),
+        (("duplicates", "repeated_identifier"), ""),
+    ):
+        if found := [concern for concern in concerns if concern.kind in kinds]:
+            said.append(opening + checks.joined(found))
+    return said

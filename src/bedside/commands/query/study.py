@@ -1,0 +1,250 @@
+"""Findings and options in, posteriors and advice out."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bedside.arrays import Floats
+from bedside.commands.query import advice
+from bedside.commands.query.answering import FEW_EFFECTIVE_SAMPLES, Answerer, Effort
+from bedside.commands.query.cases import AnsweredCases, answer_cases
+from bedside.commands.query.loading import LoadedNetwork
+from bedside.errors import InputError, listing
+from bedside.networks.junction import JunctionTree
+from bedside.networks.model import Findings, Network
+from bedside.networks.posterior import Posterior
+from bedside.networks.reasoning import entropy
+from bedside.studies.study import Study
+from bedside.tables import Origin, Table
+from bedside.unrecorded import Unrecorded
+
+MOST_JOINT_CELLS = 10_000
+
+Distributions = dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Question:
+    given: Findings
+    do: Findings
+    target: int | None
+    joint: Sequence[int]
+    tests: Sequence[int]
+    costs: Mapping[int, float]
+
+
+@dataclass(frozen=True)
+class InferenceRecord:
+    method: str
+    megabytes: float
+    """What exact inference needs."""
+    samples: int | None = None
+    effective_samples: float | None = None
+    p_evidence_standard_error: float | None = None
+
+
+@dataclass(frozen=True)
+class Combination:
+    states: dict[str, str]
+    probability: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueryStudy(Study):
+    network: Unrecorded[LoadedNetwork]
+    given: dict[str, str]
+    do: dict[str, str]
+    target: str | None
+    inference: InferenceRecord
+    p_evidence: float
+    log_p_evidence: float
+    marginals: Distributions
+    """Of every variable that was neither observed nor set."""
+    standard_errors: Distributions | None
+    priors: Distributions
+    """With no findings and no intervention."""
+    shifts: dict[str, float]
+    """The total variation between each prior and its posterior, the largest first."""
+    entropy: float | None
+    """What is still unknown about the target, in bits."""
+    if_observed: dict[str, float] | None
+    """The target's posterior had the states in `do` been seen, not set."""
+    joint: tuple[Combination, ...]
+    most_probable_explanation: Combination | None
+    influences: tuple[advice.Influence, ...]
+    next_tests: tuple[advice.NextTest, ...]
+    cases: AnsweredCases | None
+
+
+def study_query(
+    loaded: LoadedNetwork,
+    question: Question,
+    effort: Effort,
+    cases: Table | None = None,
+    other_inputs: Sequence[Origin] = (),
+) -> QueryStudy:
+    network, given, target = loaded._model, question.given, question.target
+    _check(network, question)
+    answerer = Answerer(loaded._tree, question.do, effort)
+    inference = answerer.inference
+    hidden = [v for v in range(len(network)) if v not in given and v not in question.do]
+    answer = answerer.answer(given, [target] if target is not None else question.joint or hidden)
+    posterior = answer.posterior
+    if not posterior.possible:
+        raise InputError(f"--given: {answerer.clash(given)} Check the findings, or drop one.")
+
+    warnings = _warnings(answerer, posterior, effort, answer.undecided)
+    hidden = [variable for variable in hidden if variable not in answer.undecided]
+    tests = {} if answerer.rivals else _candidates(network, question, hidden, warnings)
+    answered = None
+    if cases is not None:
+        asked = tests if question.tests or question.costs else {}
+        answered = answer_cases(cases, answerer, given, target, asked, warnings)
+    tree = inference if isinstance(inference, JunctionTree) and not answerer.rivals else None
+    priors = answerer.untouched.posterior({}).marginals
+    shifts = {v: float(np.abs(posterior.marginals[v] - priors[v]).sum() / 2) for v in hidden}
+    log_evidence = posterior.log_evidence if answer.evidence_decided else math.nan
+    errors = posterior.standard_errors
+    origins = [loaded._origin, *other_inputs, None if cases is None else cases.origin]
+    return QueryStudy(
+        inputs=tuple(filter(None, origins)),
+        warnings=tuple(warnings),
+        network=loaded,
+        given=network.spell(given),
+        do=network.spell(question.do),
+        target=None if target is None else network.names[target],
+        inference=_record(answerer, posterior, effort),
+        p_evidence=math.exp(log_evidence),
+        log_p_evidence=log_evidence,
+        marginals=_named(network, posterior.marginals, hidden),
+        standard_errors=_named(network, errors, hidden) if errors else None,
+        priors=_named(network, priors, hidden),
+        shifts={network.names[v]: shifts[v] for v in sorted(hidden, key=lambda v: -shifts[v])},
+        entropy=None if target is None else entropy(posterior.marginals[target]),
+        if_observed=_if_observed(answerer, question),
+        joint=_joint(answerer, question),
+        most_probable_explanation=_explanation(tree, given, hidden, log_evidence) if tree else None,
+        influences=advice.influences(tree, target, given) if tree and target is not None else (),
+        next_tests=advice.next_tests(inference, target, given, tests)
+        if tests and target is not None
+        else (),
+        cases=answered,
+    )
+
+
+def _check(network: Network, question: Question) -> None:
+    for variable in set(question.given) & set(question.do):
+        raise InputError(f'"{network.names[variable]}" is in both --given and --do. Keep one.')
+    if question.target in {*question.given, *question.do}:
+        raise InputError(
+            f'--target "{network.names[question.target]}" is already fixed by --given or --do. '
+            "Ask about another variable."
+        )
+    if question.target is None and (question.tests or question.costs):
+        raise InputError(
+            "--tests and --costs rank tests by what they tell of a --target. Name one."
+        )
+    cells = math.prod(network.sizes[variable] for variable in question.joint)
+    if cells > MOST_JOINT_CELLS or len(question.joint) > 30:
+        raise InputError(
+            f"--joint has a limit of {MOST_JOINT_CELLS:,} combinations of states, and of 30 "
+            "variables. Name fewer."
+        )
+
+
+def _candidates(
+    network: Network, question: Question, hidden: Sequence[int], warnings: list[str]
+) -> dict[int, float | None]:
+    """The tests that could still be done, and their costs."""
+    open_ = set(hidden) - {question.target}
+    tests = [variable for variable in question.tests or hidden if variable in open_]
+    if not question.costs:
+        return dict.fromkeys(tests)
+    if unpriced := [network.names[test] for test in tests if test not in question.costs]:
+        warnings.append(f"Not ranked, for want of a cost: {listing(unpriced)}.")
+    return {test: question.costs[test] for test in tests if test in question.costs}
+
+
+def _warnings(
+    answerer: Answerer, posterior: Posterior, effort: Effort, undecided: Iterable[int]
+) -> list[str]:
+    warnings = []
+    if posterior.standard_errors and posterior.effective_samples:
+        need = answerer.megabytes
+        warnings.append(
+            "The answers are approximate. Exact inference would need "
+            + (f"{need:,.3g} MB" if need < math.inf else "more memory than any machine has")
+            + f", over the --max-memory of {effort.max_memory:,g} MB, so likelihood weighting drew "
+            f"{effort.samples:,} samples, worth {posterior.effective_samples:,.0f} independent "
+            "ones. The largest standard error of a posterior is "
+            f"{max(errors.max() for errors in posterior.standard_errors):.2g}. The most probable "
+            "explanation and the influence of each finding are left out."
+        )
+        if posterior.effective_samples < FEW_EFFECTIVE_SAMPLES:
+            warnings.append(
+                f"With under {FEW_EFFECTIVE_SAMPLES} effective samples the answers, and their "
+                "standard errors too, may be far off. Raise --samples or --max-memory."
+            )
+    if answerer.actions:
+        warnings.append(
+            "--do reads every arc as a cause, and assumes that the network leaves out no common "
+            "cause of two of its variables."
+        )
+    if answerer.rivals:
+        names = [answerer.network.names[variable] for variable in sorted(undecided)]
+        warnings.append(
+            "The intervention touches an arc whose direction is arbitrary. What is shown holds "
+            "either way. Left out, as they may not: the next tests, the influences, the most "
+            "probable explanation"
+            + (f", and the posteriors of {listing(names)}." if names else ".")
+        )
+    return warnings
+
+
+def _record(answerer: Answerer, posterior: Posterior, effort: Effort) -> InferenceRecord:
+    if posterior.evidence_relative_error is None:
+        return InferenceRecord("junction-tree", answerer.megabytes)
+    return InferenceRecord(
+        "likelihood-weighting",
+        answerer.megabytes,
+        effort.samples,
+        posterior.effective_samples,
+        posterior.evidence_relative_error * math.exp(posterior.log_evidence),
+    )
+
+
+def _named(network: Network, values: Sequence[Floats], variables: Iterable[int]) -> Distributions:
+    return {
+        network.names[v]: dict(zip(network.states[v], values[v].tolist(), strict=True))
+        for v in variables
+    }
+
+
+def _if_observed(answerer: Answerer, question: Question) -> dict[str, float] | None:
+    if not question.do or question.target is None:
+        return None
+    seen = answerer.untouched.posterior({**question.given, **question.do})
+    (shares,) = _named(answerer.network, seen.marginals, [question.target]).values()
+    return shares if seen.possible else None
+
+
+def _joint(answerer: Answerer, question: Question) -> tuple[Combination, ...]:
+    if not question.joint:
+        return ()
+    table = answerer.joint(question.joint, question.given)
+    return tuple(
+        Combination(answerer.network.spell(dict(zip(question.joint, at, strict=True))), float(p))
+        for at, p in np.ndenumerate(table)
+    )
+
+
+def _explanation(
+    tree: JunctionTree, given: Findings, hidden: Sequence[int], log_evidence: float
+) -> Combination:
+    states, log_probability = tree.most_probable(given)
+    return Combination(
+        tree.network.spell({variable: states[variable] for variable in hidden}),
+        min(1.0, math.exp(log_probability - log_evidence)),
+    )

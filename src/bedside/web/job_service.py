@@ -1,0 +1,216 @@
+"""What pages and the API both do: take files in, and run jobs on them."""
+
+import asyncio
+import logging
+import tempfile
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from starlette.datastructures import FormData, UploadFile
+from starlette.requests import Request
+from starlette.responses import FileResponse
+
+import bedside
+from bedside.commands.predict.calculator import patient_risks
+from bedside.commands.predict.model import RiskModel
+from bedside.commands.query.loading import load_network
+from bedside.errors import InputError, listing
+from bedside.web import work
+from bedside.web.choices import command_line, options_of
+from bedside.web.commands import Command
+from bedside.web.fields import READING, Field
+from bedside.web.guard import too_large
+from bedside.web.pool import Pool
+from bedside.web.refusals import Refusal, gone, trace
+from bedside.web.settings import Settings
+from bedside.web.store import Choices, Held, Job, Store, Upload, kind_of
+
+_MOST_FILES, _MOST_FIELDS, _LONGEST_FIELD = 4, 3000, 100_000
+_LONGEST_SWEEP_SECONDS = 30
+_WORK = ("bedside.web.work", "bedside.commands.evaluate.function")
+
+logger = logging.getLogger("bedside.web")
+
+
+class JobService:
+    """Two pools, so that reading a file or moving a slider never waits behind a long study."""
+
+    store: Store
+    quick: Pool
+    slow: Pool
+    served: Upload | None = None
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.model = _served_model(settings.model_file)
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        settings = self.settings
+        with tempfile.TemporaryDirectory(prefix="bedside-", ignore_cleanup_errors=True) as folder:
+            root = Path(folder)
+            self.store = Store(settings, root)
+            self.quick = Pool(
+                settings,
+                root,
+                seconds=min(settings.quick_seconds, 60 * settings.max_minutes),
+                overtime="The work took too long for a request to wait on it. Use a smaller file, "
+                "or send a long study to /api/jobs.",
+                modules=_WORK,
+            )
+            self.slow = Pool(
+                settings,
+                root,
+                seconds=60 * settings.max_minutes,
+                overtime=f"The work took longer than its limit of {settings.max_minutes:g} "
+                "minutes. Ask for less, or start the server with a larger --max-minutes.",
+                niceness=10,
+                modules=(*_WORK, "matplotlib.figure"),
+            )
+            if path := settings.model_file:
+                # A copy, so that every route serves the same model even if the file is replaced.
+                name = path.name if self.model is None else f"{path.stem}.bedside"
+                with path.open("rb") as file:
+                    self.served = await self.store.receive(None, name, file, 0)
+            sweeper = asyncio.create_task(self._sweep())
+            try:
+                yield
+            finally:
+                sweeper.cancel()
+                await self.store.remove(lambda _: True)
+                await asyncio.gather(self.quick.close(), self.slow.close())
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(min(_LONGEST_SWEEP_SECONDS, 6 * self.settings.keep_minutes))
+            await self.store.sweep()
+
+    async def receive(self, visitor: str, file: object) -> Upload:
+        if not isinstance(file, UploadFile) or not (file.filename or file.size):
+            raise InputError('No file was sent. Send one in the multipart field "file".')
+        if (size := file.size or 0) > self.settings.upload_bytes:
+            raise Refusal(413, too_large(self.settings))
+        return await self.store.receive(visitor, file.filename or "", file.file, size)
+
+    async def look_at(self, upload: Upload, choices: Choices) -> None:
+        """Read the file, unless it has been read in just this way."""
+        reading = {field.name: choices[field.name] for field in READING if field.name in choices}
+        if upload.preview and reading == upload.reading:
+            return
+        try:
+            preview = await self.quick.run(work.look_at, upload.path, options_of(READING, reading))
+            upload.preview, upload.problem = preview, ""
+        except InputError as error:
+            upload.preview, upload.problem = None, str(error)
+        upload.reading = reading
+
+    async def choices(self, visitor: str, fields: Iterable[Field], form: FormData) -> Choices:
+        """A file that came with an option is stored, and its identifier stands for it."""
+        choices = {}
+        for field in fields:
+            sent = form.getlist(field.name)
+            values = [value.strip() for value in sent if isinstance(value, str) and value.strip()]
+            for file in sent:
+                if isinstance(file, UploadFile) and (file.filename or file.size):
+                    if not field.is_file:
+                        raise InputError(f"{field.flag} takes text, not a file.")
+                    values = [(await self.receive(visitor, file)).id]
+            if values:
+                choices[field.name] = values
+        return choices
+
+    def start(self, upload: Upload, command: Command, choices: Choices) -> Job:
+        options = options_of(command.fields, choices)
+        files = {
+            field.name: self._file(field, choices[field.name][-1])
+            for field in command.fields
+            if field.is_file and field.name in choices
+        }
+        self.slow.refuse_if_full()
+        job = Job(
+            visitor=upload.visitor,
+            root=upload.root,
+            upload=upload,
+            command=command.name,
+            choices=choices,
+            command_line=command_line(command, upload.name, options, files),
+        )
+        self.store.add(job)
+        paths = {name: held.path for name, held in files.items()}
+        job.task = asyncio.create_task(self._run(job, options | paths))
+        return job
+
+    def _file(self, field: Field, id: str) -> Held:
+        try:
+            return self.store.held(id)
+        except Refusal:
+            raise InputError(
+                f"{field.flag} takes a file that is sent with the request, or one that is still on "
+                "the server. It never takes a path."
+            ) from None
+
+    async def _run(self, job: Job, options: dict[str, Any]) -> None:
+        def note(label: str, done: int, total: int) -> None:
+            if job.active:
+                job.state, job.progress = "running", (label, done, total)
+
+        try:
+            job.product = await self.slow.run(
+                work.run_study, job.command, job.upload.path, options, job.folder, listener=note
+            )
+            job.state, job.size = "done", sum(job.files.values())
+        except (InputError, Refusal) as error:
+            job.state, job.message = "failed", getattr(error, "detail", str(error))
+        except Exception as error:
+            logger.error("A job could not run: %s", trace(error))
+            job.state, job.message = "failed", "The server could not start the work. Try again."
+
+
+def _served_model(path: Path | None) -> RiskModel | None:
+    """A file that cannot be served stops the server from starting."""
+    if path is None:
+        return None
+    if not path.is_file():
+        raise InputError(f'--model-file: there is no file "{path}".')
+    if kind_of(path.name) == "network":
+        load_network(path)
+        return None
+    model = bedside.load(path)
+    # Compiled kernels load at their first use, which no patient's request should wait for.
+    patient_risks(model, [dict.fromkeys(feature.name for feature in model.features)])
+    return model
+
+
+def service_of(request: Request) -> JobService:
+    return request.app.state.service
+
+
+@asynccontextmanager
+async def form_of(request: Request) -> AsyncIterator[FormData]:
+    limits = {"max_files": _MOST_FILES, "max_fields": _MOST_FIELDS, "max_part_size": _LONGEST_FIELD}
+    try:
+        form = await request.form(**limits)
+    except (ValueError, LookupError) as error:
+        raise Refusal(400, "The request is not a well-formed multipart form.") from error
+    try:
+        yield form
+    finally:
+        await form.close()
+
+
+def require(fields: Iterable[Field], choices: Choices) -> None:
+    for field in fields:
+        if field.required and field.name not in choices:
+            raise InputError(f"{listing([field.label])} ({field.flag}) is needed.")
+
+
+def download(job: Job, name: str) -> FileResponse:
+    if name not in job.files:
+        raise gone()
+    return FileResponse(
+        job.folder / name,
+        filename=name.rpartition("/")[2],
+        headers={"Content-Security-Policy": "default-src 'none'; sandbox"},
+    )
