@@ -22,46 +22,25 @@ from bedside.fitted.formula import Formula, Matrix, by_class, dense
 MOST_DENSE_CELLS = 100_000_000
 
 
-class Learner(ClassifierMixin, BaseEstimator):
-    """A subclass writes `_learn`. Predictions come from the formula that it returns.
+class FormulaLearner(BaseEstimator):
+    """For any kind of outcome: `fit(X, y, groups, weights)` leaves a formula in `formula_`.
 
     After `fit`, `notes_` holds warnings as sentences and `tuning_` the settings that were chosen.
+    A regression also has `coefficients_`.
     """
 
-    _takes_classes = True
     _takes_sparse = False
     _takes_missing = False
+    _takes_weights = False
+    _is_plain = False
+    """Whether it is unpenalised, and so needs a reference level and fewer terms than rows."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows that share a value of `groups` are never parted by an inner split."""
-        matrix, labels = self._validated(X, y=y)
-        check_classification_targets(labels)
-        check_consistent_length(labels, groups)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("A model cannot be learnt from rows that hold only one class.")
-        if len(self.classes_) > 2 and not self._takes_classes:
-            raise InputError("Only binary classification is supported by this model.")
-        self.check_size(*matrix.shape)
-        self.notes_: list[str] = []
-        self.tuning_: dict[str, float | str] = {}
-        numbered = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        self.formula_ = self._learn(_as_array(matrix), codes, numbered)
-        return self
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self, "formula_")
-        return by_class(self.formula_(_as_array(self._validated(X, reset=False))))
-
-    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+    formula_: Formula
+    notes_: list[str]
+    tuning_: dict[str, float | str]
 
     def check_size(self, rows: int, terms: int) -> None:
         """Refuse a matrix that would take this learner too much time or memory."""
-
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
-        raise NotImplementedError
 
     def _validated(self, X: ArrayLike, **options: object) -> Matrix:
         return validate_data(
@@ -75,9 +54,46 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = self._takes_classes
         tags.input_tags.sparse = self._takes_sparse
         tags.input_tags.allow_nan = self._takes_missing
+        return tags
+
+
+class Learner(ClassifierMixin, FormulaLearner):
+    """Of classes. A subclass writes `_learn`, and predictions come from the formula it returns."""
+
+    _takes_classes = True
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows that share a value of `groups` are never parted by an inner split."""
+        matrix, labels = self._validated(X, y=y)
+        check_classification_targets(labels)
+        check_consistent_length(labels, groups)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("A model cannot be learnt from rows that hold only one class.")
+        if len(self.classes_) > 2 and not self._takes_classes:
+            raise InputError("Only binary classification is supported by this model.")
+        self.check_size(*matrix.shape)
+        self.notes_, self.tuning_ = [], {}
+        numbered = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        self.formula_ = self._learn(_as_array(matrix), codes, numbered)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self, "formula_")
+        return by_class(self.formula_(_as_array(self._validated(X, reset=False))))
+
+    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self._takes_classes
         return tags
 
 
@@ -89,7 +105,7 @@ def refuse_too_many_cells(rows: int, terms: int, most: int = MOST_DENSE_CELLS) -
         )
 
 
-def input_for(learner: Learner, X: Matrix) -> Matrix:
+def input_for(learner: FormulaLearner, X: Matrix) -> Matrix:
     """The matrix, made dense for a learner that takes no sparse one."""
     if learner._takes_sparse or not sparse.issparse(X):
         return X

@@ -1,5 +1,6 @@
 """What a fit has to tell, beside the model itself."""
 
+import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,23 @@ from bedside.fitted.model import Model
 
 if TYPE_CHECKING:
     from bedside.learners.equation import Equation
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """Of a regression, in the terms' own units: one for each of `intercepts`, then for each term.
+
+    A term that repeats others has the value 0 and no variance. A penalised fit has no covariance.
+    """
+
+    intercepts: tuple[str, ...]
+    values: Floats
+    covariance: Floats | None = None
+    method: str | None = None
+    """Where the covariance came from, as in "cluster-robust Wald intervals"."""
+    df: float = math.inf
+    """Of Student's t, for intervals and tests."""
+    log_likelihood: float = math.nan
 
 
 @dataclass(frozen=True)
