@@ -9,7 +9,8 @@ import polars as pl
 
 from bedside.errors import InputError, counted
 from bedside.tables.delimited import extra_field
-from bedside.tables.layout import Layout, is_number
+from bedside.tables.headers import is_number
+from bedside.tables.layout import Layout
 from bedside.tables.limits import limits
 from bedside.tables.remarks import SURE_HABIT, Remarks
 from bedside.tables.rows import Block

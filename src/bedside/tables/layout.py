@@ -1,25 +1,25 @@
 """Where the table stands among the first rows: titles, the header, a row of units."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from bedside.errors import InputError, counted, listing
 from bedside.tables.delimited import extra_field
+from bedside.tables.headers import (
+    is_header,
+    is_number,
+    is_rule,
+    is_unit,
+    is_units,
+    names_periods,
+    numeric_fields,
+    words_over_numbers,
+)
 from bedside.tables.numerals import BUILT_IN_MISSING
 from bedside.tables.rows import Row, extent
 
-_NUMBER = re.compile(r"[-+−]?(?:\d[\d.,'’ \u00a0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?\s?%?")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[^\d\s]*\d?/\S+|10\^.*|[01]\s*=.*|0/1|%|°\s?[cf]|[kmµμunp]?(?:g|l|m|s|mol)|cm|"
-    r"mm\s?hg|bpm|kpa|lux|ppm|i?u|n|y|yrs?|years?|months?|weeks?|days?|h|hours?|min|units?|"
-    r"counts?|percent|ratio|score|probability",
-    re.IGNORECASE,
-)
 _MOST_TITLES = 60
-_SAMPLED_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,6 @@ class Layout:
     notes: list[str]
 
 
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
-
-
 def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[str]) -> Layout:
     """`line` is the header's, if the user gave it; `missing` holds their codes in lower case."""
     rows = [Row(at, [cell.strip() for cell in cells]) for at, cells in head if extent(cells)]
@@ -48,7 +44,7 @@ def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[s
     start = _given_start(rows, name, line) if line else _start(rows)
     if line is None:
         start = _past_upper_headers(rows, start, codes)
-    headed = bool(line) or (line is None and _is_header(rows[start], rows[start + 1 :], codes))
+    headed = bool(line) or (line is None and is_header(rows[start], rows[start + 1 :], codes))
     header, body = (rows[start], rows[start + 1 :]) if headed else (None, rows[start:])
     notes = []
     if start:
@@ -57,9 +53,9 @@ def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[s
         notes.append("No line holds column names, so the columns are column1, column2 and so on.")
     elif header.line > 1:
         notes.append(f"Line {header.line} holds the column names.")
-    if body and _is_rule(body[0].cells):
+    if body and is_rule(body[0].cells):
         body = body[1:]
-    if header and body and _is_units(header, body, codes, name, given=bool(line)):
+    if header and body and is_units(header, body, codes, name, given=bool(line)):
         notes.append(f"Line {body[0].line} holds units, and was left out.")
         body = body[1:]
     if not body:
@@ -67,6 +63,8 @@ def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[s
             f"{name} has a header and no rows. If its only line is a row, pass --header 0."
         )
     titles = header.cells if header else []
+    if header and start and rows[start - 1].line == header.line - 1 and names_periods(header, body):
+        titles = _named_from_above(titles, rows[start - 1].cells)
     if header and _has_row_names(titles, body):
         titles = ["", *titles]
         notes.append("Each row begins with a name that the header lacks; that column is column1.")
@@ -74,7 +72,9 @@ def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[s
     titles = titles + [""] * (kept[-1] + 1 - len(titles))
     names = column_names([titles[field] for field in kept], notes)
     width = max(kept[-1] + 1, _usual(len(row.cells) for row in body))
-    return Layout(names, kept, width, body[0].line, header and titles, _numeric(body, codes), notes)
+    return Layout(
+        names, kept, width, body[0].line, header and titles, numeric_fields(body, codes), notes
+    )
 
 
 def column_names(titles: Sequence[str], notes: list[str]) -> list[str]:
@@ -143,35 +143,6 @@ def _is_fuller_header(row: Row, above: Row) -> bool:
     return row.line > above.line + 1 and not any(map(is_number, row.cells))
 
 
-def _numeric(body: Sequence[Row], codes: frozenset[str]) -> list[int]:
-    """The fields that hold mostly numbers, among the first and last of a wide table."""
-    width = max((len(row.cells) for row in body), default=0)
-    half = _SAMPLED_COLUMNS // 2
-    fields = sorted({*range(min(half, width)), *range(max(0, width - half), width)})
-    present = {field: _present(body, field, codes) for field in fields}
-    return [
-        field for field, cells in present.items() if 2 * sum(map(is_number, cells)) > len(cells)
-    ]
-
-
-def _present(body: Sequence[Row], field: int, codes: frozenset[str]) -> list[str]:
-    cells = (row.cells[field] for row in body if field < len(row.cells))
-    return [cell for cell in cells if cell.casefold() not in codes]
-
-
-def _words_over_numbers(row: Row, body: Sequence[Row], codes: frozenset[str]) -> list[str]:
-    """The row's cells over columns of numbers, if none of them is a number or a stray code."""
-    fields = [field for field in _numeric(body, codes) if field < len(row.cells)]
-    if any(is_number(row.cells[field]) for field in fields):
-        return []
-    return [
-        cell
-        for field in fields
-        if (cell := row.cells[field]).casefold() not in codes
-        and sum(cell == below for below in _present(body, field, codes)) == 0
-    ]
-
-
 def _past_upper_headers(rows: list[Row], start: int, codes: frozenset[str]) -> int:
     """Step over lines such as `Exported by, Jo` while a fuller row of names follows them."""
     for place in range(start + 1, min(len(rows) - 1, start + _MOST_TITLES)):
@@ -181,73 +152,23 @@ def _past_upper_headers(rows: list[Row], start: int, codes: frozenset[str]) -> i
         apart = row.line > upper[-1].line + 1
         fuller = all(_filled(above) < _filled(row) for above in upper)
         words = [cell for cell in row.cells if cell]
+        if fuller and names_periods(row, rows[place + 1 :]):
+            return place
         if (
             (fuller or (apart and place == start + 1))
             and not any(map(is_number, words))
             and len(set(words)) == len(words)
-            and 2 * sum(bool(_UNIT.fullmatch(word)) for word in words) <= len(words)
-            and len(_words_over_numbers(row, rows[place + 1 :], codes)) >= (1 if fuller else 2)
+            and 2 * sum(map(is_unit, words)) <= len(words)
+            and len(words_over_numbers(row, rows[place + 1 :], codes)) >= (1 if fuller else 2)
         ):
             return place
     return start
 
 
-def _is_header(row: Row, body: Sequence[Row], codes: frozenset[str]) -> bool:
-    numbers = list(filter(is_number, row.cells[:_SAMPLED_COLUMNS]))
-    if not numbers:
-        return True
-    if not body:
-        return False
-    numeric = set(_numeric(body, codes))
-    in_order = len(numbers) >= 3 and _rising(numbers)
-    for field, cell in enumerate(row.cells[:_SAMPLED_COLUMNS]):
-        below = _present(body, field, codes)
-        if cell.casefold() in codes or not any(map(str.isalpha, cell)) or is_number(cell):
-            continue
-        if not below or cell.casefold() in map(str.casefold, below):
-            continue
-        shapes = set(map(_shape, below))
-        unlike = _shape(cell) not in shapes and not any(map(str.isdigit, cell))
-        years = all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
-        if field in numeric or (unlike and all("0" in shape for shape in shapes)) or in_order:
-            return True
-        if years and len(numbers) > 1 and _rising(numbers):
-            return True
-    # pandas names columns 0, 1, 2 when it has no names for them.
-    counting = row.cells[1:] if row.cells[0] == "" else row.cells
-    return len(counting) > 2 and counting == [str(place) for place in range(len(counting))]
-
-
-def _rising(numbers: list[str]) -> bool:
-    return all(map(str.isdecimal, numbers)) and all(
-        (len(low), low) < (len(high), high) for low, high in pairwise(numbers)
-    )
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", cell))
-
-
-def _is_rule(cells: list[str]) -> bool:
-    """The dashes that a database's client draws under the header."""
-    return all(re.fullmatch(r"[-=+: ]*", cell) for cell in cells)
-
-
-def _is_units(header: Row, body: list[Row], codes: frozenset[str], name: str, given: bool) -> bool:
-    row = body[0]
-    words = _words_over_numbers(row, body[1:], codes)
-    units = sum(bool(_UNIT.fullmatch(word)) for word in words)
-    if any(map(is_number, row.cells)) or not words:
-        return False
-    if 2 * units >= len(words):
-        return True
-    if len(set(words)) > max(1, len(words) / 2) and not given:
-        raise InputError(
-            f"{name}, line {row.line}: {listing(words, 3)} stand where numbers do below, like a "
-            f"second header. Delete the line, pass --header {row.line} if it holds the column "
-            f"names, or --header {header.line} if it is a row of data."
-        )
-    return False
+def _named_from_above(titles: list[str], above: list[str]) -> list[str]:
+    """A pivot table names its first columns on the line above its periods."""
+    first = next(place for place, title in enumerate(titles) if title)
+    return [*above[:first], *titles[first:]] if extent(above) > first else titles
 
 
 def _has_row_names(titles: list[str], body: list[Row]) -> bool:
