@@ -9,6 +9,10 @@ from bedside.arrays import Floats
 from bedside.jit import kernel
 from bedside.metrics.estimate import Estimate, normal_interval
 from bedside.metrics.tally import Tally
+from bedside.solvers.newton import Iterate, minimise
+
+# With the gradient of the log likelihood, and its curvature.
+_Iterate = Iterate[list[float]]
 
 
 @dataclass(frozen=True)
@@ -53,33 +57,34 @@ def logistic_calibration(counts: Tally) -> LogisticCalibration:
     )
 
 
-@kernel
 def _fit(
     logits: Floats, events: Floats, counts: Floats, height: float, free_slope: bool
 ) -> tuple[float, float, float, float, float]:
     """Newton's method from a slope of 1. Gives the height, the slope and their covariance."""
-    slope, up, tilt = 1.0, 0.0, 0.0
-    best = -np.inf
-    for _ in range(500):
-        likelihood, g0, g1, h00, h01, h11 = _sums(logits, events, counts, height + up, slope + tilt)
-        if not likelihood >= best - 1e-10 * abs(best):
-            up, tilt = up / 2, tilt / 2
-            continue
-        best, height, slope = likelihood, height + up, slope + tilt
-        if not free_slope:
-            g1, h01, h11 = 0.0, 0.0, 1.0
+
+    def at(line: Floats) -> tuple[float, list[float]]:
+        likelihood, g0, g1, h00, h01, h11 = _sums(logits, events, counts, line[0], line[1])
+        return -likelihood, [g0, g1, h00, h01, h11] if free_slope else [g0, 0.0, h00, 0.0, 1.0]
+
+    def propose(here: _Iterate, _: _Iterate | None) -> tuple[Floats, float]:
+        (height, slope), (g0, g1, h00, h01, h11) = here.parameters.tolist(), here.details
         determinant = h00 * h11 - h01 * h01
         if determinant > 1e-13 * h00 * h11:
             up, tilt = (h11 * g0 - h01 * g1) / determinant, (h00 * g1 - h01 * g0) / determinant
-            if max(abs(up), abs(tilt) / (1 + abs(slope))) < 1e-7:
-                v00, v01, v11 = h11 / determinant, -h01 / determinant, h00 / determinant
-                return height + up, slope + tilt, v00, v01, v11
+            length = max(abs(up), abs(tilt) / (1 + abs(slope)))
         else:
             # Nearly every risk is saturated, and the curvature says nothing: follow the gradient.
-            up, tilt = g0, g1
+            up, tilt, length = g0, g1, math.inf
         longest = max(abs(up) / (10 + abs(height)), abs(tilt) / (1 + abs(slope)), 1.0)
-        up, tilt = up / longest, tilt / longest
-    return np.nan, np.nan, np.nan, np.nan, np.nan
+        return np.array([up / longest, tilt / longest]), length
+
+    descent = minimise(at, propose, np.array([height, 1.0]), tolerance=1e-7, slack=1e-10)
+    if not descent.converged:
+        return np.nan, np.nan, np.nan, np.nan, np.nan
+    height, slope = (descent.last.parameters + descent.step).tolist()
+    *_, h00, h01, h11 = descent.last.details
+    determinant = h00 * h11 - h01 * h01
+    return height, slope, h11 / determinant, -h01 / determinant, h00 / determinant
 
 
 @kernel

@@ -8,10 +8,13 @@ from scipy.special import chdtrc, chdtri
 
 from bedside.arrays import Floats
 from bedside.solvers.logistic import information, losses_and_risks
+from bedside.solvers.newton import Iterate, minimise
 
 _MOST_STEPS = 300
-_MOST_HALVINGS = 30
 _FIRST_REACH = 5.0
+
+# With the risks and Fisher's information.
+_Iterate = Iterate[tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -39,43 +42,38 @@ def fit_firth(
 
     The coefficient numbered `held` stays at its value in `start`.
     """
+    free = np.arange(design.shape[1]) != held
+    reach, augmented, residuals = _FIRST_REACH, np.empty(0), np.empty(0)
 
-    def at(coefficients: Floats) -> tuple[float, Floats, Floats]:
+    def at(coefficients: Floats) -> tuple[float, tuple[Floats, Floats]]:
         losses, risks = losses_and_risks(design @ coefficients, target)
         fisher = information(design, weights * risks * (1 - risks))
         sign, log_determinant = np.linalg.slogdet(fisher)
-        value = 0.5 * log_determinant - np.sum(weights * losses) if sign > 0 else -np.inf
-        return value, risks, fisher
+        loss = np.sum(weights * losses) - 0.5 * log_determinant if sign > 0 else np.inf
+        return loss, (risks, fisher)
 
-    coefficients = np.zeros(design.shape[1]) if start is None else start
-    free = np.arange(design.shape[1]) != held
-    value, risks, fisher = at(coefficients)
-    reach, steps, gain = _FIRST_REACH, 0, np.inf
-    while (steps := steps + 1) <= _MOST_STEPS:
+    def propose(here: _Iterate, _: _Iterate | None) -> tuple[Floats, float]:
+        nonlocal reach, augmented, residuals
+        risks, fisher = here.details
         variances = risks * (1 - risks)
         inverse = np.linalg.pinv(fisher, hermitian=True)
         leverages = weights * variances * np.einsum("ij,ij->i", design @ inverse, design)
         residuals = weights * (target - risks) + leverages * (0.5 - risks)
         score = residuals @ design
         augmented = information(design, (weights + np.maximum(leverages, 0)) * variances)
-        step = np.zeros_like(coefficients)
+        step = np.zeros_like(score)
         step[free] = np.linalg.lstsq(augmented[np.ix_(free, free)], score[free])[0]
-        if (gain := float(score @ step)) < tolerance:
-            break
         length = np.abs(design @ step).max()
-        step /= max(1, length / reach)
+        reach = max(reach / 2**here.halvings, _FIRST_REACH)
+        shortened = step / max(1, length / reach)
         # Near-perfect prediction needs log-odds in the thousands, which short steps never reach.
         reach *= 2 if length > reach else 1
-        for _ in range(_MOST_HALVINGS):
-            attempt = at(coefficients + step)
-            if attempt[0] >= value - 1e-13 * abs(value):
-                break
-            step /= 2
-            reach = max(reach / 2, _FIRST_REACH)
-        else:
-            break
-        coefficients, (value, risks, fisher) = coefficients + step, attempt
-    return FirthFit(coefficients, value, augmented, residuals, steps, gain < max(tolerance, 1e-4))
+        return shortened, float(score @ step)
+
+    first = np.zeros(design.shape[1]) if start is None else start
+    descent = minimise(at, propose, first, tolerance=tolerance, most_steps=_MOST_STEPS)
+    last, settled = descent.last, descent.gain < max(tolerance, 1e-4)
+    return FirthFit(last.parameters, -last.loss, augmented, residuals, descent.steps, settled)
 
 
 def profile(design: Floats, target: Floats, fit: FirthFit, term: int) -> tuple[float, float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 from bedside.arrays import Floats, Integers
 from bedside.jit import summing_kernel
 from bedside.solvers.logistic import information, losses_and_risks, with_intercept
+from bedside.solvers.newton import Iterate, minimise
 from bedside.solvers.standardised import Standardised
 
 _MOST_STEPS = 100
@@ -66,23 +67,19 @@ def _fit(
         losses, risks = losses_and_risks(design @ coefficients, target)
         return rows @ losses + penalty * np.abs(coefficients[1:]).sum(), risks
 
+    def propose(here: Iterate[Floats], before: Iterate[Floats] | None) -> tuple[Floats, float]:
+        # The last step's gain stands for this one's, which only the costly sweeps could tell.
+        gain = before.loss - here.loss if before else np.inf
+        aim, risks = here.parameters.copy(), here.details
+        if gain >= tolerance:
+            curvature = information(design, rows * np.maximum(risks * (1 - risks), 1e-6))
+            gradient = (rows * (risks - target)) @ design
+            _descend(curvature, gradient, aim, float(penalty), tolerance / 100)
+        return aim - here.parameters, gain
+
     tolerance = 1e-11 if precise else 1e-3
-    coefficients = start
-    loss, risks = at(coefficients)
-    for _ in range(_MOST_STEPS):
-        curvature = information(design, rows * np.maximum(risks * (1 - risks), 1e-6))
-        gradient = (rows * (risks - target)) @ design
-        aim = coefficients.copy()
-        _descend(curvature, gradient, aim, float(penalty), tolerance / 100)
-        for _ in range(30):
-            new_loss, risks = at(aim)
-            if new_loss <= loss + 1e-13 * loss:
-                break
-            aim = (aim + coefficients) / 2
-        coefficients, gain, loss = aim, loss - new_loss, new_loss
-        if gain < tolerance:
-            break
-    return coefficients, risks
+    last = minimise(at, propose, start, tolerance=tolerance, most_steps=_MOST_STEPS).last
+    return last.parameters, last.details
 
 
 @summing_kernel

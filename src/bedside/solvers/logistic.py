@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Floats, Integers
+from bedside.solvers.newton import Iterate, minimise, newton_step
 
-_MOST_STEPS = 200
-_MOST_HALVINGS = 40
 # Above this many multiplications the information matrix is updated, not computed afresh.
 _COSTLY_INFORMATION = 2e6
+
+# With the gradient of the unpenalised loss, and the risks.
+_Iterate = Iterate[tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -38,35 +40,33 @@ def fit_logistic(
     """
     terms = design.shape[1]
     ridge = np.diag(np.broadcast_to(penalty + 1e-13, terms))
+    nudge = 1 + 1e-14 * np.eye(terms)
     costly = design.size * terms > _COSTLY_INFORMATION
+    curvature = start.information if start and costly else None
+    gains = [np.inf]
 
-    def at(coefficients: Floats) -> tuple[float, Floats, Floats]:
+    def at(coefficients: Floats) -> tuple[float, tuple[Floats, Floats]]:
         losses, risks = losses_and_risks(design @ coefficients + offset, target)
         loss = np.sum(weights * losses) + 0.5 * np.sum(penalty * coefficients**2)
-        return loss, (weights * (risks - target)) @ design, risks
+        return loss, ((weights * (risks - target)) @ design, risks)
 
-    coefficients = np.zeros(terms) if start is None else start.coefficients
-    curvature = start.information if start and costly else None
-    loss, gradient, risks = at(coefficients)
-    last_gain = np.inf
-    for _ in range(_MOST_STEPS):
+    def propose(here: _Iterate, before: _Iterate | None) -> tuple[Floats, float]:
+        nonlocal curvature
+        gradient, risks = here.details
+        if before and curvature is not None and costly and gains[-1] < gains[-2] / 10:
+            moved = here.parameters - before.parameters
+            curvature = _updated(curvature, moved, gradient - before.details[0])
+        elif before:
+            curvature = None
         if curvature is None:
             curvature = information(design, weights * risks * (1 - risks))
-        descent = -(gradient + penalty * coefficients)
-        step = np.linalg.solve(curvature * (1 + 1e-14 * np.eye(terms)) + ridge, descent)
-        gain = abs(float(descent @ step))
-        if gain < tolerance:
-            break
-        for _ in range(_MOST_HALVINGS):
-            new_loss, new_gradient, risks = at(coefficients + step)
-            if new_loss <= loss + 1e-13 * abs(loss):
-                break
-            step = step / 2
-        if costly and gain < last_gain / 10:
-            curvature = _updated(curvature, step, new_gradient - gradient)
-        else:
-            curvature = None
-        coefficients, loss, gradient, last_gain = coefficients + step, new_loss, new_gradient, gain
+        step, gain = newton_step(gradient + penalty * here.parameters, curvature * nudge + ridge)
+        gains.append(gain)
+        return step, gain
+
+    first = np.zeros(terms) if start is None else start.coefficients
+    descent = minimise(at, propose, first, tolerance=tolerance)
+    coefficients, step = descent.last.parameters, descent.step
     # At a true optimum the last step moves nothing. Under separation it gains nothing, yet still
     # moves some log-odds by about 1.
     separated = not np.any(penalty) and bool(np.any((np.abs(design @ step) > 0.05) & (weights > 0)))

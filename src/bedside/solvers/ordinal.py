@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from bedside.arrays import Floats, Integers
+from bedside.solvers.newton import Iterate, minimise, newton_step
 
 _MOST_STEPS = 100
 _TOLERANCE = 1e-9
@@ -51,7 +52,7 @@ def fit_ordinal(
         np.append(weights, np.full(n_levels, prior)),
         penalty,
     )
-    slopes, cuts = problem.split(_minimise(problem))
+    slopes, cuts = problem.split(_best(problem))
     return OrdinalFit(slopes / scale, cuts + (slopes / scale) @ centre)
 
 
@@ -111,17 +112,18 @@ class _Problem:
         return gradient, np.block([[among_slopes, mixed.T], [mixed, among_cuts]])
 
 
-def _minimise(problem: _Problem) -> Floats:
+def _best(problem: _Problem) -> Floats:
     counts = problem.by_level(1.0)
     cuts = logit(np.cumsum(counts)[:-1] / counts.sum())
-    parameters = np.append(np.zeros(problem.design.shape[1]), cuts)
-    loss = problem.loss(parameters)
-    for _ in range(_MOST_STEPS):
-        gradient, hessian = problem.derivatives(parameters)
-        step = np.linalg.solve(hessian + 1e-10 * np.eye(len(gradient)), gradient)
-        if gradient @ step < _TOLERANCE * (1 + loss):
-            break
-        while (trial := problem.loss(parameters - step)) > loss:
-            step /= 2
-        parameters, loss = parameters - step, trial
-    return parameters
+    start = np.append(np.zeros(problem.design.shape[1]), cuts)
+
+    def at(parameters: Floats) -> tuple[float, None]:
+        return problem.loss(parameters), None
+
+    def propose(here: Iterate[None], _: Iterate[None] | None) -> tuple[Floats, float]:
+        gradient, hessian = problem.derivatives(here.parameters)
+        step, gain = newton_step(gradient, hessian + 1e-10 * np.eye(len(gradient)))
+        return step, gain / (1 + here.loss)
+
+    descent = minimise(at, propose, start, tolerance=_TOLERANCE, most_steps=_MOST_STEPS)
+    return descent.last.parameters
