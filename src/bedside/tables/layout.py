@@ -152,7 +152,8 @@ def _past_upper_headers(rows: list[Row], start: int, codes: frozenset[str]) -> i
         apart = row.line > upper[-1].line + 1
         fuller = all(_filled(above) < _filled(row) for above in upper)
         words = [cell for cell in row.cells if cell]
-        if fuller and names_periods(row, rows[place + 1 :]):
+        wider = fuller or extent(upper[-1].cells) < extent(row.cells)
+        if wider and names_periods(row, rows[place + 1 :]):
             return place
         if (
             (fuller or (apart and place == start + 1))

@@ -17,11 +17,16 @@ class Remarks:
     first_short_line: int = 0
     codes: Counter[str] = field(default_factory=Counter)
     _sentences: dict[str, None] = field(default_factory=dict)
+    _doubts: dict[str, None] = field(default_factory=dict)
     _left_out: Counter[str] = field(default_factory=Counter)
     _columns: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def add(self, *sentences: str) -> None:
         self._sentences.update(dict.fromkeys(sentences))
+
+    def warn(self, sentence: str) -> None:
+        """Unlike a note, a warning is also shown in the terminal."""
+        self._doubts[sentence] = None
 
     def add_column(self, sentence: str, name: str) -> None:
         """`sentence` has `{}` where the columns that it holds for are listed."""
@@ -34,8 +39,9 @@ class Remarks:
     def warnings(self, file: str) -> tuple[str, ...]:
         """Many short rows are a program's habit. A few may each have lost a field."""
         if not 0 < self.short_rows < SURE_HABIT:
-            return ()
+            return tuple(self._doubts)
         return (
+            *self._doubts,
             f"{counted(self.short_rows, 'row')} of {file} ended early, the first on line "
             f"{self.first_short_line}. If a field was lost before the end, the values after it "
             "stand in the wrong columns. Check those rows.",

@@ -64,6 +64,9 @@ class Table:
     def note(self, sentence: str) -> None:
         self._remarks.add(sentence)
 
+    def warn(self, sentence: str) -> None:
+        self._remarks.warn(sentence)
+
     def has(self, name: str) -> str | None:
         """The table's spelling of a name, if just one column answers to it."""
         if name in self._places:
