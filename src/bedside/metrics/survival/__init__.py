@@ -1,0 +1,1 @@
+"""Measures of time to an event, under right censoring and competing events."""
