@@ -180,3 +180,26 @@ def test_bayes_classifiers_sum_out_what_is_missing(structure):
     assert min(low, high) < unknown < max(low, high)
     (prior,) = rule(np.full((1, 4), np.nan))[:, -1]
     assert pytest.approx(y.mean()) in (prior, expit(prior))
+
+
+def test_a_learner_counts_the_coefficients_that_it_estimated():
+    X, y = drawn()
+    X = np.c_[X, X[:, 0] > 0, np.ones(len(X))]
+    assert learners.Logistic().fit(np.c_[X, 2 * X[:, 1]], y).parameters_ == 5
+    assert learners.LassoLogistic().fit(X, y).parameters_ == 5
+    assert learners.AutoRisk().fit(X, y).parameters_ == 5 + 4 * 2
+    assert learners.RidgeLogistic().fit(*drawn(classes=3)).parameters_ == 4 * 2
+    assert learners.Tree().fit(X, y).parameters_ is None
+
+
+def test_a_learner_that_turns_to_another_method_says_which():
+    X, y = drawn(40)
+    model, wide = learners.Logistic(), np.random.default_rng(1).normal(size=(40, 50))
+    assert model.fit(X, X[:, 0] > 0).method_used_.startswith("Firth's")
+    assert model.fit(wide, y).method_used_ == "ridge logistic regression"
+    assert model.coefficients_ is None
+    assert model.fit(X, y).method_used_ is None
+    own_risks = model.predict_proba(X)[np.arange(40), y]
+    assert model.coefficients_.log_likelihood == pytest.approx(np.log(own_risks).sum())
+    assert learners.AutoRisk().fit(wide, y).method_used_ == "ridge logistic regression"
+    assert learners.FirthLogistic().fit(X, y).method_used_ is None

@@ -11,6 +11,7 @@ from bedside.fitted.features import Columns
 from bedside.fitted.formula import EachClass, Formula
 from bedside.fitted.method import Method
 from bedside.fitted.model import Model
+from bedside.solvers.weights import as_evidence
 
 if TYPE_CHECKING:
     from bedside.calibrators.base import Calibrator
@@ -36,12 +37,21 @@ def calibrator(name: str, scores: str = "auto") -> "Calibrator":
     return choose(CALIBRATORS, name, "--calibrator").make(scores=scores)
 
 
-def calibration(name: str, kind: str, scores: Floats, y: Integers) -> Formula:
-    """The curve for one column of scores, or for each class's column against the rest."""
+def calibration(
+    name: str, kind: str, scores: Floats, y: Integers, weights: Floats | None = None
+) -> Formula:
+    """The curve for one column of scores, or for each class's column against the rest.
+
+    `weights` are sampling weights, whereas a calibrator's own `sample_weight` counts rows.
+    """
+
+    def curve(column: Floats, events: Integers) -> Formula:
+        counts = None if weights is None else as_evidence(weights, events.astype(np.int64))
+        return calibrator(name, kind).fit(column, events, counts).formulas_[0]
+
     if scores.shape[1] == 1:
-        return calibrator(name, kind).fit(scores, y).formulas_[0]
-    columns = enumerate(scores.T)
-    return EachClass(tuple(calibrator(name, kind).fit(s, y == k).formulas_[0] for k, s in columns))
+        return curve(scores, y)
+    return EachClass(tuple(curve(column, y == k) for k, column in enumerate(scores.T)))
 
 
 def as_model(fitted: "Calibrator", column: str, scores: Floats) -> Model:

@@ -11,6 +11,7 @@ from bedside.fitted.formula import LOGISTIC, Formula, Linear, Matrix, log_odds, 
 from bedside.fitted.windows import Windows, corrected, mixed
 from bedside.learners.base import Learner
 from bedside.learners.logistic import MOST_TERMS, Logistic
+from bedside.learners.penalised import RIDGE
 from bedside.solvers.logistic import fit_logistic, information, losses_and_risks, with_intercept
 from bedside.solvers.standardised import Standardised
 
@@ -37,8 +38,11 @@ class AdaptiveCalibration(Learner):
                 "Pass --select to keep fewer columns, or choose --model ridge."
             )
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         linear, covariance = self._plain(X, y) if self.literal else _ridge(X, y)
+        self.parameters_ = int(np.count_nonzero(linear.weights))
         risks = LOGISTIC(linear(X))[:, 0]
         order = np.lexsort((y, risks))
         windows = Windows(linear, covariance, risks[order], y[order].astype(float), 0, None)
@@ -54,8 +58,11 @@ class AdaptiveCalibration(Learner):
         linear = logistic_equation(model.formula_)
         if linear is None or model.covariance_ is None:
             self.notes_.append("With as many terms as rows, AC-LR starts from a ridge fit.")
+            self.method_used_ = f"{RIDGE} with adaptive calibration"
             return _ridge(X, y)
         self.notes_ += model.notes_
+        if model.method_used_:
+            self.method_used_ = f"{model.method_used_}, followed by adaptive calibration"
         return linear, model.covariance_
 
 

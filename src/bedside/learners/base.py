@@ -17,6 +17,7 @@ from sklearn.utils.validation import (
 from bedside.arrays import Floats, Integers
 from bedside.errors import InputError
 from bedside.fitted.formula import Formula, Matrix, by_class, dense
+from bedside.solvers.weights import as_evidence
 
 # Of a matrix that a learner must hold whole, or keep in the model file.
 MOST_DENSE_CELLS = 100_000_000
@@ -26,7 +27,9 @@ class FormulaLearner(BaseEstimator):
     """For any kind of outcome: `fit(X, y, groups, weights)` leaves a formula in `formula_`.
 
     After `fit`, `notes_` holds warnings as sentences and `tuning_` the settings that were chosen.
-    A regression also has `coefficients_`.
+    A regression also has `coefficients_`. `parameters_` counts the estimated coefficients,
+    intercepts aside, and `method_used_` describes any other method that the learner turned to.
+    Each is None where it does not apply.
     """
 
     _takes_sparse = False
@@ -38,9 +41,23 @@ class FormulaLearner(BaseEstimator):
     formula_: Formula
     notes_: list[str]
     tuning_: dict[str, float | str]
+    parameters_: int | None
+    method_used_: str | None
 
     def check_size(self, rows: int, terms: int) -> None:
         """Refuse a matrix that would take this learner too much time or memory."""
+
+    def _checked_weights(self, weights: ArrayLike, rows: int) -> Floats:
+        if not self._takes_weights:
+            raise InputError(f"{type(self).__name__} cannot take sampling weights.")
+        checked = np.asarray(weights, dtype=np.float64)
+        if checked.shape != (rows,):
+            raise InputError(f"weights has the shape {checked.shape}, not ({rows},).")
+        if (bad := checked[~np.isfinite(checked) | (checked < 0)]).size:
+            raise InputError(f"A weight must be a number of 0 or more, not {bad[0]:g}.")
+        if not checked.any():
+            raise InputError("Every weight is 0, so there are no rows to learn from.")
+        return checked
 
     def _validated(self, X: ArrayLike, **options: object) -> Matrix:
         return validate_data(
@@ -64,11 +81,25 @@ class Learner(ClassifierMixin, FormulaLearner):
 
     _takes_classes = True
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows that share a value of `groups` are never parted by an inner split."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+    ) -> Self:
+        """Rows that share a value of `groups` are never parted by an inner split.
+
+        `weights` are sampling weights: only their ratios matter, and a row with 0 is left out.
+        """
         matrix, labels = self._validated(X, y=y)
         check_classification_targets(labels)
         check_consistent_length(labels, groups)
+        if weights is not None:
+            weights = self._checked_weights(weights, len(labels))
+            if not (kept := weights > 0).all():
+                matrix, labels, weights = matrix[kept], labels[kept], weights[kept]
+                groups = None if groups is None else np.asarray(groups)[kept]
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("A model cannot be learnt from rows that hold only one class.")
@@ -76,8 +107,10 @@ class Learner(ClassifierMixin, FormulaLearner):
             raise InputError("Only binary classification is supported by this model.")
         self.check_size(*matrix.shape)
         self.notes_, self.tuning_ = [], {}
+        self.parameters_ = self.method_used_ = None
         numbered = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        self.formula_ = self._learn(_as_array(matrix), codes, numbered)
+        scaled = None if weights is None else as_evidence(np.asarray(weights), codes)
+        self.formula_ = self._learn(_as_array(matrix), codes, numbered, scaled)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -88,7 +121,9 @@ class Learner(ClassifierMixin, FormulaLearner):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:

@@ -64,7 +64,9 @@ class BayesClassifier(Tuned):
             return [{}]
         return [{"bins": bins} for bins in self.bins]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, _: Floats | None = None
+    ) -> Formula:
         cutter = learn_states(X, categorical_mask(self.categorical, X), settings.get("bins", 2))
         states, sizes = cutter(X), cutter.sizes
         if sizes.max() > MOST_STATES:

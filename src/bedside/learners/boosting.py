@@ -11,6 +11,7 @@ from bedside.fitted.trees import Trees
 from bedside.learners.base import Learner, refuse_too_many_cells
 from bedside.learners.export import boosted_trees
 from bedside.preparation.tuning import inner_folds
+from bedside.solvers.weights import weights_of
 
 # Below this many rows one held-out part is too noisy, so each fold's model joins an average.
 _MANY_ROWS = 5_000
@@ -26,6 +27,8 @@ class Boosting(Learner):
     With more it is one model, stopped on a tenth of the rows.
     """
 
+    _takes_weights = True
+
     def __init__(
         self, depths: Sequence[int] = (1, 2, 4), learning_rate: float = 0.15, random_state: int = 0
     ) -> None:
@@ -36,18 +39,25 @@ class Boosting(Learner):
     def check_size(self, rows: int, terms: int) -> None:
         refuse_too_many_cells(rows, terms, _MOST_CELLS)
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         many = len(y) >= _MANY_ROWS
         folds = inner_folds(y, groups, 10 if many else 5, self.random_state)[: 1 if many else None]
         if not folds:
             model = self._model(min(self.depths), len(y), early_stopping=False)
-            model.set_params(max_iter=_ROUNDS_WITHOUT_FOLDS).fit(X, y)
+            model.set_params(max_iter=_ROUNDS_WITHOUT_FOLDS).fit(X, y, weights)
             return chain(boosted_trees([(model, _ROUNDS_WITHOUT_FOLDS)]), LOGISTIC)
 
         def grown(depth: int) -> tuple[float, int, float, Trees]:
             models = [
                 self._model(depth, len(train), early_stopping=True).fit(
-                    X[train], y[train], X_val=X[test], y_val=y[test]
+                    X[train],
+                    y[train],
+                    weights_of(weights, train),
+                    X_val=X[test],
+                    y_val=y[test],
+                    sample_weight_val=weights_of(weights, test),
                 )
                 for train, test in folds
             ]

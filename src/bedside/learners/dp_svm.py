@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bedside.arrays import Integers
+from bedside.arrays import Floats, Integers
 from bedside.fitted.formula import Formula, Linear, Matrix
 from bedside.learners.tuned import OnRotated, Settings, default_costs
 from bedside.solvers.logistic import with_intercept
@@ -31,8 +31,10 @@ class DoublyPenalisedSVM(OnRotated):
         self.tolerance = tolerance
         self.random_state = random_state
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
-        formula = super()._learn(X, y, groups)
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
+        formula = super()._learn(X, y, groups, weights)
         if float(self.tuning_["duality gap"]) > self.tolerance:
             self.notes_.append("The SVM stopped short of its duality gap; its fit is approximate.")
         return formula
@@ -43,7 +45,9 @@ class DoublyPenalisedSVM(OnRotated):
             raise ValueError("costs and ratios must be above 0.")
         return [{"C1": cost, "C2": cost * ratio} for cost in costs for ratio in self.ratios]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, _: Floats | None = None
+    ) -> Formula:
         from bedside.solvers.hinge import fit_doubly_penalised
 
         fit = fit_doubly_penalised(

@@ -3,18 +3,19 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from bedside.arrays import Floats, Integers
-from bedside.calibrators.sigmoid import matching_intercept
-from bedside.fitted.encoding import Encoding
+from bedside.fitted.encoding import NUMBER, Encoding
 from bedside.fitted.features import Features
 from bedside.fitted.formula import Linear
-from bedside.learners.logistic import DesignMatrix, Logistic
+from bedside.learners.logistic import DesignMatrix, Logistic, with_matching_intercept
 from bedside.learners.reweighting import Reweighting
 from bedside.parallel import seeded_map
+from bedside.preparation.encode import fills
 from bedside.solvers.firth import fit_firth, profile
 from bedside.solvers.logistic import LogisticFit, fit_logistic
+from bedside.solvers.weights import as_evidence
 from bedside.splits import bootstrap_split
 
 REPLICATES = 200
@@ -60,11 +61,17 @@ def with_intervals(
     y: Integers,
     groups: Integers | None,
     seed: int,
+    weights: Floats | None = None,
 ) -> tuple[Equation, Floats]:
     """The equation with its uncertainty, and the covariance behind each patient's interval."""
+    assert learner.coefficients_ is not None
+    if weights is not None:
+        rows = np.flatnonzero(weights)
+        features, y, weights = features.take(rows), y[rows], as_evidence(weights, y)[rows]
+        groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
     terms = encoding.with_gaps(features)
     covariance = np.asarray(learner.covariance_)
-    method = "Wald intervals" if groups is None else "cluster-robust Wald intervals"
+    method, df = str(learner.coefficients_.method), learner.coefficients_.df
     has_gaps = bool(np.isnan(terms).any())
     steps = learner.firth_.steps if learner.firth_ else 0
     if has_gaps and steps * terms.size * terms.shape[1] > _MOST_FIRTH_WORK:
@@ -72,10 +79,10 @@ def with_intervals(
     elif has_gaps:
         log_odds = encoding.filled(terms) @ equation.values[1:] + equation.values[0]
         separated = learner.firth_ is not None
-        quick = None if separated else Reweighting.of(encoding.filled(terms), y, features)
+        quick = None if separated else Reweighting.of(encoding.filled(terms), y, features, weights)
         by_term = np.asfortranarray(terms)
         gaps = tuple(np.flatnonzero(np.isnan(column)) for column in by_term.T)
-        work = _Resampling(separated, log_odds, encoding, by_term, gaps, y, groups, quick)
+        work = _Resampling(separated, log_odds, encoding, by_term, gaps, y, groups, weights, quick)
         found = seeded_map(_replicate, work, range(REPLICATES), seed=seed, label="Intervals")
         covariance = _covariance(np.array([row for row in found if row is not None]))
         method = (
@@ -85,10 +92,12 @@ def with_intervals(
     se = np.sqrt(np.maximum(covariance.diagonal()[: len(equation.terms)], 0))
     se[learner.aliased_ + 1] = np.nan
     se[se == 0] = np.nan
-    low, high = equation.values + np.outer([-1, 1], ndtri(0.975) * se)
-    p = 2 * ndtr(-np.abs(equation.values) / se)
+    reach = ndtri(0.975) if np.isinf(df) else stdtrit(df, 0.975)
+    low, high = equation.values + np.outer([-1, 1], reach * se)
+    statistics = -np.abs(equation.values) / se
+    p = 2 * (ndtr(statistics) if np.isinf(df) else stdtr(df, statistics))
     affordable = len(y) * len(se) ** 3 <= _MOST_PROFILE_WORK
-    if learner.firth_ and groups is None and not has_gaps and affordable:
+    if learner.firth_ and groups is None and weights is None and not has_gaps and affordable:
         # Wald's intervals mislead most just where Firth's method is needed.
         design, target = DesignMatrix.of(terms), y.astype(float)
         fit = fit_firth(design.matrix, target)
@@ -109,6 +118,7 @@ class _Resampling:
     """For each term, the rows that lack it."""
     y: Integers
     groups: Integers | None
+    weights: Floats | None
     quick: Reweighting | None
 
 
@@ -117,29 +127,21 @@ def _replicate(work: _Resampling, _: int, rng: np.random.Generator) -> Floats | 
     rows = bootstrap_split(len(work.y), rng, work.groups).train
     if np.ptp(work.y[rows]) == 0:
         return None
-    weights = np.bincount(rows, minlength=len(work.y)).astype(float)
-    fill = _fill(work, rows, weights)
-    design, found = _reweighted(work, weights, fill) or _afresh(work, rows, fill)
+    counts = np.bincount(rows, minlength=len(work.y)).astype(float)
+    level, fill = work.encoding.level, work.encoding.fill.copy()
+    lacking = np.array([counts[gaps].sum() for gaps in work.gaps])
+    afresh = (level != NUMBER) | ((lacking > 0) & (lacking < rows.size))
+    weights = counts if work.weights is None else counts * work.weights
+    fill[afresh] = fills(work.terms[:, afresh], level[afresh], weights)
+    design, found = _reweighted(work, counts, fill) or _afresh(work, rows, fill)
     own = design.to_own_units @ found
     shifts = own[1:] * (fill - work.encoding.fill)
     own[np.setdiff1d(np.arange(own.size), design.kept)] = np.nan
     return np.r_[own, shifts]
 
 
-def _fill(work: _Resampling, rows: Integers, weights: Floats) -> Floats:
-    """What this sample would put in each term's gaps: a median, or a level's share."""
-    fill = work.encoding.fill.copy()
-    for term, (level, gaps) in enumerate(zip(work.encoding.level, work.gaps, strict=True)):
-        column, known = work.terms[:, term], rows.size - weights[gaps].sum()
-        if level >= 0:
-            fill[term] = weights @ (column == 1) / max(known, 1)
-        elif 0 < known < rows.size:
-            fill[term] = np.nanmedian(column[rows])
-    return fill
-
-
 def _reweighted(
-    work: _Resampling, weights: Floats, fill: Floats
+    work: _Resampling, counts: Floats, fill: Floats
 ) -> tuple[DesignMatrix, Floats] | None:
     if work.quick is None:
         return None
@@ -148,7 +150,7 @@ def _reweighted(
     for place, term in enumerate(design.kept[1:] - 1, 1):
         change = (fill[term] - work.encoding.fill[term]) * design.to_own_units[term + 1, place]
         matrix[work.gaps[term], place] += change
-    found = work.quick.coefficients(weights, matrix)
+    found = work.quick.coefficients(counts, matrix)
     return None if found is None else (design, found)
 
 
@@ -158,12 +160,13 @@ def _afresh(work: _Resampling, rows: Integers, fill: Floats) -> tuple[DesignMatr
     matrix = design.matrix
     # From the fit to all the rows, a few steps come as near as a standard error needs.
     start = np.linalg.solve(matrix.T @ matrix, work.log_odds[rows] @ matrix).astype(np.float64)
-    plain = None if work.separated else fit_logistic(matrix, target, start=LogisticFit(start))
-    if plain is not None and not plain.separated:
-        return design, plain.coefficients
-    found = fit_firth(matrix, target, start=start, tolerance=_NEAR_ENOUGH).coefficients
-    found[0] += matching_intercept(matrix @ found, None, target.mean())
-    return design, found
+    weights = np.ones(rows.size) if work.weights is None else work.weights[rows]
+    if not work.separated:
+        plain = fit_logistic(matrix, target, weights=weights, start=LogisticFit(start))
+        if not plain.separated:
+            return design, plain.coefficients
+    firth = fit_firth(matrix, target, weights=weights, start=start, tolerance=_NEAR_ENOUGH)
+    return design, with_matching_intercept(firth.coefficients, matrix, target, weights)
 
 
 def _covariance(replicates: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bedside.arrays import Integers
+from bedside.arrays import Floats, Integers
 from bedside.fitted.distances import Neighbours
 from bedside.fitted.formula import Formula, Matrix
 from bedside.learners.tuned import OnRescaled, Settings
@@ -24,7 +24,9 @@ class NearestNeighbours(OnRescaled):
     def _candidates(self, X: Matrix) -> list[Settings]:
         return [{"neighbours": k} for k in (3, 7, 15, 40, 120) if k <= max(3, len(X) / 3)][-4:]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, _: Floats | None = None
+    ) -> Formula:
         # Sorted, so that the file does not also tell each row's place in the table.
         order = np.argsort(X[:, 0])
         return Neighbours(X[order], indicators(y)[order], min(settings["neighbours"], len(y)))

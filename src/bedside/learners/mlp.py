@@ -5,7 +5,7 @@ import warnings
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from bedside.arrays import Integers
+from bedside.arrays import Floats, Integers
 from bedside.fitted.formula import LOGISTIC, Formula, Linear, Link, Matrix, chain
 from bedside.learners.tuned import OnRescaled, Settings
 
@@ -22,7 +22,9 @@ class NeuralNetwork(OnRescaled):
     def _candidates(self, X: Matrix) -> list[Settings]:
         return [{"weight decay": decay} for decay in (1.0, 5.0, 25.0)]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, _: Floats | None = None
+    ) -> Formula:
         model = MLPClassifier(
             (self.units,),
             alpha=settings["weight decay"],

@@ -17,6 +17,8 @@ from bedside.solvers.standardised import Standardised
 if TYPE_CHECKING:
     from bedside.solvers.lasso import LassoProblem
 
+RIDGE = "ridge logistic regression"
+
 _MOST_SPLINE_TERMS = 2_000
 # A curved term is expected to be this large beside a straight one, so it is penalised more.
 _BEND = 0.4
@@ -26,6 +28,8 @@ class Penalised(Learner):
     """Terms are standardised first. The penalty weighs against the summed log loss, so it is 1 / C
     in scikit-learn's terms. The best of `penalties` is chosen; by default the data set the range.
     """
+
+    _takes_weights = True
 
     def __init__(
         self, penalties: Sequence[float] | None = None, folds: int = 5, random_state: int = 0
@@ -51,6 +55,8 @@ class Penalised(Learner):
             losses = held_out_losses(problem, y, penalties, folds, None if given else PATIENCE)
             best, self._held_out_loss = int(losses.argmin()), float(losses.min())
         self.tuning_["penalty"] = float(penalties[best])
+        # The lasso's zeros count: they too were estimated from these rows.
+        self.parameters_ = int(np.count_nonzero(problem.X.factor) * y.max())
         return Linear(*problem.in_own_units(problem.solve(penalties[: best + 1])))
 
 
@@ -64,19 +70,25 @@ class RidgeLogistic(Penalised):
 
     _takes_sparse = True
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         scaled = Standardised(X)
-        linear = self._tuned(RidgeProblem(scaled, y), ridge_penalties(scaled), y, groups)
+        linear = self._tuned(RidgeProblem(scaled, y, weights), ridge_penalties(scaled), y, groups)
         return chain(linear, LOGISTIC)
 
 
 class WideRidge(RidgeLogistic):
     """Ridge logistic regression that also tunes how a wide matrix's columns are scaled."""
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         trials = []
         for scaling, scaled in Standardised(X).scalings():
-            linear = self._tuned(RidgeProblem(scaled, y), ridge_penalties(scaled), y, groups)
+            linear = self._tuned(
+                RidgeProblem(scaled, y, weights), ridge_penalties(scaled), y, groups
+            )
             trials.append((self._held_out_loss, {**self.tuning_, "scaling": scaling}, linear))
         _, tuning, linear = min(trials, key=lambda trial: trial[0])
         if len(trials) > 1:
@@ -90,10 +102,12 @@ class LassoLogistic(Penalised):
     _takes_classes = False
     _takes_sparse = True
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         from bedside.solvers.lasso import LassoProblem
 
-        problem = LassoProblem(Standardised(X), y)
+        problem = LassoProblem(Standardised(X), y, weights)
         linear = self._tuned(problem, problem.penalties(20), y, groups)
         self.tuning_["terms kept"] = int(np.count_nonzero(linear.weights))
         return chain(linear, LOGISTIC)
@@ -120,13 +134,15 @@ class SplineLogistic(Penalised):
                 "Pass --select to keep fewer columns, or choose --model ridge."
             )
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         basis = spline_basis(X, self.knots)
         terms = basis(X)
         mixing = _bends(terms, basis)
         scaled = Standardised(terms @ mixing)
         scaled.factor[X.shape[1] :] *= _BEND
-        linear = self._tuned(RidgeProblem(scaled, y), ridge_penalties(scaled), y, groups)
+        linear = self._tuned(RidgeProblem(scaled, y, weights), ridge_penalties(scaled), y, groups)
         return chain(basis, Linear(mixing @ linear.weights, linear.intercept), LOGISTIC)
 
 

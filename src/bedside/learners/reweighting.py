@@ -8,6 +8,7 @@ from bedside.arrays import Floats, Integers
 from bedside.fitted.features import Features
 from bedside.learners.logistic import DesignMatrix
 from bedside.solvers.logistic import LogisticFit, fit_logistic, information, losses_and_risks
+from bedside.solvers.weights import as_evidence
 
 _RARE_ROWS_WATCHED = 64
 
@@ -18,24 +19,34 @@ class Reweighting:
     target: Floats
     start: LogisticFit
     rare_rows: tuple[Integers, ...]
+    sampling_weights: Floats | float
 
     @classmethod
-    def of(cls, X: Floats, y: Integers, features: Features) -> "Reweighting | None":
+    def of(
+        cls, X: Floats, y: Integers, features: Features, weights: Floats | None = None
+    ) -> "Reweighting | None":
         """None under separation. `X` holds the terms of `features`."""
         design, target = DesignMatrix.of(X), y.astype(float)
-        fit = fit_logistic(design.matrix, target)
+        sampling = 1.0 if weights is None else as_evidence(weights, y)
+        fit = fit_logistic(design.matrix, target, weights=sampling)
         if fit.separated:
             return None
         risks = losses_and_risks(design.matrix @ fit.coefficients, target)[1]
-        start = LogisticFit(fit.coefficients, information(design.matrix, risks * (1 - risks)))
+        curvature = information(design.matrix, sampling * risks * (1 - risks))
+        start = LogisticFit(fit.coefficients, curvature)
         codes = [features.values[:, features.names.index(name)] for name in features.levels]
         sets = [column == code for column in codes for code in np.unique(column)]
         sets += [column != np.median(column) for column in X.T]
         rare = (np.flatnonzero(rows) for rows in sets if 0 < rows.mean() < 0.5)
-        return cls(design, target, start, tuple(rows[:_RARE_ROWS_WATCHED] for rows in rare))
+        watched = tuple(rows[:_RARE_ROWS_WATCHED] for rows in rare)
+        return cls(design, target, start, watched, sampling)
 
-    def coefficients(self, weights: Floats, matrix: Floats | None = None) -> Floats | None:
-        """None for a sample that lacks a level or that separates: it has another model."""
+    def coefficients(self, counts: Floats, matrix: Floats | None = None) -> Floats | None:
+        """None for a sample that lacks a level or that separates: it has another model.
+
+        `counts` says how often each row was drawn.
+        """
+        weights = counts * self.sampling_weights
         if not all(weights[rare].any() for rare in self.rare_rows):
             return None
         matrix = self.design.matrix if matrix is None else matrix

@@ -27,7 +27,9 @@ class LinearSVM(OnRotated):
     def _candidates(self, X: Matrix) -> list[Settings]:
         return [{"C": cost} for cost in default_costs(X)]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, _: Floats | None = None
+    ) -> Formula:
         fits = [balanced_svm(X, flags, settings["C"]) for flags in indicators(y).T]
         return Linear(np.hstack([f.weights for f in fits]), np.hstack([f.intercept for f in fits]))
 
@@ -62,7 +64,9 @@ class KernelSVM(OnRescaled):
             for cost in (0.1, 1.0, 10.0)
         ]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, _: Floats | None = None
+    ) -> Formula:
         gamma, degree = settings["gamma"] / X.shape[1], settings.get("degree")
         products = kernel(X, X, gamma, degree)
         targets = indicators(y)

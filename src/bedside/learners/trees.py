@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from bedside.arrays import Integers
+from bedside.arrays import Floats, Integers
 from bedside.fitted.encoding import NUMBER, WAS_MISSING, Encoding
 from bedside.fitted.formula import Chain, Formula, Matrix, chain
 from bedside.fitted.trees import Trees
@@ -20,6 +20,7 @@ class Tree(Tuned):
     """A CART tree of 2 to 16 leaves, small enough to draw, with calibrated risks."""
 
     _scale_shifts = False
+    _takes_weights = True
 
     def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
@@ -50,13 +51,15 @@ class Tree(Tuned):
     def _candidates(self, X: Matrix) -> list[Settings]:
         return [{"most leaves": leaves} for leaves in (2, 3, 4, 6, 8, 12, 16)]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, weights: Floats | None
+    ) -> Formula:
         model = DecisionTreeClassifier(
             criterion="log_loss",
             max_leaf_nodes=settings["most leaves"],
             min_samples_leaf=max(min(5, len(y) // 4), len(y) // 100, 1),
             random_state=self.random_state,
-        ).fit(X, y)
+        ).fit(X, y, weights)
         self.rows_ = model.tree_.n_node_samples
         return voting_trees([model])
 
@@ -68,6 +71,7 @@ class Forest(Tuned):
     """
 
     _scale_shifts = False
+    _takes_weights = True
 
     def __init__(self, trees: int = 100, random_state: int = 0) -> None:
         self.trees = trees
@@ -79,11 +83,13 @@ class Forest(Tuned):
     def _candidates(self, X: Matrix) -> list[Settings]:
         return [{"fewest rows in a leaf": rows} for rows in (3, 12) if rows == 3 or len(X) > 100]
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, weights: Floats | None
+    ) -> Formula:
         model = RandomForestClassifier(
             self.trees,
             min_samples_leaf=settings["fewest rows in a leaf"],
             max_samples=min(len(y), _MOST_ROWS_OF_A_TREE),
             random_state=self.random_state,
         )
-        return voting_trees(model.fit(X.astype(np.float32), y).estimators_)
+        return voting_trees(model.fit(X.astype(np.float32), y, weights).estimators_)

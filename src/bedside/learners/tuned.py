@@ -13,6 +13,7 @@ from bedside.learners.base import Learner, refuse_too_many_cells
 from bedside.parallel import generator
 from bedside.preparation.tuning import inner_folds
 from bedside.solvers.standardised import Standardised
+from bedside.solvers.weights import weights_of
 from bedside.splits import Split, stratified_holdout
 
 Settings = dict[str, Any]
@@ -34,32 +35,41 @@ class Tuned(Learner):
     def _candidates(self, X: Matrix) -> Sequence[Settings]:
         raise NotImplementedError
 
-    def _scorer(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
+    def _scorer(
+        self, X: Matrix, y: Integers, settings: Settings, weights: Floats | None
+    ) -> Formula:
         raise NotImplementedError
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         folds = calibration_folds(y, groups, self.random_state)
-        outcomes = np.concatenate([y[fold.test] for fold in folds])
+        tested = np.concatenate([fold.test for fold in folds])
+        outcomes, tested_weights = y[tested], weights_of(weights, tested)
 
         def trials() -> Iterator[tuple[float, Settings, Floats]]:
             for settings in self._candidates(X):
                 scores = np.vstack(
                     [
-                        self._comparable(X[train], y[train], settings)(X[test])
+                        self._comparable(X[train], y[train], settings, weights_of(weights, train))(
+                            X[test]
+                        )
                         for train, test in folds
                     ]
                 )
                 # Two parameters cannot flatter a candidate, as a flexible curve could.
-                risks = calibration("platt", "margin", scores, outcomes)(scores)
-                yield log_loss(risks, outcomes), settings, scores
+                risks = calibration("platt", "margin", scores, outcomes, tested_weights)(scores)
+                yield log_loss(risks, outcomes, tested_weights), settings, scores
 
         _, settings, scores = min(trials(), key=lambda trial: trial[0])
         self.tuning_ |= settings
-        curve = calibration(self._calibrator, "margin", scores, outcomes)
-        return chain(self._comparable(X, y, settings), curve)
+        curve = calibration(self._calibrator, "margin", scores, outcomes, tested_weights)
+        return chain(self._comparable(X, y, settings, weights), curve)
 
-    def _comparable(self, X: Matrix, y: Integers, settings: Settings) -> Formula:
-        scorer = self._scorer(X, y, settings)
+    def _comparable(
+        self, X: Matrix, y: Integers, settings: Settings, weights: Floats | None
+    ) -> Formula:
+        scorer = self._scorer(X, y, settings, weights)
         return standardised(scorer, X) if self._scale_shifts else scorer
 
 
@@ -71,19 +81,22 @@ class OnRescaled(Tuned):
     def check_size(self, rows: int, terms: int) -> None:
         refuse_too_many_cells(min(rows, self._most_rows or rows), terms, _MOST_KEPT_CELLS)
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         if self._most_rows and len(y) > self._most_rows:
             rng = generator(self.random_state, 1)
             drawn = stratified_holdout(y, self._most_rows / len(y), rng).test
             rows = np.union1d(drawn, np.unique(y, return_index=True)[1])
             X, y, groups = X[rows], y[rows], None if groups is None else groups[rows]
+            weights = weights_of(weights, rows)
             self.notes_.append(
                 f"This model's time grows with the square of the rows, so it learnt from about "
                 f"{self._most_rows:,} of them, drawn at random."
             )
         scaled = Standardised(X)
         rescale = Rescale(scaled.centre, scaled.factor)
-        return chain(rescale, super()._learn(scaled.columns(), y, groups))
+        return chain(rescale, super()._learn(scaled.columns(), y, groups, weights))
 
 
 class OnRotated(Tuned):
@@ -94,10 +107,12 @@ class OnRotated(Tuned):
     def check_size(self, rows: int, terms: int) -> None:
         refuse_too_many_dimensions(rows, terms)
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         scaled = Standardised(X)
         compact, restored = scaled.compact()
-        linear, *rest = chain(super()._learn(compact, y, groups)).steps
+        linear, *rest = chain(super()._learn(compact, y, groups, weights)).steps
         assert isinstance(linear, Linear)
         own_units = scaled.in_own_units(restored(linear.weights), linear.intercept)
         return chain(Linear(*own_units), *rest)
@@ -142,5 +157,6 @@ def calibration_folds(y: Integers, groups: Integers | None, seed: int) -> list[S
     return [Split(np.arange(len(y)), np.arange(len(y)))]
 
 
-def log_loss(risks: Floats, y: Integers) -> float:
-    return float(-np.log(np.maximum(by_class(risks)[np.arange(len(y)), y], 1e-15)).mean())
+def log_loss(risks: Floats, y: Integers, weights: Floats | None = None) -> float:
+    losses = -np.log(np.maximum(by_class(risks)[np.arange(len(y)), y], 1e-15))
+    return float(np.average(losses, weights=weights))

@@ -53,7 +53,9 @@ class Unlabelled(Learner):
         if self.terms != "linear":
             refuse_too_many_cells(rows, terms)
 
-    def _learn(self, X: Matrix, y: Integers, groups: Integers | None) -> Formula:
+    def _learn(
+        self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
+    ) -> Formula:
         expansion = self._expansion(X)
         folds = calibration_folds(y, groups, self.random_state)
         confirmed = np.concatenate([y[fold.test] for fold in folds]) == 1

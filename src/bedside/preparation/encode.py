@@ -20,18 +20,23 @@ MOST_LEVELS = 200
 MOST_WORDS = 50_000
 
 
-def learn_encoding(features: Features, *, reference: bool = False, raw: bool = False) -> Encoding:
+def learn_encoding(
+    features: Features, *, reference: bool = False, raw: bool = False, weights: Floats | None = None
+) -> Encoding:
     """Numbers are filled with their median, and a missing category with the levels' shares.
 
     With `reference`, a category's first level gets no term. With `raw`, nothing is changed.
+    Sampling `weights` move the medians and shares. What has enough rows is still told by counting.
     """
+    if weights is not None and not weights.all():
+        features, weights = features.take(np.flatnonzero(weights)), weights[weights > 0]
     count = len(features.names)
     position = {name: j for j, name in enumerate(features.names) if name in features.levels}
     levels = {
         name: _kept_levels(features.values[:, j], features.levels[name])
         for name, j in position.items()
     }
-    low, median, high, present = summaries(features.values)
+    low, high = (end.reduce(features.values, initial=np.nan) for end in (np.fmin, np.fmax))
     columns = Columns(features.names, levels, low, high, tuple(features.texts))
     if raw:
         return Encoding(columns, np.arange(count), np.full(count, NUMBER), np.full(count, np.nan))
@@ -42,38 +47,42 @@ def learn_encoding(features: Features, *, reference: bool = False, raw: bool = F
         first = int(size > 1 and (reference or size == 2))
         terms += [(j, level) for level in range(first, size)]
     if count < len(features):
+        present = np.sum(~np.isnan(features.values), axis=0)
         flagged = np.flatnonzero(np.minimum(present, len(features) - present) >= FEWEST_GAPS)
         terms += [(j, WAS_MISSING) for j in flagged.tolist()]
     source, level = np.array(terms, dtype=np.int64).reshape(-1, 2).T
     order = np.argsort(source, kind="stable")
     vocabularies = tuple(learn_vocabulary(text) for text in features.texts.values())
-    encoding = Encoding(columns, source[order], level[order], median[source[order]], vocabularies)
-    if np.all(level == NUMBER):
-        return replace(encoding, fill=np.nan_to_num(encoding.fill))
-    return replace(
-        encoding, fill=fills(encoding.with_gaps(features), encoding.level, encoding.fill)
-    )
+    encoding = Encoding(columns, source[order], level[order], np.zeros(order.size), vocabularies)
+    return replace(encoding, fill=fills(encoding.with_gaps(features), encoding.level, weights))
 
 
-def fills(terms: Floats, level: Integers, medians: Floats) -> Floats:
-    """What stands in for a gap in each term."""
-    fill = np.where(level == NUMBER, np.nan_to_num(medians), 0.0)
-    flags = terms[:, level >= 0]
-    fill[level >= 0] = np.nansum(flags, axis=0) / np.maximum(np.sum(~np.isnan(flags), axis=0), 1)
+def fills(terms: Floats, level: Integers, weights: Floats | None = None) -> Floats:
+    """What stands in for a gap in each term: a number's median, a level's share, or else 0."""
+    fill = np.zeros(level.size)
+    counts = np.ones(len(terms)) if weights is None else weights
+    for block in column_blocks(terms):
+        places = np.arange(*block.indices(level.size))
+        numbers, flags = places[level[block] == NUMBER], places[level[block] >= 0]
+        fill[numbers] = np.nan_to_num(_medians(terms.T[numbers], weights))
+        known = counts @ ~np.isnan(terms[:, flags])
+        fill[flags] = counts @ (terms[:, flags] == 1) / np.where(known > 0, known, 1)
     return fill
 
 
-def summaries(values: Floats) -> Floats:
-    """Four rows: each column's least, median and greatest value, and its number of values."""
-    summary = np.empty((4, values.shape[1]))
-    for block in column_blocks(values):
-        ordered = np.array(values[:, block].T, order="C")
-        ordered.sort(axis=1)
+def _medians(columns: Floats, weights: Floats | None) -> Floats:
+    """Of the known values in each of `columns`. A weight of 2 does what a repeated value does."""
+    if weights is None:
+        ordered = np.sort(columns, axis=1)
         present = np.sum(~np.isnan(ordered), axis=1)
-        places = np.maximum([0 * present, (present - 1) // 2, present // 2, present - 1], 0)
-        least, below, above, greatest = ordered[np.arange(len(ordered)), places]
-        summary[:, block] = least, (below + above) / 2, greatest, present
-    return summary
+        middle = [np.maximum(present - 1, 0) // 2, present // 2]
+    else:
+        order = np.argsort(columns, axis=1)
+        ordered = np.take_along_axis(columns, order, axis=1)
+        running = np.cumsum(weights[order] * ~np.isnan(ordered), axis=1)
+        half = running[:, -1:] / 2
+        middle = [np.sum(running < half * (1 + slack), axis=1) for slack in (-1e-10, 1e-10)]
+    return ordered[np.arange(len(ordered)), middle].mean(axis=0)
 
 
 def learn_vocabulary(texts: Iterable[str]) -> Vocabulary:

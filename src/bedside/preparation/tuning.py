@@ -46,15 +46,16 @@ def held_out_losses(
     paths = []
     for fold in folds:
         rows = np.zeros(len(y))
-        rows[fold.train] = 1
+        rows[fold.train] = problem.row_weights[fold.train]
         paths.append(problem.path(penalties, rows, precise=False))
+    weights = np.concatenate([problem.row_weights[fold.test] for fold in folds])
     losses: list[float] = []
     for fits in zip(*paths, strict=True):
         held_out = [
             losses_and_residuals(problem.scores(fit)[fold.test], y[fold.test])[0]
             for fit, fold in zip(fits, folds, strict=True)
         ]
-        losses.append(float(np.concatenate(held_out).mean()))
+        losses.append(float(np.average(np.concatenate(held_out), weights=weights)))
         # Where penalties are so strong that nothing is learnt yet, the loss merely wavers.
         if patience and len(losses) > patience and min(losses[-patience:]) > 1.002 * min(losses):
             break

@@ -18,13 +18,15 @@ _TERMS_ADDED = 100
 class LassoProblem:
     """The summed log loss plus penalty × Σ|weight|, with the same interface as `RidgeProblem`."""
 
-    def __init__(self, X: Standardised, y: Integers) -> None:
+    def __init__(self, X: Standardised, y: Integers, weights: Floats | None = None) -> None:
         self.X = X
         self.target = y.astype(float)
+        self.row_weights = np.ones(len(y)) if weights is None else weights
 
     def penalties(self, count: int) -> Floats:
         """From the least penalty that keeps no term, downwards."""
-        pulls = self.X.transposed_times((self.target - self.target.mean())[:, None])
+        residuals = self.target - np.average(self.target, weights=self.row_weights)
+        pulls = self.X.transposed_times((self.row_weights * residuals)[:, None])
         largest = max(np.abs(pulls).max(), 1e-6)
         return largest * np.geomspace(1, 1e-3 if self.X.shape[0] > self.X.shape[1] else 1e-2, count)
 
@@ -49,7 +51,7 @@ class LassoProblem:
 
     def solve(self, penalties: Floats) -> Floats:
         """The fit on all rows at the last penalty, reached by way of the others."""
-        *_, last = self.path(penalties, np.ones(len(self.target)), precise=True)
+        *_, last = self.path(penalties, self.row_weights, precise=True)
         return last
 
     def scores(self, coefficients: Floats) -> Floats:

@@ -75,5 +75,5 @@ def minimise(
 
 def newton_step(gradient: Floats, curvature: Floats) -> tuple[Floats, float]:
     """The step to the minimum of the loss's quadratic, and twice the fall that it promises."""
-    step = np.linalg.solve(curvature, -gradient)
+    step = np.asarray(np.linalg.solve(curvature, -gradient), np.float64)
     return step, abs(float(gradient @ step))

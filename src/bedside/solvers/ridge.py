@@ -20,9 +20,10 @@ class RidgeProblem:
     Coefficients are an array of terms by outputs, with the unpenalised intercept first.
     """
 
-    def __init__(self, X: Standardised, y: Integers) -> None:
+    def __init__(self, X: Standardised, y: Integers, weights: Floats | None = None) -> None:
         self.X = X
         self.y = y
+        self.row_weights = np.ones(len(y)) if weights is None else weights
         self.outputs = 1 if y.max() == 1 else int(y.max()) + 1
         self.design: Floats | None = None
         if min(X.shape) <= _MOST_NEWTON_TERMS:
@@ -54,7 +55,7 @@ class RidgeProblem:
 
     def solve(self, penalties: Floats) -> Floats:
         """The fit on all rows at the last penalty."""
-        return next(self.path(penalties[-1:], np.ones(len(self.y)), precise=True))
+        return next(self.path(penalties[-1:], self.row_weights, precise=True))
 
     def scores(self, coefficients: Floats) -> Floats:
         if self.design is None:
