@@ -151,7 +151,7 @@ def test_each_site_is_tested_equally_often_and_one_without_events_gives_no_auc()
         ({"sizes": "50.5,100"}, "whole numbers"),
         ({"sizes": "160,100%"}, "two different sizes"),
         ({"sizes": "few,many"}, '"few" is not a number'),
-        ({"repeats": 1}, "--repeats must be from 2 to 1,000"),
+        ({"repeats": 1}, "--repeats must be a whole number from 2 to 1,000"),
         ({"folds": 3, "holdout": 0.3}, "ask for different validations"),
         ({"holdout": "90%"}, "too small for a curve"),
     ],

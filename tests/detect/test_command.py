@@ -7,8 +7,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import bedside
-from bedside.commands.detect.function import example
-from bedside.commands.detect.settings import METHODS
+from bedside.commands.detect.example import example
+from bedside.commands.detect.options import METHODS
 
 
 def weekly(periods=230, **last):

@@ -8,35 +8,17 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Group, MissingArgumentError, Parameter
 
+from bedside.commands import table
 from bedside.errors import InputError, printable
 from bedside.version import __version__
 
-COMMANDS = {
-    "Start here": {
-        "demo": "Run everything on built-in data, and write a page that links the reports.",
-        "serve": "Open the web app.",
-        "completion": "Print the script that completes commands and options in your shell.",
-    },
-    "Patients": {
-        "evaluate": "Judge predicted risks against outcomes, and compare models.",
-        "calibrate": "Repair a model's risks, or turn its scores into risks.",
-        "profile": "Look at a table before modelling it.",
-        "fit": "Build a risk model, and learn how good it really is.",
-        "predict": "Apply a saved model to new patients.",
-        "curve": "Learn whether more patients would help.",
-        "cluster": "Find subtypes of patients.",
-    },
-    "Variables": {
-        "discover": "Learn which variables matter and how they connect.",
-        "query": "Ask a Bayesian network what findings imply and what to test next.",
-    },
-    "Populations": {
-        "forecast": "Forecast alert levels for many sites.",
-        "detect": "Raise alarms where counts exceed what the past would predict.",
-        "track": "Estimate hidden states from noisy signals.",
-        "simulate": "Make surveillance data whose truth is known.",
-    },
+# The program's own commands, which study nothing. Each is a module of this package.
+_OWN = {
+    "demo": "Run everything on built-in data, and write a page that links the reports.",
+    "serve": "Open the web app.",
+    "completion": "Print the script that completes commands and options in your shell.",
 }
+COMMANDS = {"Start here": _OWN} | table.GROUPS
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -58,7 +40,8 @@ def build(chosen: str | None = None) -> App:
         group = Group(title, sort_key=position)
         for order, (name, summary) in enumerate(commands.items()):
             brief = None if name == chosen else summary
-            app.command(f"bedside.cli.{name}:{name}", group=group, sort_key=order, help=brief)
+            module = name if name in _OWN else "generated"
+            app.command(f"bedside.cli.{module}:{name}", group=group, sort_key=order, help=brief)
     about = Group("About", sort_key=len(COMMANDS))
     app["--help"].group = app["--version"].group = about
     return app

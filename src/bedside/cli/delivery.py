@@ -5,11 +5,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from bedside import progress
-from bedside.cli.options import Output
+from bedside.commands.declaration import Declared, Option
+from bedside.commands.shared_options import FIGURES, RunOptions
 from bedside.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -20,10 +22,25 @@ R = TypeVar("R", bound="Result")
 # A log file gets a line this often, where a terminal would get a bar.
 _SECONDS_BETWEEN_LINES = 10
 
+QUIET = Option("Show no summary and no progress.")
+OVERWRITE = Declared("overwrite", Option("Replace a model file that is there."), bool, False)
 
-def deliver(study: Callable[[], R], output: Output, overwrite_model: bool | None = None) -> R:
+
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    out: Annotated[
+        Path | None, Option("The folder for report.html, results.json and the tables.")
+    ] = None
+    figures: Annotated[str | None, FIGURES] = None
+    json: Annotated[bool, Option("Print results.json and nothing else.")] = False
+    quiet: Annotated[bool, QUIET] = False
+
+
+def deliver(
+    study: Callable[[], R], output: Output, running: RunOptions, overwrite_model: bool | None
+) -> R:
     """Commands that write a model file pass their `--overwrite` as `overwrite_model`."""
-    _check_before_the_work(output, overwrite_model)
+    _check_before_the_work(output, running, overwrite_model)
     with showing_progress(output.quiet):
         result = study()
         report = output.out and result.save(
@@ -37,12 +54,14 @@ def deliver(study: Callable[[], R], output: Output, overwrite_model: bool | None
     return result
 
 
-def _check_before_the_work(output: Output, overwrite_model: bool | None) -> None:
+def _check_before_the_work(
+    output: Output, running: RunOptions, overwrite_model: bool | None
+) -> None:
     from bedside.commands.result import figure_format, refuse_existing_model
     from bedside.parallel import generator, worker_count
 
-    generator(output.seed)
-    worker_count(output.jobs)
+    generator(running.seed)
+    worker_count(running.jobs)
     if output.figures is not None:
         figure_format(output.figures)
         if output.out is None:

@@ -1,17 +1,19 @@
 """`bedside demo`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 import bedside
-from bedside.cli import options
-from bedside.cli.delivery import showing_progress
+from bedside.cli.delivery import OVERWRITE, QUIET, showing_progress
 
 
 def demo(
     *,
     out: Path = Path("bedside-demo"),
-    overwrite: options.Overwrite = False,
-    quiet: options.Quiet = False,
+    overwrite: Annotated[bool, Parameter(help=OVERWRITE.option.help)] = False,
+    quiet: Annotated[bool, Parameter(help=QUIET.help)] = False,
 ) -> None:
     """Run everything on built-in data, and write a page that links the reports.
 

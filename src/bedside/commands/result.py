@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, ClassVar, Self
 
 import polars as pl
 
+from bedside.commands.declaration import Options, declared
 from bedside.errors import InputError, choose
 from bedside.files import Writer, text_writer, write_files
 from bedside.report import drawing, record, terminal
@@ -27,12 +28,12 @@ class Result(Study):
     options: Mapping[str, Any]
 
     @classmethod
-    def _of(cls, study: Study, options: Mapping[str, Any]) -> Self:
+    def _of(cls, study: Study, options: Options) -> Self:
         fields = {field.name: getattr(study, field.name) for field in dataclasses.fields(study)}
         doubts = (warning for origin in study.inputs for warning in origin.warnings)
         fields["warnings"] = tuple(dict.fromkeys((*doubts, *study.warnings)))
         result = object.__new__(cls)
-        result.__dict__.update(fields, options=options)
+        result.__dict__.update(fields, options=_recorded_options(options))
         return result
 
     def _document(self) -> Document:
@@ -113,18 +114,19 @@ class Result(Study):
         )
 
 
-def recorded_options(arguments: Mapping[str, Any], *data: str) -> dict[str, Any]:
-    """The options to record, from `locals()` at the top of a twin, without its `data` arguments.
+def _recorded_options(options: Options) -> dict[str, Any]:
+    """A file is recorded by its name, and a frame, which holds patients' rows, by its kind."""
+    known = {name: each.option for name, each in declared(type(options)).items()}
+    return {
+        name: _recorded(value, name in known and known[name].holds == "table")
+        for name, value in options.keywords.items()
+        if name not in known or known[name].recorded
+    }
 
-    Frames and arrays are patients' rows, so only their kind is kept. How the work is spread
-    changes no number, and is left out.
-    """
-    options = {**arguments, **arguments.get("reading", {})}
-    skipped = {*data, "reading", "jobs", "scheduler"}
-    return {name: _recorded(value) for name, value in options.items() if name not in skipped}
 
-
-def _recorded(value: object) -> object:
+def _recorded(value: object, may_be_file: bool) -> object:
+    if may_be_file and isinstance(value, str) and os.path.isfile(value):
+        return Path(value).name
     try:
         return record.plain(value)
     except TypeError:

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from bedside.errors import InputError
-from bedside.tables import Table
+
+if TYPE_CHECKING:
+    from bedside.tables import Table
 
 Names = str | Sequence[str]
 Numbers = str | float | Sequence[float]
@@ -19,7 +22,7 @@ def listed(names: Names | None) -> list[str]:
     return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
 
 
-def listed_columns(table: Table, names: Names | None, option: str) -> list[str]:
+def listed_columns(table: "Table", names: Names | None, option: str) -> list[str]:
     """The table's own spelling of each column named. A lone name may hold a comma."""
     if isinstance(names, str) and names in table.names:
         return [names]

@@ -21,7 +21,7 @@ EXAMPLES = {
     "risks": Example(
         "Compare three models",
         "Predicted risks of death for 3,000 patients. One model is overconfident.",
-        "evaluate.function.example",
+        "evaluate.example.example",
         "simulated_risks.csv",
         "evaluate",
         {
@@ -41,7 +41,7 @@ EXAMPLES = {
     "city": Example(
         "Forecast an outbreak",
         "Daily emergency visits in nine districts, as an epidemic begins.",
-        "simulate.function.example",
+        "simulate.example.example",
         "simulated_city.csv",
         "forecast",
         {"time": ["time"], "site": ["site"], "value": ["emergency_visits"]},
@@ -49,7 +49,7 @@ EXAMPLES = {
     "breathlessness": Example(
         "Work through a diagnosis",
         "Click a breathless patient's findings, and see what to test next.",
-        "query.function.example",
+        "query.example.example",
         "breathlessness.bif",
         "query",
         {"target": ["diagnosis"], "tests": ["wheeze", "chest_xray", "d_dimer", "bnp"]},

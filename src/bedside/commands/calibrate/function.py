@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Unpack
 
-import numpy as np
 import polars as pl
 
 from bedside import modelfile
 from bedside.commands.calibrate import report
+from bedside.commands.calibrate.options import CalibrateOptions
 from bedside.commands.calibrate.study import CalibrationStudy, study_calibration
 from bedside.commands.predict.model import RiskModel
-from bedside.commands.result import Result, recorded_options
-from bedside.files import Writer, write_files
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
+from bedside.files import Writer
 from bedside.report.document import Document
 from bedside.studies.lists import Numbers
 from bedside.studies.missing_codes import remember_codes
-from bedside.tables import Source, read_table, write_csv
+from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
 
 
@@ -41,6 +41,13 @@ class Calibration(Result, CalibrationStudy):
         return {"model.bedside": partial(modelfile.write, self.saved)}
 
 
+def _calibrate(data: Source, options: CalibrateOptions) -> Calibration:
+    study = study_calibration(read_table(data, **options.reading), options)
+    study = replace(study, saved=remember_codes(study.saved, options.reading))
+    return Calibration._of(study, options)
+
+
+@twin(CalibrateOptions, _calibrate)
 def calibrate(
     data: Source,
     /,
@@ -63,34 +70,3 @@ def calibrate(
     >>> result = calibrate("risks.csv", outcome="died", predictions="score")  # doctest: +SKIP
     >>> result.before.slope, result.after.slope  # doctest: +SKIP
     """
-    options = recorded_options(locals(), "data")
-    study = study_calibration(
-        read_table(data, **reading),
-        outcome=outcome,
-        positive=None if positive is None else str(positive),
-        predictions=predictions,
-        method=method,
-        percent=percent,
-        thresholds=thresholds,
-        patient=patient,
-        seed=seed,
-        jobs=jobs,
-    )
-    study = replace(study, saved=remember_codes(study.saved, reading))
-    return Calibration._of(study, options)
-
-
-def example(folder: Path) -> Calibration:
-    """A simulated model from elsewhere, whose risks are too high and too extreme here."""
-    rng = np.random.default_rng(1)
-    log_odds = rng.normal(-2, 1.2, 2000)
-    frame = pl.DataFrame(
-        {
-            "id": np.arange(1, log_odds.size + 1),
-            "old_risk": (1 / (1 + np.exp(-1.8 - 1.5 * log_odds))).round(5),
-            "died": (rng.logistic(size=log_odds.size) < log_odds).astype(int),
-        }
-    )
-    path = folder / "simulated_old_model.csv"
-    write_files({path: partial(write_csv, frame)})
-    return calibrate(path)

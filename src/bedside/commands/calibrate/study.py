@@ -10,7 +10,8 @@ import polars as pl
 from bedside import splits
 from bedside.arrays import Floats, Integers
 from bedside.calibrators.names import CALIBRATORS, as_model, calibrator
-from bedside.errors import InputError, choose, counted, listing
+from bedside.commands.calibrate.options import CalibrateOptions
+from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.metrics.assessment import Plan, assess
 from bedside.metrics.estimate import Estimate
@@ -20,7 +21,6 @@ from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
 from bedside.studies import lists, risks
 from bedside.studies.cautions import cautions
-from bedside.studies.lists import Numbers
 from bedside.studies.study import OutcomeRecord, Study
 from bedside.tables import Table, binary_outcome
 from bedside.unrecorded import Unrecorded
@@ -66,25 +66,15 @@ class _CrossFitting:
     y: Integers
 
 
-def study_calibration(
-    table: Table,
-    *,
-    outcome: str | None,
-    positive: str | None,
-    predictions: str | None,
-    method: str,
-    percent: bool,
-    thresholds: Numbers | None,
-    patient: str | None,
-    seed: int,
-    jobs: int,
-) -> CalibrationStudy:
-    description = choose(CALIBRATORS, method, "--method").description
+def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStudy:
+    outcome, patient, method = options.outcome, options.patient, options.method
+    positive = None if options.positive is None else str(options.positive)
+    description = CALIBRATORS[method].description
     column = table.names[-1] if outcome is None else table.find(outcome, "--outcome")
     observed = binary_outcome(table, column, positive)
     patient = None if patient is None else table.find(patient, "--patient")
-    name = _score_column(table, predictions, column, patient)
-    read = risks.read_scores(table, name, percent)
+    name = _score_column(table, options.predictions, column, patient)
+    read = risks.read_scores(table, name, options.percent)
     kept, warnings = risks.complete_rows(table, {column: observed.values, name: read.values})
     y, scores = observed.values[kept].astype(np.int64), read.values[kept]
     groups = None if patient is None else risks.read_patients(table, patient, kept)
@@ -93,7 +83,9 @@ def study_calibration(
             f"{table.origin.name}, column {listing([column])}: a repair cannot be judged on other "
             "patients than it was fitted to without at least two events and two non-events."
         )
-    plan = plan_for(groups, risks.read_thresholds(thresholds, True), seed, jobs)
+    plan = plan_for(
+        groups, risks.read_thresholds(options.thresholds, True), options.seed, options.jobs
+    )
     sample = Sample(Features((name,), scores[:, None]), y, groups)
     validation = scheme.cross_validation(sample)
     job = _CrossFitting(method, "risk" if read.is_risk else "margin", scores, y)
@@ -108,7 +100,7 @@ def study_calibration(
         "n": y.size,
         "class_counts": np.bincount(y).tolist(),
         "scores": job.kind,
-        "percent": percent and read.is_risk,
+        "percent": options.percent and read.is_risk,
     }
     grid = np.linspace(scores.min(), scores.max(), _CURVE_POINTS)
     grid = np.unique(np.r_[grid, np.quantile(scores, np.linspace(0, 1, _CURVE_POINTS))])

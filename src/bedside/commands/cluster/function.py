@@ -1,18 +1,17 @@
 """`bedside.cluster`."""
 
-from pathlib import Path
 from typing import Unpack
 
-import numpy as np
 import polars as pl
 
+from bedside.commands.cluster.options import ClusterOptions
 from bedside.commands.cluster.report import document as report
 from bedside.commands.cluster.study import ClusterStudy, study_clusters
-from bedside.commands.result import Result, recorded_options
-from bedside.files import write_files
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.report.document import Document
 from bedside.studies.lists import Names
-from bedside.tables import Source, read_table, write_csv
+from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
 
 
@@ -28,6 +27,11 @@ class Clustering(Result, ClusterStudy):
         return report.tables(self)
 
 
+def _cluster(data: Source, options: ClusterOptions) -> Clustering:
+    return Clustering._of(study_clusters(read_table(data, **options.reading), options), options)
+
+
+@twin(ClusterOptions, _cluster)
 def cluster(
     data: Source,
     *,
@@ -50,44 +54,3 @@ def cluster(
     >>> cluster(pl.DataFrame({"crp": [1, 2, 3, 4, 5, 51, 52, 53, 54, 55]})).k
     2
     """
-    options = recorded_options(locals(), "data")
-    study = study_clusters(
-        read_table(data, **reading),
-        features=features,
-        exclude=exclude,
-        categorical=categorical,
-        clusters=clusters,
-        method=method,
-        name=name,
-        seed=seed,
-        jobs=jobs,
-    )
-    return Clustering._of(study, options)
-
-
-def example(folder: Path) -> Clustering:
-    """Simulated patients with asthma of three subtypes, and an outcome that follows the subtype."""
-    rng = np.random.default_rng(0)
-    rows = 400
-    subtype = rng.choice(3, rows, p=[0.45, 0.33, 0.22])
-
-    def around(means: list[float], sd: float) -> np.ndarray:
-        return rng.normal(np.array(means)[subtype], sd)
-
-    def chance(shares: list[float]) -> np.ndarray:
-        return rng.random(rows) < np.array(shares)[subtype]
-
-    frame = pl.DataFrame(
-        {
-            "id": np.arange(1, rows + 1),
-            "age_at_onset": around([13, 42, 46], 6).clip(1).astype(int),
-            "bmi": around([24, 25, 35], 2.5).round(1),
-            "eosinophils": np.exp(around([5.6, 6.7, 4.8], 0.35)).astype(int),
-            "fev1_percent": np.where(chance([0.08] * 3), np.nan, around([90, 64, 76], 7).round()),
-            "allergic": np.where(chance([0.85, 0.3, 0.2]), "yes", "no"),
-            "admitted": chance([0.08, 0.35, 0.2]).astype(int),
-        }
-    )
-    path = folder / "simulated_asthma.csv"
-    write_files({path: lambda file: write_csv(frame, file)})
-    return cluster(path, exclude="admitted")

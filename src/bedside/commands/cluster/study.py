@@ -10,10 +10,10 @@ from bedside.commands.cluster import evidence
 from bedside.commands.cluster.choice import choose_columns
 from bedside.commands.cluster.evidence import Partition
 from bedside.commands.cluster.methods import METHODS, OTHER_NAMES, ClusterMethod, silhouettes
+from bedside.commands.cluster.options import ClusterOptions
 from bedside.commands.cluster.space import Space, principal_components, space_of
 from bedside.errors import InputError, choose, counted, listing
 from bedside.parallel import generator
-from bedside.studies.lists import Names
 from bedside.studies.study import Study
 from bedside.studies.table_one import Shares, TableOne, table_one
 from bedside.tables import Categories, Table
@@ -77,19 +77,9 @@ class ClusterStudy(Study):
     """The input, with each row's cluster as its last column."""
 
 
-def study_clusters(
-    table: Table,
-    *,
-    features: Names | None,
-    exclude: Names | None,
-    categorical: Names | None,
-    clusters: int | None,
-    method: str,
-    name: str,
-    seed: int,
-    jobs: int,
-) -> ClusterStudy:
-    key = method.strip().lower().replace("_", "-")
+def study_clusters(table: Table, options: ClusterOptions) -> ClusterStudy:
+    name, seed, jobs = options.name, options.seed, options.jobs
+    key = options.method.strip().lower().replace("_", "-")
     key = OTHER_NAMES.get(key, key)
     algorithm = choose(METHODS, key, "--method")
     if table.has(name) or not name.strip():
@@ -97,8 +87,8 @@ def study_clusters(
             f"{table.origin.name} has a column {listing([name])} already. Give the new one another "
             "name with --name, and leave the old one out with --exclude."
         )
-    chosen = choose_columns(table, features, exclude, categorical)
-    counts = _counts(clusters, len(chosen.features))
+    chosen = choose_columns(table, options.features, options.exclude, options.categorical)
+    counts = _counts(options.clusters, len(chosen.features))
     space = space_of(chosen.features)
     candidates, p = evidence.compare(space, algorithm, counts, seed, jobs)
     best = max(candidates, key=lambda candidate: round(candidate.excess, 9))
@@ -120,7 +110,7 @@ def study_clusters(
     described = table_one(table, chosen.types, name, groups)
     structure = p <= 0.05 and best.excess >= LEAST_EXCESS
     low, high = np.quantile(np.nanmean(overlaps, axis=1), [0.025, 0.975])
-    warnings = chosen.warnings + _cautions(found, structure, best.k, clusters, described)
+    warnings = chosen.warnings + _cautions(found, structure, best.k, options.clusters, described)
     return ClusterStudy(
         n=len(labels),
         method=key,

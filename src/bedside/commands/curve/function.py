@@ -1,19 +1,17 @@
 """`bedside.curve`."""
 
-from dataclasses import fields
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
-from bedside.commands.curve.plan import check_counts, make_plan
+from bedside.commands.curve.options import CurveOptions
+from bedside.commands.curve.plan import make_plan
 from bedside.commands.curve.report.document import document
 from bedside.commands.curve.result import CurveStudy
 from bedside.commands.curve.study import study_curve
-from bedside.commands.fit.function import _names_only, open_design
-from bedside.commands.fit.function import example as fit_example
-from bedside.commands.fit.options import FitOptions
-from bedside.commands.result import Result, recorded_options
+from bedside.commands.fit.function import open_design
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.parallel import on_cluster
 from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers
@@ -33,6 +31,16 @@ class Curve(Result, CurveStudy):
         return {"curve": self.runs}
 
 
+def _curve(data: Source, options: CurveOptions) -> Curve:
+    fitting = options.of_fit()
+    with on_cluster(options.scheduler):
+        design = open_design(data, fitting)
+        plan = make_plan(design, fitting, options.sizes, options.repeats, options.seed)
+        study = study_curve(design, plan, seed=options.seed, jobs=options.jobs)
+    return Curve._of(study, options)
+
+
+@twin(CurveOptions, _curve)
 def curve(
     data: Source,
     /,
@@ -70,24 +78,3 @@ def curve(
     >>> result.models["boosting"].verdict  # doctest: +SKIP
     >>> result.tables["curve"]  # doctest: +SKIP
     """
-    given = dict(locals())
-    # A repeat is one split here, where for `fit` it is a whole cross-validation.
-    alike = {field.name for field in fields(FitOptions)}.intersection(given) - {"repeats"}
-    options = FitOptions(**{name: given[name] for name in alike})
-    options.method(test is not None)
-    check_counts(sizes, repeats)
-    with on_cluster(scheduler):
-        design = open_design(
-            data, options, reading, transpose=transpose, outcomes=outcomes, test=test
-        )
-        plan = make_plan(design, options, sizes, repeats, seed)
-        study = study_curve(design, plan, seed=seed, jobs=jobs)
-    return Curve._of(study, recorded_options(given | _names_only(test, outcomes), "data"))
-
-
-def example(folder: Path) -> Curve:
-    """Would more of the simulated patients help a regression on splines?"""
-    fit_example(folder)
-    return curve(
-        folder / "simulated_patients.csv", outcome="died", exclude="hospital", model="splines"
-    )

@@ -12,8 +12,6 @@ from bedside.splits import Split
 from bedside.studies import lists
 from bedside.validation import learning, scheme
 
-MOST_REPEATS = 1000
-MOST_SIZES = 30
 # Repeats × sizes × models × rows. With a fifth of the rows tested, their errors take about 2 GB.
 MOST_WORK = 500_000_000
 _USUAL_FOLDS = 5
@@ -26,16 +24,6 @@ class CurvePlan:
     method: str
     splits: list[Split]
     sizes: tuple[int, ...]
-
-
-def check_counts(sizes: lists.Numbers | None, repeats: int | None) -> None:
-    if repeats is not None and not 2 <= repeats <= MOST_REPEATS:
-        raise InputError(f"--repeats must be from 2 to {MOST_REPEATS:,}, not {repeats}.")
-    if sizes is not None and not 2 <= len(lists.listed_numbers(sizes, "--sizes")) <= MOST_SIZES:
-        raise InputError(
-            f"--sizes takes from 2 to {MOST_SIZES} training sizes, as in 100,200,400 or "
-            "25%,50%,100%."
-        )
 
 
 def make_plan(

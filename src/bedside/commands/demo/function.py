@@ -1,47 +1,30 @@
 """`bedside.demo`."""
 
 import os
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from bedside import progress
+from bedside.commands import table
 from bedside.commands.demo.index import Entry, index_page
 from bedside.commands.result import Result, refuse_existing_model
 from bedside.files import text_writer, write_files
 
-# Each tour's folder, its question, and the function of `bedside.commands` that makes it.
-TOURS = {
-    "Patients": {
-        "evaluate": ("Can I trust these predicted risks?", "evaluate:example"),
-        "calibrate": ("Can I repair them?", "calibrate:example"),
-        "profile": ("What is in this table?", "profile:example"),
-        "fit": ("Can I build a risk model, and how good is it really?", "fit:example"),
-        "predict": ("What are these new patients' risks, and why?", "predict:example"),
-        "curve": ("Would more patients help?", "curve:example"),
-        "cluster": ("Are there subtypes of patients?", "cluster:example"),
-    },
-    "Hard data": {
-        "sites": ("Does the model travel between hospitals?", "fit:example_of_sites"),
-        "unlabelled": ("Which unreviewed records should be next?", "fit:example_of_unlabelled"),
-        "genes": ("Which of many genes matter?", "fit:example_of_genes"),
-        "text": ("Which abstracts need reading?", "fit:example_of_text"),
-    },
-    "Variables": {
-        "discover": ("Which variables matter, and how do they connect?", "discover:example"),
-        "query": ("What do the findings imply, and what should I test next?", "query:example"),
-    },
-    "Populations": {
-        "simulate": (
-            "What does an outbreak look like when the truth is known?",
-            "simulate:example",
-        ),
-        "detect": ("Is something happening now?", "detect:example"),
-        "forecast": ("Which districts will be elevated next?", "forecast:example"),
-        "hub": ("What do we send to the forecast hub?", "forecast.hub:example"),
-        "track": ("What state lies behind these noisy signals?", "track:example"),
-    },
-}
 _MARK = ".bedside-demo"
+
+
+def _tours() -> dict[str, dict[str, tuple[str, str]]]:
+    """By group and by folder, each tour's question and the "module:function" that makes it."""
+    tours: dict[str, dict[str, tuple[str, str]]] = {}
+    for group, names in table.GROUPS.items():
+        for name in names:
+            for folder, tour in table.command(name).tours.items():
+                function = f"{name}.example:{tour.function}"
+                tours.setdefault(tour.group or group, {})[folder] = tour.question, function
+    return tours
+
+
+TOURS = _tours()
 
 
 def demo(*, out: str | os.PathLike[str] = "bedside-demo", overwrite: bool = False) -> Path:
@@ -66,5 +49,4 @@ def demo(*, out: str | os.PathLike[str] = "bedside-demo", overwrite: bool = Fals
 
 
 def run_example(function: str, data: Path) -> Result:
-    module, name = function.split(":")
-    return getattr(import_module(f"bedside.commands.{module}.function"), name)(data)
+    return resolve_name(f"bedside.commands.{function}")(data)

@@ -1,16 +1,16 @@
 """`bedside.detect`."""
 
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
+from bedside.commands.detect.options import DetectOptions
 from bedside.commands.detect.report.document import detection_document
 from bedside.commands.detect.report.tables import detection_tables
 from bedside.commands.detect.result import DetectionStudy
 from bedside.commands.detect.study import study_detection
-from bedside.commands.result import Result, recorded_options
-from bedside.commands.simulate import function as simulate
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.report.document import Document
 from bedside.studies.lists import Names
 from bedside.studies.series import read_series
@@ -30,6 +30,14 @@ class Detection(Result, DetectionStudy):
         return detection_tables(self)
 
 
+def _detect(data: Source, options: DetectOptions) -> Detection:
+    panel, inputs = read_series(
+        data, **options.layout(), neighbours=options.neighbours, **options.reading
+    )
+    return Detection._of(study_detection(panel, inputs, options), options)
+
+
+@twin(DetectOptions, _detect)
 def detect(
     data: Source,
     *,
@@ -69,51 +77,3 @@ def detect(
     >>> [alarm.site for alarm in detect(counts, time="week").alarms]
     ['cases']
     """
-    options = recorded_options(locals(), "data", "neighbours")
-    panel, inputs = read_series(
-        data,
-        time=time,
-        site=site,
-        value=value,
-        neighbours=neighbours,
-        weeks=weeks,
-        date_order=date_order,
-        **reading,
-    )
-    settings = {
-        "alpha": alpha,
-        "baseline": baseline,
-        "min_sigma": min_sigma,
-        "false_alarms": false_alarms,
-        "years": years,
-        "window": window,
-        "seasons": seasons,
-        "skip_recent": skip_recent,
-        "outlier_limit": outlier_limit,
-        "trend_p": trend_p,
-        "bound": bound,
-        "min_cases": min_cases,
-        "min_cases_window": min_cases_window,
-    }
-    study = study_detection(
-        panel,
-        inputs,
-        method=method,
-        options=settings,
-        weekdays=weekdays,
-        since=since,
-        seed=seed,
-        jobs=jobs,
-    )
-    return Detection._of(study, options)
-
-
-def example(folder: Path) -> Detection:
-    """A simulated city, eight days after a deliberate release."""
-    simulate.example(folder)
-    return detect(
-        folder / "simulated_city.csv",
-        time="time",
-        site="site",
-        neighbours=folder / "simulated_city_neighbours.csv",
-    )

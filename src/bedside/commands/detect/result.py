@@ -8,6 +8,8 @@ from bedside.studies.study import Study
 from bedside.tables.panel import Panel
 from bedside.unrecorded import Unrecorded
 
+ALARM_RAISED, NOTHING_TESTED = 3, 4
+
 
 @dataclass(frozen=True)
 class Alarm:
@@ -74,3 +76,9 @@ class DetectionStudy(Study):
 
     def name_of(self, series: int) -> str:
         return self.panel.series_name(*divmod(int(series), len(self.panel.channels)))
+
+
+def exit_status(result: DetectionStudy) -> int:
+    # Farrington's method makes no test where cases are too few for an alarm, which is all clear.
+    quiet = result.method == "farrington" and len(result.silent) < result.series
+    return ALARM_RAISED if result.alarms else 0 if result.tested or quiet else NOTHING_TESTED

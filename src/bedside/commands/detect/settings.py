@@ -1,49 +1,30 @@
 """From `detect`'s options to a method with all its settings."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from bedside.errors import InputError, choose, counted, in_words
+from bedside.commands.declaration import flag
+from bedside.commands.detect.options import DetectOptions
+from bedside.errors import InputError, counted, in_words
 from bedside.surveillance.alarms.baseline import holds_counts
 from bedside.surveillance.alarms.cusum import Cusum
 from bedside.surveillance.alarms.ears import Ears
-from bedside.surveillance.alarms.farrington import BOUNDS, FEWEST_YEARS, USUAL_YEARS, Farrington
+from bedside.surveillance.alarms.farrington import FEWEST_YEARS, USUAL_YEARS, Farrington
 from bedside.surveillance.alarms.joint import Joint
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
 
 Method = Ears | Cusum | Farrington | Joint
 
-METHODS = ("ears-c1", "ears-c2", "ears-c3", "ears-c3-r", "cusum", "farrington", "joint")
 
-# Where the upper limit is an integer, so must the value be.
-_RANGES = {
-    "alpha": (1e-12, 0.5),
-    "baseline": (3, 400),
-    "min_sigma": (0, 1e15),
-    "false_alarms": (0.0001, 0.5),
-    "years": (1, 30),
-    "window": (0, 182),
-    "seasons": (1, 52),
-    "skip_recent": (0, 3650),
-    "outlier_limit": (0.1, math.inf),
-    "trend_p": (0, 1.0),
-    "min_cases": (0, 10**9),
-    "min_cases_window": (1, 365),
-}
-
-
-def method_name(
-    typed: str | None, panel: Panel, options: Mapping[str, Any]
-) -> tuple[str, list[str]]:
+def method_name(panel: Panel, options: DetectOptions) -> tuple[str, list[str]]:
     """The method, and a warning if the history rules out the one that would be the default."""
-    if typed is not None:
-        return choose({name: name for name in METHODS}, typed, "--method"), []
-    if options["false_alarms"] is not None:
+    if options.method is not None:
+        return options.method, []
+    if options.false_alarms is not None:
         return "joint", []
     if panel.neighbours is None and len(panel.channels) == 1:
         return "ears-c2", []
@@ -61,22 +42,12 @@ def configured(name: str, panel: Panel, options: Mapping[str, Any]) -> Method:
     method = _usual(name, panel.timeline)
     given = {key: value for key, value in options.items() if value is not None}
     own = [field.name for field in fields(method) if field.name in options]
-    for key, value in given.items():
+    for key in given:
         if key not in own:
             raise InputError(
-                f"{_flag(key)} is not an option of {name}, which takes "
-                f"{in_words(map(_flag, own))}. Leave it out, or choose another --method."
+                f"{flag(key)} is not an option of {name}, which takes "
+                f"{in_words(map(flag, own))}. Leave it out, or choose another --method."
             )
-        if key == "bound":
-            given[key] = choose({bound: bound for bound in BOUNDS}, value, "--bound")
-            continue
-        low, high = _RANGES[key]
-        if not low <= value <= high:
-            raise InputError(f"{_flag(key)} must lie between {low:g} and {high:g}, not {value:g}.")
-        if isinstance(high, int):
-            if value % 1:
-                raise InputError(f"{_flag(key)} must be a whole number, not {value:g}.")
-            given[key] = int(value)
     method = replace(method, **given)
     if isinstance(method, Farrington):
         _check_farrington(method, panel)
@@ -154,7 +125,3 @@ def _check_history(name: str, method: Method, timeline: Timeline) -> None:
         f"{counted(method.history + 1, timeline.noun)}, and the series has {len(timeline):,}."
         f"{advice.get(name, '')}"
     )
-
-
-def _flag(key: str) -> str:
-    return "--" + key.replace("_", "-")

@@ -1,12 +1,12 @@
 """Run one method over a panel, and say what it found in the latest period."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from bedside.arrays import Flags, Floats
+from bedside.commands.detect.options import DetectOptions
 from bedside.commands.detect.result import Alarm, AlarmCluster, Chance, DetectionStudy
 from bedside.commands.detect.settings import Method, adjusts_for_weekdays, configured, method_name
 from bedside.errors import InputError, counted, listing
@@ -28,30 +28,22 @@ _RECENT_PERIODS = 28
 
 
 def study_detection(
-    panel: Panel,
-    inputs: tuple[Origin, ...],
-    *,
-    method: str | None,
-    options: Mapping[str, Any],
-    weekdays: bool | None,
-    since: str | None,
-    seed: int,
-    jobs: int,
+    panel: Panel, inputs: tuple[Origin, ...], options: DetectOptions
 ) -> DetectionStudy:
     timeline = panel.timeline
     values = panel.values.reshape(len(timeline), -1)
     _check_size(values)
-    name, fallback = method_name(method, panel, options)
-    settings = configured(name, panel, options)
-    weekdays = adjusts_for_weekdays(weekdays, name, timeline)
-    first = 0 if since is None else find_period(timeline, since, "--since")
+    name, fallback = method_name(panel, options)
+    settings = configured(name, panel, options.settings())
+    weekdays = adjusts_for_weekdays(options.weekdays, name, timeline)
+    first = 0 if options.since is None else find_period(timeline, options.since, "--since")
 
     factors = weekday_factors(values) if weekdays else np.ones_like(values)
     bounds: Bounds
     if isinstance(settings, Joint):
         bounds = settings.bounds(values, factors, len(panel.sites), panel.neighbours)
     elif isinstance(settings, Farrington):
-        bounds = settings.bounds(values, factors, first, jobs)
+        bounds = settings.bounds(values, factors, first, options.jobs)
     else:
         bounds = settings.bounds(values, factors)
     upper = bounds.upper.copy()
@@ -86,7 +78,7 @@ def study_detection(
         alarms=alarms,
         clusters=tuple(cluster for cluster in clusters if cluster.time == latest),
         silent=tuple(panel.series_name(site, channel) for site, channel in silent),
-        chance=_chance(settings, values, raised, tested, seed),
+        chance=_chance(settings, values, raised, tested, options.seed),
         total_tests=int(tested.sum()),
         total_alarms=int(raised.sum()),
         panel=panel,

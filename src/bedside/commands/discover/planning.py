@@ -3,10 +3,10 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from bedside.commands.discover.options import Arcs, DiscoverOptions
 from bedside.commands.discover.variables import Variables
-from bedside.errors import InputError, choose, listing, shorten
+from bedside.errors import InputError, listing, shorten
 from bedside.networks.graphs import Arc, find_cycle, parents_of
 from bedside.networks.knowledge import Knowledge
 from bedside.networks.local import Testing
@@ -23,42 +23,13 @@ from bedside.studies.lists import Names, listed, listed_columns, proportion
 from bedside.tables import Origin, read_table
 
 MOST_FOR_WHOLE_NETWORK = 1000
-SCORES = ("sparse-aic", "bic", "bdeu", "k2")
-
-Arcs = str | os.PathLike[str] | Sequence[str | Sequence[str]]
 
 
-@dataclass(frozen=True)
-class DiscoverySettings:
-    method: str | None
-    score: str | None
-    prior_size: float
-    alpha: str | float
-    screen: str | float | None
-    max_conditioning: int
-    max_parents: int
-    restarts: int | None
-    bootstrap: int | None
-
-    def __post_init__(self) -> None:
-        for option, value, low, high in (
-            ("--prior-size", self.prior_size, 0.001, 1_000_000),
-            ("--max-conditioning", self.max_conditioning, 1, 5),
-            ("--max-parents", self.max_parents, 1, 16),
-            ("--restarts", self.restarts, 0, 100_000),
-            ("--bootstrap", self.bootstrap, 10, 10_000),
-        ):
-            if value is not None and not low <= value <= high:
-                raise InputError(f"{option} must be from {low:,} to {high:,}, not {value}.")
-
-
-def make_plan(
-    variables: Variables, settings: DiscoverySettings, knowledge: Knowledge
-) -> SearchPlan:
+def make_plan(variables: Variables, options: DiscoverOptions, knowledge: Knowledge) -> SearchPlan:
     size, target = len(variables.names), variables.target
     wide = size > FEW_COLUMNS
     default = "hiton" if wide and target is not None else "tabu"
-    method = _named((*WHOLE_METHODS, *LOCAL_METHODS), settings.method or default, "--method")
+    method = options.method or default
     if method in LOCAL_METHODS and target is None:
         raise InputError(f"--method {method} looks around one variable. Name it with --target.")
     if method in WHOLE_METHODS and size > MOST_FOR_WHOLE_NETWORK:
@@ -68,7 +39,7 @@ def make_plan(
         )
     discrete = isinstance(variables.prepared.data, Discrete)
     usual = "k2" if method == "k2" and discrete else "sparse-aic"
-    score = Score(_named(SCORES, settings.score or usual, "--score"), settings.prior_size)
+    score = Score(options.score or usual, options.prior_size)
     if score.name in ("bdeu", "k2") and not discrete:
         raise InputError(
             f"--score {score.name} needs discrete columns. Add --bins 3, or choose --score bic."
@@ -76,23 +47,19 @@ def make_plan(
     if method in WHOLE_METHODS:
         _check_required_families(variables, knowledge, score)
     screen = WIDE_SCREEN if wide else None
-    if settings.screen is not None:
-        screen = None if settings.screen == "none" else proportion(settings.screen, "--screen")
+    if options.screen is not None:
+        screen = None if options.screen == "none" else proportion(options.screen, "--screen")
     return SearchPlan(
         method,
-        Testing(proportion(settings.alpha, "--alpha"), settings.max_conditioning, screen),
+        Testing(proportion(options.alpha, "--alpha"), options.max_conditioning, screen),
         Scoring(
             score,
-            settings.max_parents,
-            min(5 * size, 400) if settings.restarts is None else settings.restarts,
+            options.max_parents,
+            min(5 * size, 400) if options.restarts is None else options.restarts,
         ),
         knowledge,
         target,
     )
-
-
-def _named(names: Sequence[str], typed: str, option: str) -> str:
-    return choose({name: name for name in names}, typed, option)
 
 
 def _check_required_families(variables: Variables, knowledge: Knowledge, score: Score) -> None:

@@ -8,28 +8,16 @@ from itertools import pairwise
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.errors import InputError, choose, counted, listing
+from bedside.commands.discover.options import DiscoverOptions
+from bedside.errors import InputError, counted, listing
 from bedside.networks.columns import MOST_LEVELS, SKEWED, Prepared, prepare
 from bedside.networks.observations import Discrete
 from bedside.networks.structure import FEW_COLUMNS
-from bedside.studies.lists import Names, listed_columns
+from bedside.studies.lists import listed_columns
 from bedside.tables import Categories, Table, looks_like_identifier, outcome_classes
 
 FEWEST_ROWS = 10
-MOST_BINS = 20
 _MOST_SKEW = {"skewed": SKEWED, "all": -1.0, "none": math.inf}
-
-
-@dataclass(frozen=True)
-class VariableChoice:
-    """The options that say which columns to use, and how."""
-
-    target: str | None
-    features: Names | None
-    exclude: Names | None
-    categorical: Names | None
-    bins: int | None
-    ranks: str
 
 
 @dataclass(frozen=True)
@@ -61,17 +49,14 @@ class Variables:
         return (f"<={cuts[0]}", *(f"{a}_to_{b}" for a, b in pairwise(cuts)), f">{cuts[-1]}")
 
 
-def read_variables(table: Table, choice: VariableChoice, warnings: list[str]) -> Variables:
-    if choice.bins is not None and not 2 <= choice.bins <= MOST_BINS:
-        raise InputError(f"--bins must be from 2 to {MOST_BINS}, not {choice.bins}.")
-    most_skew = choose(_MOST_SKEW, choice.ranks, "--ranks")
+def read_variables(table: Table, options: DiscoverOptions, warnings: list[str]) -> Variables:
     if table.rows < FEWEST_ROWS:
         raise InputError(
             f"{table.origin.name} has {counted(table.rows, 'row')}; discover needs {FEWEST_ROWS}."
         )
-    target = None if choice.target is None else table.find(choice.target, "--target")
-    names = _chosen(table, choice, target, warnings)
-    coded = _categories(table, names, choice, target, warnings)
+    target = None if options.target is None else table.find(options.target, "--target")
+    names = _chosen(table, options, target, warnings)
+    coded = _categories(table, names, options, target, warnings)
     names = [name for name in names if coded.get(name, True)]
 
     def read(columns: Integers) -> Floats:
@@ -88,7 +73,7 @@ def read_variables(table: Table, choice: VariableChoice, warnings: list[str]) ->
         return block
 
     flags = np.array([name in coded for name in names], bool)
-    prepared = prepare(read, table.rows, flags, choice.bins, most_skew)
+    prepared = prepare(read, table.rows, flags, options.bins, _MOST_SKEW[options.ranks])
     kept = tuple(names[column] for column in prepared.kept)
     if target is not None and target not in kept:
         raise InputError(f'--target "{target}" has only one value, so nothing can tell of it.')
@@ -102,12 +87,12 @@ def read_variables(table: Table, choice: VariableChoice, warnings: list[str]) ->
 
 
 def _chosen(
-    table: Table, choice: VariableChoice, target: str | None, warnings: list[str]
+    table: Table, options: DiscoverOptions, target: str | None, warnings: list[str]
 ) -> list[str]:
-    excluded = set(listed_columns(table, choice.exclude, "--exclude"))
+    excluded = set(listed_columns(table, options.exclude, "--exclude"))
     if target in excluded:
         raise InputError(f'"{target}" is both the --target and in --exclude. Keep one.')
-    if named := listed_columns(table, choice.features, "--features"):
+    if named := listed_columns(table, options.features, "--features"):
         wanted = dict.fromkeys([*named, *filter(None, [target])])
         return [name for name in wanted if name not in excluded]
     names = [name for name in table.names if name not in excluded]
@@ -125,10 +110,14 @@ def _chosen(
 
 
 def _categories(
-    table: Table, names: list[str], choice: VariableChoice, target: str | None, warnings: list[str]
+    table: Table,
+    names: list[str],
+    options: DiscoverOptions,
+    target: str | None,
+    warnings: list[str],
 ) -> dict[str, Categories | None]:
     """The columns of categories; None for one that has too many to use."""
-    declared = set(listed_columns(table, choice.categorical, "--categorical"))
+    declared = set(listed_columns(table, options.categorical, "--categorical"))
     most = min(MOST_LEVELS, table.rows // 2)
     coded: dict[str, Categories | None] = {}
     for name in names:

@@ -1,7 +1,7 @@
 """`bedside.evaluate`."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,13 +9,14 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from bedside.commands.evaluate import report
+from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.commands.evaluate.study import EvaluationStudy, study_evaluation
-from bedside.commands.result import Result, recorded_options
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.errors import InputError
-from bedside.files import write_files
 from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers
-from bedside.tables import Source, read_table, write_csv
+from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
 
 
@@ -31,6 +32,14 @@ class Evaluation(Result, EvaluationStudy):
         return report.tables(self)
 
 
+def _evaluate(data: Any, risks: Any, options: EvaluateOptions) -> Evaluation:
+    if risks is not None:
+        data = _frame(data, risks)
+        options = replace(options, predictions=options.predictions or data.columns[:-1])
+    return Evaluation._of(study_evaluation(read_table(data, **options.reading), options), options)
+
+
+@twin(EvaluateOptions, _evaluate)
 def evaluate(
     data: Source | ArrayLike,
     risks: ArrayLike | Mapping[str, ArrayLike] | None = None,
@@ -58,26 +67,6 @@ def evaluate(
     >>> result.models["risk"].auc.value
     0.75
     """
-    options = recorded_options(locals(), "data", "risks")
-    source: Any = data
-    if risks is not None:
-        source = _frame(data, risks)
-        predictions = predictions or source.columns[:-1]
-    study = study_evaluation(
-        read_table(source, **reading),
-        outcome=outcome,
-        positive=None if positive is None else str(positive),
-        predictions=predictions,
-        percent=percent,
-        thresholds=thresholds,
-        prevalence=prevalence,
-        by=by,
-        patient=patient,
-        bootstrap=bootstrap,
-        seed=seed,
-        jobs=jobs,
-    )
-    return Evaluation._of(study, options)
 
 
 def _frame(outcomes: Any, risks: Any) -> pl.DataFrame:
@@ -106,27 +95,3 @@ def _column(name: str, values: Any) -> pl.Series:
         return pl.Series(name, np.asarray(array))
     cells = (None if cell is None else str(cell) for cell in array.tolist())
     return pl.Series(name, [None if cell in ("nan", "<NA>") else cell for cell in cells], pl.String)
-
-
-def example(folder: Path) -> Evaluation:
-    """Three simulated models of one simulated outcome: right, lacking a marker, and overfitted."""
-    rng = np.random.default_rng(1)
-    rows = 3000
-    age, marker, noise = rng.standard_normal((3, rows))
-    logits = {
-        "full": -2 + 0.9 * age + 0.9 * marker,
-        "age_only": -1.75 + 0.8 * age,
-        "overfitted": -2.5 + 1.4 * age + 1.4 * marker + 0.9 * noise,
-    }
-    risks = {name: 1 / (1 + np.exp(-values)) for name, values in logits.items()}
-    frame = pl.DataFrame(
-        {
-            "id": np.arange(1, rows + 1),
-            "sex": rng.choice(["female", "male"], rows),
-            **{name: values.clip(1e-5, 1 - 1e-5).round(5) for name, values in risks.items()},
-            "died": (rng.random(rows) < risks["full"]).astype(int),
-        }
-    )
-    path = folder / "simulated_risks.csv"
-    write_files({path: lambda file: write_csv(frame, file)})
-    return evaluate(path, thresholds=0.1, by="sex")

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Flags, Integers
+from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, counted, listing
 from bedside.metrics.assessment import Plan, assess
 from bedside.metrics.estimate import Estimate, wilson_interval
 from bedside.metrics.performance import Comparison, Performance
 from bedside.studies import lists, risks
 from bedside.studies.cautions import cautions
-from bedside.studies.lists import Names, Numbers
 from bedside.studies.study import OutcomeRecord, Study
 from bedside.studies.subgroups import Subgroup, assess_subgroups, find_subgroups, subgroup_warnings
 from bedside.tables import Table, binary_outcome, looks_like_follow_up_time
@@ -39,26 +39,17 @@ class EvaluationStudy(Study):
     subgroups: tuple[Subgroup, ...]
 
 
-def study_evaluation(
-    table: Table,
-    *,
-    outcome: str | None,
-    positive: str | None,
-    predictions: Names | None,
-    percent: bool,
-    thresholds: Numbers | None,
-    prevalence: str | float | None,
-    by: Names | None,
-    patient: str | None,
-    bootstrap: int | None,
-    seed: int,
-    jobs: int,
-) -> EvaluationStudy:
+def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
+    outcome, patient, prevalence = options.outcome, options.patient, options.prevalence
+    positive = None if options.positive is None else str(options.positive)
     column = table.names[-1] if outcome is None else table.find(outcome, "--outcome")
     observed = binary_outcome(table, column, positive)
-    grouping = lists.listed_columns(table, by, "--by")
+    grouping = lists.listed_columns(table, options.by, "--by")
     patient = None if patient is None else table.find(patient, "--patient")
-    names, aside = lists.listed_columns(table, predictions, "--predictions"), dict[str, str]()
+    names, aside = (
+        lists.listed_columns(table, options.predictions, "--predictions"),
+        dict[str, str](),
+    )
     if column in (*names, *grouping, patient):
         raise InputError(
             f'"{column}" is the outcome, so it can have no other role. '
@@ -68,7 +59,7 @@ def study_evaluation(
     if not names:
         names, aside = risks.find_models(table, {column, *grouping, patient or column})
 
-    read = {name: risks.read_scores(table, name, percent) for name in names}
+    read = {name: risks.read_scores(table, name, options.percent) for name in names}
     kept, warnings = risks.complete_rows(
         table, {column: observed.values} | {name: read[name].values for name in names}
     )
@@ -83,12 +74,12 @@ def study_evaluation(
     members = find_subgroups(table, grouping, kept)
     are_risks = [name for name in names if read[name].is_risk]
     plan = Plan(
-        thresholds=risks.read_thresholds(thresholds, bool(are_risks)),
+        thresholds=risks.read_thresholds(options.thresholds, bool(are_risks)),
         prevalence=math.nan if prevalence is None else lists.proportion(prevalence, "--prevalence"),
         scores_only=set(names) - set(are_risks),
-        bootstrap=_replicates(bootstrap, patients is not None),
-        seed=seed,
-        jobs=jobs,
+        bootstrap=_replicates(options.bootstrap, patients is not None),
+        seed=options.seed,
+        jobs=options.jobs,
     )
 
     patient_count = None if patients is None else np.unique(patients).size

@@ -1,21 +1,20 @@
 """`bedside.fit`."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
 from bedside import modelfile
-from bedside.commands import simulated_patients
 from bedside.commands.fit.design import Design, read_design
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.report import document, tables
 from bedside.commands.fit.result import FitStudy
 from bedside.commands.fit.study import study_fit
 from bedside.commands.predict.model import RiskModel
-from bedside.commands.result import Result, recorded_options
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.files import Writer
 from bedside.parallel import on_cluster
 from bedside.report.document import Document
@@ -45,6 +44,14 @@ class Fit(Result, FitStudy):
         return {"model.bedside": partial(modelfile.write, self.saved)}
 
 
+def _fit(data: Source, options: FitOptions) -> Fit:
+    design = open_design(data, options)
+    with on_cluster(options.scheduler):
+        study = study_fit(design, options, seed=options.seed, jobs=options.jobs)
+    return Fit._of(replace(study, saved=remember_codes(study.saved, options.reading)), options)
+
+
+@twin(FitOptions, _fit)
 def fit(
     data: Source,
     /,
@@ -86,27 +93,12 @@ def fit(
     >>> result.performance.auc  # doctest: +SKIP
     >>> result.save("model")  # doctest: +SKIP
     """
-    given = dict(locals())
-    options = FitOptions(**{field.name: given[field.name] for field in fields(FitOptions)})
-    options.method(test is not None)
-    design = open_design(data, options, reading, transpose=transpose, outcomes=outcomes, test=test)
-    with on_cluster(scheduler):
-        study = study_fit(design, options, seed=seed, jobs=jobs)
-    study = replace(study, saved=remember_codes(study.saved, reading))
-    return Fit._of(study, recorded_options(given | _names_only(test, outcomes), "data"))
 
 
-def open_design(
-    data: Source,
-    options: FitOptions,
-    reading: ReadOptions,
-    *,
-    transpose: bool = False,
-    outcomes: "Source | None" = None,
-    test: "Source | None" = None,
-) -> Design:
+def open_design(data: Source, options: FitOptions) -> Design:
     """Read the files, and let go of their tables before any model is fitted."""
-    read = read_transposed if transpose else read_table
+    reading, outcomes, test = options.reading, options.outcomes, options.test
+    read = read_transposed if options.transpose else read_table
     # The file of outcomes has a layout of its own, but the same codes for what is missing.
     codes = [entry for entry in missing_codes(reading) if not column_and_code(entry)[0]]
     return read_design(
@@ -115,42 +107,3 @@ def open_design(
         outcomes=None if outcomes is None else read_table(outcomes, missing=codes),
         test=None if test is None else read(test, **reading),
     )
-
-
-def _names_only(test: object, outcomes: object) -> dict[str, Path]:
-    files = {"test": test, "outcomes": outcomes}
-    return {option: Path(file) for option, file in files.items() if isinstance(file, str)}
-
-
-def example(folder: Path) -> Fit:
-    path = simulated_patients.admissions(folder)
-    return fit(path, outcome="died", exclude="hospital", folds=5, repeats=1, thresholds=0.2)
-
-
-def example_of_sites(folder: Path) -> Fit:
-    path = simulated_patients.admissions(folder)
-    return fit(path, outcome="died", site="hospital", model="splines")
-
-
-def example_of_unlabelled(folder: Path) -> Fit:
-    path = simulated_patients.discharges(folder)
-    return fit(path, outcome="error", unlabelled=True, folds=5, repeats=1)
-
-
-def example_of_genes(folder: Path) -> Fit:
-    genes, samples = simulated_patients.genes(folder)
-    return fit(
-        genes,
-        transpose=True,
-        outcomes=samples,
-        outcome="relapse",
-        model="ridge",
-        select="t-test",
-        folds=5,
-        repeats=1,
-    )
-
-
-def example_of_text(folder: Path) -> Fit:
-    path = simulated_patients.abstracts(folder)
-    return fit(path, outcome="included", text="abstract", folds=5, repeats=1)

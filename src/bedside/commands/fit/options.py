@@ -1,65 +1,192 @@
-"""The options of `fit`, as the user gave them."""
+"""The options of `fit`."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
+from bedside.commands import shared_options as shared
+from bedside.commands.declaration import Command, Example, Form, Option, Tour
 from bedside.errors import InputError, choose, in_words
-from bedside.learners.procedure import Procedure
 from bedside.studies import lists
-from bedside.studies.lists import Names, Numbers
-from bedside.validation import scheme
+from bedside.studies.lists import Names
 
-VALIDATIONS = {
-    "cross-validation": scheme.CROSS_VALIDATION,
-    "cv": scheme.CROSS_VALIDATION,
-    "holdout": scheme.HOLDOUT,
-    "hold-out": scheme.HOLDOUT,
-    "leave-one-out": scheme.LEAVE_ONE_OUT,
-    "loo": scheme.LEAVE_ONE_OUT,
-    "bootstrap": scheme.BOOTSTRAP,
-}
-_RANGES = {
-    "folds": (2, 100),
-    "repeats": (1, 100),
-    "bootstrap": (20, 5000),
-    "permutations": (1, 10_000),
-}
+if TYPE_CHECKING:
+    from bedside.learners.procedure import Procedure
+    from bedside.tables import Source
+
+VALIDATION = "Validation"
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions:
-    """What to model and with what, then how to validate and report it."""
+class ModelOptions(shared.RunOptions):
+    """What to model and with what. `curve` takes these too."""
 
-    outcome: str
-    positive: str | float | None = None
-    features: Names | None = None
-    exclude: Names | None = None
-    categorical: Names | None = None
-    text: Names | None = None
-    model: Names = "auto"
-    calibrator: str | None = None
-    select: str | None = None
-    patient: str | None = None
-    site: str | None = None
-    unlabelled: bool = False
-    prevalence: str | float | None = None
+    outcome: Annotated[str, shared.OUTCOME]
+    positive: shared.Positive = None
+    features: shared.Features = None
+    exclude: Annotated[
+        Names | None,
+        Option(
+            "Columns to leave out, such as any that are known only after the outcome.",
+            "Leave out",
+            "columns",
+        ),
+    ] = None
+    categorical: shared.Categorical = None
+    text: Annotated[
+        Names | None,
+        Option("Columns of free text, whose words become features.", "Free text", "columns"),
+    ] = None
+    transpose: Annotated[
+        bool,
+        Option(
+            "The file has a row for each variable, such as a gene, and a column for each sample."
+        ),
+    ] = False
+    outcomes: Annotated[
+        "Source | None", Option("A second file with each sample's name and outcome.", holds="table")
+    ] = None
+    model: Annotated[
+        Names,
+        Option(
+            "logistic, firth, ridge, lasso, splines, boosting, dp-svm, ac-lr, tree, forest, svm, "
+            "mlp, knn and others. Several names are compared, and the best is saved.",
+            "Models",
+            "names",
+            hint="With none ticked, the recommended one (auto). Of several, the best is kept.",
+            choices="bedside.learners.names:LEARNERS",
+            open=True,
+        ),
+    ] = "auto"
+    calibrator: Annotated[
+        str | None,
+        Option(
+            "Put smooth, platt, isotonic, logistic, intercept or sir after the model.",
+            "Calibrate by",
+            hint="",
+            choices="bedside.calibrators.names:CALIBRATORS",
+        ),
+    ] = None
+    select: Annotated[
+        str | None,
+        Option(
+            "Choose columns by t-test, mutual-information, lasso, svm-rfe, genetic or "
+            "markov-blanket.",
+            "Select columns by",
+            hint="",
+            choices="bedside.learners.names:SELECTORS",
+        ),
+    ] = None
+    unlabelled: Annotated[
+        bool,
+        Option(
+            "Only some positives are confirmed, and the other rows may be either.",
+            "Only some positives are confirmed; the rest may be either",
+        ),
+    ] = False
+    prevalence: Annotated[
+        str | float | None,
+        Option(
+            "With --unlabelled, the share of all rows that are truly positive, if it is known.",
+            "True prevalence",
+            hint="If only some positives are confirmed.",
+        ),
+    ] = None
+    patient: shared.Patient = None
+    scheduler: shared.Scheduler = None
+    site: Annotated[
+        str | None,
+        Option(
+            "Test on each site of this column in turn, to show how the model travels.",
+            "Site",
+            "column",
+            group=VALIDATION,
+        ),
+    ] = None
+    test: Annotated[
+        "Source | None",
+        Option(
+            "Test on the patients of this other file.",
+            "Other patients to validate on",
+            "table",
+            group=VALIDATION,
+        ),
+    ] = None
+    holdout: Annotated[
+        str | float | None,
+        Option("Test on this share of the rows, such as 25%.", "Share held out", group=VALIDATION),
+    ] = None
 
-    validation: str | None = None
-    folds: int | None = None
-    repeats: int | None = None
-    holdout: str | float | None = None
-    bootstrap: int | None = None
-    permutations: int | None = None
-    thresholds: Numbers | None = None
-    by: Names | None = None
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(ModelOptions):
+    """Build a risk model, and learn how good it really is.
+
+    Gaps and categories need no preparation. Everything is learnt again inside each fold, so the
+    validation cannot flatter the model. With --out, the folder gets model.bedside. For example:
+
+        bedside fit patients.csv --outcome died --exclude length_of_stay --out model
+    """
+
+    validation: Annotated[
+        str | None,
+        Option(
+            "cross-validation (the default), holdout, leave-one-out or bootstrap.",
+            "Validation",
+            hint="",
+            choices=("cross-validation", "holdout", "leave-one-out", "bootstrap"),
+            open=True,
+            unset="Recommended",
+            group=VALIDATION,
+        ),
+    ] = None
+    folds: Annotated[
+        int | None,
+        Option(
+            "The folds of the cross-validation. By default 10, or 5 from 2,000 patients.",
+            "Folds",
+            range=(2, 100),
+            group=VALIDATION,
+        ),
+    ] = None
+    repeats: Annotated[
+        int | None,
+        Option(
+            "How often the cross-validation is repeated. By default up to 3, where data are few.",
+            "Repeats",
+            range=(1, 100),
+            group=VALIDATION,
+        ),
+    ] = None
+    bootstrap: Annotated[
+        int | None,
+        Option(
+            "Correct for optimism with this many bootstrap replicates, such as 200.",
+            "Bootstrap replicates",
+            range=(20, 5000),
+            group=VALIDATION,
+        ),
+    ] = None
+    permutations: Annotated[
+        int | None,
+        Option(
+            "Get a p-value for the whole procedure from this many shuffles of the outcome.",
+            "Permutations",
+            range=(1, 10_000),
+            group=VALIDATION,
+        ),
+    ] = None
+    thresholds: shared.Thresholds = None
+    by: shared.By = None
 
     def __post_init__(self) -> None:
-        for name, (fewest, most) in _RANGES.items():
-            if (value := getattr(self, name)) is not None and not fewest <= value <= most:
-                raise InputError(f"--{name} must be from {fewest} to {most:,}, not {value}.")
+        super().__post_init__()
         self.procedures()
+        self.method(self.test is not None)
 
-    def procedures(self) -> dict[str, Procedure]:
+    def procedures(self) -> dict[str, "Procedure"]:
         """The candidates, by name."""
+        from bedside.learners.procedure import Procedure
+
         stated = self.prevalence
         prevalence = None if stated is None else lists.proportion(stated, "--prevalence")
         names = [name.lower().replace("_", "-") for name in lists.listed(self.model)]
@@ -70,6 +197,17 @@ class FitOptions:
 
     def method(self, has_test_file: bool) -> str:
         """The one way of validating that the options ask for."""
+        from bedside.validation import scheme
+
+        validations = {
+            "cross-validation": scheme.CROSS_VALIDATION,
+            "cv": scheme.CROSS_VALIDATION,
+            "holdout": scheme.HOLDOUT,
+            "hold-out": scheme.HOLDOUT,
+            "leave-one-out": scheme.LEAVE_ONE_OUT,
+            "loo": scheme.LEAVE_ONE_OUT,
+            "bootstrap": scheme.BOOTSTRAP,
+        }
         implied = {
             "--folds": (self.folds, scheme.CROSS_VALIDATION),
             "--repeats": (self.repeats, scheme.CROSS_VALIDATION),
@@ -80,8 +218,39 @@ class FitOptions:
         }
         asked = {flag: method for flag, (value, method) in implied.items() if value is not None}
         if self.validation is not None:
-            named = choose(VALIDATIONS, self.validation, "--validation")
+            named = choose(validations, self.validation, "--validation")
             asked[f"--validation {self.validation}"] = named
         if len(set(asked.values())) > 1:
             raise InputError(f"{in_words(asked)} ask for different validations. Choose one.")
         return next(iter(asked.values()), scheme.CROSS_VALIDATION)
+
+
+_HARD = "Hard data"
+COMMAND = Command(
+    FitOptions,
+    tours={
+        "fit": Tour("Can I build a risk model, and how good is it really?"),
+        "sites": Tour("Does the model travel between hospitals?", "example_of_sites", _HARD),
+        "unlabelled": Tour(
+            "Which unreviewed records should be next?", "example_of_unlabelled", _HARD
+        ),
+        "genes": Tour("Which of many genes matter?", "example_of_genes", _HARD),
+        "text": Tour("Which abstracts need reading?", "example_of_text", _HARD),
+    },
+    saves_model=True,
+    form=Form(
+        "Build a model",
+        "Can the outcome be predicted, and how well?",
+        main=("outcome", "positive", "exclude", "model"),
+        suits=("outcome",),
+    ),
+    examples={
+        "patients": Example(
+            "Build a risk calculator",
+            "Age, blood pressure and creatinine of 800 admissions, and who died.",
+            "simulated_patients:admissions",
+            "simulated_patients.csv",
+            {"outcome": ["died"], "exclude": ["hospital"], "model": ["splines"]},
+        )
+    },
+)

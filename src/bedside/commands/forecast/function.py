@@ -1,20 +1,19 @@
 """`bedside.forecast`."""
 
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
-from bedside.commands.forecast import planning as options
+from bedside.commands.forecast import planning
 from bedside.commands.forecast.hub.function import HubForecast, forecast_for_hub
+from bedside.commands.forecast.options import ForecastOptions
 from bedside.commands.forecast.report.document import document
 from bedside.commands.forecast.report.tables import tables
 from bedside.commands.forecast.result import ForecastStudy
 from bedside.commands.forecast.study import study_forecast
-from bedside.commands.result import Result, recorded_options
-from bedside.commands.simulate import function as simulate
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.parallel import on_cluster
 from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers
@@ -34,6 +33,40 @@ class Forecast(Result, ForecastStudy):
         return tables(self)
 
 
+def _forecast(data: Source, options: ForecastOptions) -> Forecast | HubForecast:
+    models = planning.chosen_models(options.model)
+    panel, inputs = read_series(
+        data,
+        **options.layout(),
+        neighbours=options.neighbours,
+        as_of=options.as_of,
+        **options.reading,
+    )
+    start = None
+    if (first := options.backtest_from) is not None:
+        start = find_period(panel.timeline, str(first), "--backtest-from", options.weeks)
+    with on_cluster(options.scheduler):
+        if options.hub is not None:
+            return forecast_for_hub(panel, inputs, options, start)
+        by_site = None if options.site_thresholds is None else read_table(options.site_thresholds)
+        rule = planning.level_rule(panel, options, by_site)
+        study = study_forecast(
+            panel,
+            inputs if by_site is None else (*inputs, by_site.origin),
+            rule=rule,
+            elevated=planning.lowest_elevated(rule, options.elevated),
+            models=models,
+            horizon=options.horizon,
+            blocks=planning.backtest_blocks(
+                panel, rule, options.horizon, len(models), start, options.refit_every
+            ),
+            seed=options.seed,
+            jobs=options.jobs,
+        )
+    return Forecast._of(study, options)
+
+
+@twin(ForecastOptions, _forecast)
 def forecast(
     data: Source,
     *,
@@ -73,58 +106,3 @@ def forecast(
         result.tables["forecast"]
         result.backtest[result.model][1].rps
     """
-    recorded = recorded_options(locals(), "data")
-    options.refuse_mixed_targets(locals())
-    horizon = options.within(horizon, 1, options.MOST_HORIZONS, "--horizon")
-    models = options.chosen_models(model)
-    read = partial(
-        read_series, time=time, site=site, value=value, weeks=weeks, date_order=date_order
-    )
-    panel, inputs = read(data, neighbours=neighbours, as_of=as_of, **reading)
-    codes, start = reading.get("missing", ()), None
-    if backtest_from is not None:
-        start = find_period(panel.timeline, str(backtest_from), "--backtest-from", weeks)
-    with on_cluster(scheduler):
-        if hub is not None:
-            return forecast_for_hub(
-                panel,
-                inputs,
-                recorded,
-                targets=hub,
-                horizon=horizon,
-                populations=populations,
-                target=hub_target,
-                files=hub_files,
-                read_truth=None if truth is None else partial(read, truth, missing=codes),
-                start=start,
-                refit_every=refit_every,
-                seed=seed,
-                jobs=jobs,
-            )
-        by_site = None if site_thresholds is None else read_table(site_thresholds)
-        rule = options.level_rule(panel, levels, level_count, window, thresholds, by_site)
-        study = study_forecast(
-            panel,
-            inputs if by_site is None else (*inputs, by_site.origin),
-            rule=rule,
-            elevated=options.lowest_elevated(rule, elevated),
-            models=models,
-            horizon=horizon,
-            blocks=options.backtest_blocks(panel, rule, horizon, len(models), start, refit_every),
-            seed=seed,
-            jobs=jobs,
-        )
-    return Forecast._of(study, recorded)
-
-
-def example(folder: Path) -> Result:
-    """Emergency visits in a simulated city, eight days into an outbreak."""
-    simulate.example(folder)
-    return forecast(
-        folder / "simulated_city.csv",
-        time="time",
-        site="site",
-        value="emergency_visits",
-        neighbours=folder / "simulated_city_neighbours.csv",
-        window=7,
-    )

@@ -1,57 +1,22 @@
 """The options of a forecast, checked before any model is fitted."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from bedside.arrays import Floats, Integers
+from bedside.commands.declaration import whole_number
+from bedside.commands.forecast.options import MOST_LEVELS, ForecastOptions
 from bedside.errors import InputError, choose, counted, listing, shorten
 from bedside.studies.lists import Names, Numbers, listed, listed_numbers
 from bedside.surveillance.backtest import plan_blocks, usual_span
 from bedside.surveillance.forecasters.names import BASELINES, DEFAULT, FORECASTERS
-from bedside.surveillance.levels import FITTED, LevelRule
+from bedside.surveillance.levels import LevelRule
 from bedside.tables import Table
 from bedside.tables.neighbours import SiteNames
 from bedside.tables.panel import Panel
 
-MOST_HORIZONS = 52
-MOST_LEVELS = 10
-LONGEST_WINDOW = 366
 MOST_REFITS = 1000
 MOST_BACKTEST_ROWS = 50_000_000
 _LEAST_PAST, _FEWEST_ORIGINS = 12, 4
-_FOR_HUB = ("populations", "hub_target", "hub_files", "truth")
-_FOR_LEVELS = (
-    "model",
-    "levels",
-    "level_count",
-    "thresholds",
-    "site_thresholds",
-    "elevated",
-    "neighbours",
-)
-
-
-def within(value: int, lowest: int, highest: int, option: str) -> int:
-    if not (isinstance(value, int | np.integer) and lowest <= value <= highest):
-        raise InputError(
-            f"{option} must be a whole number from {lowest} to {highest}, not {value}."
-        )
-    return int(value)
-
-
-def refuse_mixed_targets(options: Mapping[str, Any]) -> None:
-    """Alert levels and a hub's targets each have options that mean nothing to the other."""
-    hub = options["hub"] is not None
-    given = [name for name in (_FOR_LEVELS if hub else _FOR_HUB) if options[name] is not None]
-    for name in given + ["window"] * (hub and options["window"] != 1):
-        flag = "--" + name.replace("_", "-")
-        raise InputError(
-            f"{flag} is for alert levels, and --hub has targets of its own. Leave one out."
-            if hub
-            else f"{flag} needs --hub rate-change, --hub quantiles or both."
-        )
 
 
 def refuse_enormous(values: Floats) -> None:
@@ -70,23 +35,14 @@ def chosen_models(names: Names | None) -> list[str]:
     return list(dict.fromkeys([*chosen, *BASELINES]))
 
 
-def level_rule(
-    panel: Panel,
-    kind: str | None,
-    count: int | None,
-    window: int,
-    thresholds: Numbers | None,
-    by_site: Table | None,
-) -> LevelRule:
-    window = within(window, 1, LONGEST_WINDOW, "--window")
-    given = _given_thresholds(panel, thresholds, by_site)
+def level_rule(panel: Panel, options: ForecastOptions, by_site: Table | None) -> LevelRule:
+    given, count = _given_thresholds(panel, options.thresholds, by_site), options.level_count
     if panel.percent and given is not None and np.nanmax(given) > 1:
         raise InputError(
             "The values have a % sign, so 2% is read as 0.02 and a threshold of "
             f"{np.nanmax(given):g} would be {np.nanmax(given):.0%}. Give the thresholds a % too."
         )
-    known = {name: name for name in (*FITTED, "thresholds")}
-    kind = choose(known, kind or ("sax+" if given is None else "thresholds"), "--levels")
+    kind = options.levels or ("sax+" if given is None else "thresholds")
     if (kind == "thresholds") != (given is not None):
         raise InputError(
             "--levels thresholds needs --thresholds, such as 2,4,6, or --site-thresholds FILE."
@@ -102,14 +58,14 @@ def level_rule(
         raise InputError(f"--levels {kind} gives {fixed} levels here. Leave out --level-count.")
     if count is None:
         count = fixed or (3 if kind == "mixture" else 5)
-    return LevelRule(kind, within(count, 2, MOST_LEVELS, "--level-count"), window, given)
+    return LevelRule(kind, count, options.window, given)
 
 
 def lowest_elevated(rule: LevelRule, elevated: int | None) -> int:
     """Where levels merely divide the range, only the highest is unusual."""
     if elevated is None:
         return rule.count - 1 if rule.kind in ("sax", "mixture") else 1
-    return within(elevated, 1, rule.count - 1, "--elevated")
+    return whole_number(elevated, 1, rule.count - 1, "--elevated")
 
 
 def _given_thresholds(
@@ -197,8 +153,7 @@ def backtest_blocks(
             f"The backtest would have over {MOST_BACKTEST_ROWS:,} rows. Choose a later "
             "--backtest-from, a smaller --horizon, or fewer series or models."
         )
-    length = None if refit_every is None else within(refit_every, 1, 10**6, "--refit-every")
-    blocks = plan_blocks(panel, start, length)
+    blocks = plan_blocks(panel, start, refit_every)
     if not blocks:
         raise InputError(
             f"No version of the data ends between {timeline.label(start)} and the latest "

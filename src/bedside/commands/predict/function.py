@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias, Unpack
 
 import polars as pl
 
 from bedside import modelfile, progress
-from bedside.commands import simulated_patients
 from bedside.commands.predict import report, study
-from bedside.commands.result import Result, recorded_options
+from bedside.commands.predict.options import PredictOptions
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.errors import InputError
 from bedside.files import refuse_to_replace, write_files
 from bedside.modelfile import SavedModel
@@ -35,6 +36,14 @@ class Prediction(Result, study.PredictionStudy):
         return {} if self.table is None else {"risks": self.table}
 
 
+def _predict(model: str | os.PathLike[str], data: Rows, options: PredictOptions) -> Prediction:
+    saved = modelfile.read(model)
+    if options.output is not None:
+        refuse_to_replace([Path(options.output)], [Path(model)])
+    return apply(saved, data, options)
+
+
+@twin(PredictOptions, _predict)
 def predict(
     model: str | os.PathLike[str],
     data: Rows,
@@ -53,22 +62,11 @@ def predict(
 
     >>> predict("model.bedside", "new_patients.csv").table["risk"]  # doctest: +SKIP
     """
-    saved = modelfile.read(model)
-    if output is not None:
-        refuse_to_replace([Path(output)], [Path(model)])
-    return apply(saved, data, output, name, explain, transpose, reading)
 
 
-def apply(
-    saved: SavedModel,
-    data: Rows,
-    output: str | os.PathLike[str] | None,
-    name: str,
-    explain: bool,
-    transpose: bool,
-    reading: ReadOptions,
-) -> Prediction:
+def apply(saved: SavedModel, data: Rows, options: PredictOptions) -> Prediction:
     """Check every row first, so that a fault on the last line leaves no file behind."""
+    output, name, transpose = options.output, options.name, options.transpose
     if not name.strip():
         raise InputError("--name must not be empty.")
     inputs = [Path(data)] if isinstance(data, str | os.PathLike) else []
@@ -76,7 +74,7 @@ def apply(
         if Path(output).suffix.lower() in (".bedside", ".xlsx", ".xls", ".parquet", ".gz"):
             raise InputError(f'The risks are written as CSV, which "{output}" is not. Use .csv.')
         refuse_to_replace([Path(output)], inputs)
-    reading = with_remembered_codes(saved, reading)
+    reading = with_remembered_codes(saved, options.reading)
     chunks = _chunks(data, output is not None, transpose, reading)
     survey = study.InputSurvey()
     for chunk in chunks():
@@ -86,7 +84,7 @@ def apply(
         done = 0
         for chunk in chunks():
             checked, flags = study.check(saved, chunk), survey.flagged > 0
-            added = study.added_columns(saved, checked, name, explain=explain, flags=flags)
+            added = study.added_columns(saved, checked, name, explain=options.explain, flags=flags)
             study.refuse_taken_names(chunk, added)
             survey.add_risks(added[study.risk_columns(saved, name)])
             own = chunk.text(chunk.names[0]).to_frame() if transpose else chunk.as_typed()
@@ -100,19 +98,9 @@ def apply(
     if output is not None:
         write_files({Path(output): write}, inputs)
     table = pl.concat(extended()) if output is None else None
-    options = {"name": name, "explain": explain, "transpose": transpose, "reading": reading}
-    return Prediction._of(survey.study(saved, table), recorded_options(options))
-
-
-def example(folder: Path) -> Prediction:
-    """A logistic model, which has an interval for each patient, applied to new ones."""
-    from bedside.commands.fit.function import fit
-
-    known = simulated_patients.admissions(folder)
-    fitted = fit(known, outcome="died", exclude="hospital", model="logistic", folds=5, repeats=1)
-    model = folder / "simulated_patients.bedside"
-    write_files({model: partial(modelfile.write, fitted.saved)})
-    return predict(model, simulated_patients.new_admissions(folder), explain=True)
+    # The codes that the model remembered are recorded with those that were given.
+    options = replace(options, keywords={**options.keywords, **reading})
+    return Prediction._of(survey.study(saved, table), options)
 
 
 def as_source(data: Rows) -> Source:

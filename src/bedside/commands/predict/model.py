@@ -10,7 +10,9 @@ import polars as pl
 
 from bedside import modelfile
 from bedside.commands.predict.function import Prediction, Rows, apply, as_source
+from bedside.commands.predict.options import PredictOptions
 from bedside.commands.predict.study import check
+from bedside.commands.twin import twin
 from bedside.errors import counted, listing
 from bedside.modelfile import SavedModel
 from bedside.tables import read_table
@@ -60,6 +62,10 @@ class RiskModel:
         ]
         return (*found, *(Feature(name, "text") for name in columns.texts))
 
+    def _predict(self, data: Rows, options: PredictOptions) -> Prediction:
+        return apply(self._saved, data, options)
+
+    @twin(PredictOptions, _predict)
     def predict(
         self,
         data: Rows,
@@ -72,7 +78,6 @@ class RiskModel:
         **reading: Unpack[ReadOptions],
     ) -> Prediction:
         """As `bedside.predict`."""
-        return apply(self._saved, data, output, name, explain, transpose, reading)
 
     def contributions(self, data: Rows, /, **reading: Unpack[ReadOptions]) -> pl.DataFrame:
         """For each row and feature, the log-odds that it adds beyond a typical value."""

@@ -1,18 +1,17 @@
 """`bedside.profile`."""
 
-from pathlib import Path
 from typing import Unpack
 
-import numpy as np
 import polars as pl
 
+from bedside.commands.profile.options import ProfileOptions
 from bedside.commands.profile.report import document as report
 from bedside.commands.profile.study import ProfileStudy, study_profile
-from bedside.commands.result import Result, recorded_options
-from bedside.files import write_files
+from bedside.commands.result import Result
+from bedside.commands.twin import twin
 from bedside.report.document import Document
 from bedside.studies.lists import Names
-from bedside.tables import Source, read_table, write_csv
+from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
 
 
@@ -28,6 +27,11 @@ class Profile(Result, ProfileStudy):
         return report.tables(self)
 
 
+def _profile(data: Source, options: ProfileOptions) -> Profile:
+    return Profile._of(study_profile(read_table(data, **options.reading), options), options)
+
+
+@twin(ProfileOptions, _profile)
 def profile(
     data: Source,
     *,
@@ -48,35 +52,3 @@ def profile(
     >>> profile(pl.DataFrame({"age": [61, None, 70]})).columns["age"].mean
     65.5
     """
-    options = recorded_options(locals(), "data")
-    table = read_table(data, **reading)
-    study = study_profile(table, outcome=outcome, by=by, exclude=exclude, categorical=categorical)
-    return Profile._of(study, options)
-
-
-def example(folder: Path) -> Profile:
-    """Simulated admissions, with the faults that real ones have."""
-    rng = np.random.default_rng(0)
-    rows = 600
-    age, frailty = rng.normal(66, 12, rows).clip(18, 98), rng.standard_normal(rows)
-    died = rng.random(rows) < 1 / (1 + np.exp(1.6 - 0.05 * (age - 66) - frailty))
-    weight, no_bloods = rng.normal(78, 14, rows), rng.random(rows) < 0.15
-    frame = pl.DataFrame(
-        {
-            "id": np.arange(1, rows + 1),
-            "age": age.astype(int),
-            "sex": rng.choice(["female", "male"], rows),
-            "ward": rng.choice(["medical", "surgical", "cardiac"], rows, p=[0.5, 0.3, 0.2]),
-            "weight_kg": weight.round(1),
-            "weight_lb": (weight * 2.2046).round(),
-            "pulse": (rng.normal(82, 12, rows) + 6 * frailty).astype(int)
-            * (rng.random(rows) > 0.02),
-            "crp": np.where(no_bloods, np.nan, rng.lognormal(2.5 + 0.5 * frailty, 0.8).round(1)),
-            "albumin": np.where(no_bloods, np.nan, rng.normal(38 - 2 * frailty, 4).round()),
-            "discharged_to": np.where(died, "mortuary", rng.choice(["home", "care home"], rows)),
-            "died": died.astype(int),
-        }
-    )
-    path = folder / "simulated_admissions.csv"
-    write_files({path: lambda file: write_csv(frame, file)})
-    return profile(path, outcome="died")

@@ -7,12 +7,13 @@ import numpy as np
 from bedside import progress
 from bedside.commands.profile.column import ColumnProfile, profile_column
 from bedside.commands.profile.gaps import Gaps, gaps
+from bedside.commands.profile.options import ProfileOptions
 from bedside.errors import InputError, counted, listing
 from bedside.studies import checks
 from bedside.studies.checks import Concern
 from bedside.studies.columns import MEASURED, ColumnType, column_types
 from bedside.studies.features import read_features
-from bedside.studies.lists import Names, listed_columns
+from bedside.studies.lists import listed_columns
 from bedside.studies.study import Study
 from bedside.studies.table_one import TableOne, table_one
 from bedside.tables import Categories, Table, outcome_classes
@@ -32,22 +33,18 @@ class ProfileStudy(Study):
     table1: Unrecorded[TableOne]
 
 
-def study_profile(
-    table: Table,
-    *,
-    outcome: str | None,
-    by: str | None,
-    exclude: Names | None,
-    categorical: Names | None,
-) -> ProfileStudy:
-    outcome = None if outcome is None else table.find(outcome, "--outcome")
-    by = outcome if by is None else table.find(by, "--by")
+def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
+    outcome = None if options.outcome is None else table.find(options.outcome, "--outcome")
+    by = outcome if options.by is None else table.find(options.by, "--by")
     classes = None if outcome is None else _groups(table, outcome, "--outcome")
     groups = classes if by is None or by == outcome else _groups(table, by, "--by")
-    excluded = set(listed_columns(table, exclude, "--exclude"))
+    excluded = set(listed_columns(table, options.exclude, "--exclude"))
     if not (names := [name for name in table.names if name not in excluded]):
         raise InputError("--exclude leaves no column to look at.")
-    labelled = {*listed_columns(table, categorical, "--categorical"), *filter(None, [outcome, by])}
+    labelled = {
+        *listed_columns(table, options.categorical, "--categorical"),
+        *filter(None, [outcome, by]),
+    }
     types = column_types(table, names, labelled)
 
     columns, concerns = {}, []

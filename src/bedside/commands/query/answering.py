@@ -15,8 +15,6 @@ from bedside.networks.model import Findings, Network
 from bedside.networks.posterior import Inference, Posterior
 from bedside.networks.sampling import LikelihoodWeighting
 
-MOST_SAMPLES = 100_000_000
-MOST_MEGABYTES = 64_000
 MOST_REDIRECTIONS = 200
 FEW_EFFECTIVE_SAMPLES = 200
 _SAME = 1e-9
@@ -27,14 +25,6 @@ class Effort:
     max_memory: float
     samples: int
     seed: int
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.max_memory <= MOST_MEGABYTES:
-            raise InputError(
-                f"--max-memory must be from 0 to {MOST_MEGABYTES:,} MB, not {self.max_memory:g}."
-            )
-        if not 100 <= self.samples <= MOST_SAMPLES:
-            raise InputError(f"--samples must be from 100 to {MOST_SAMPLES:,}, not {self.samples}.")
 
     def inference(self, tree: JunctionTree) -> Inference:
         if tree.megabytes <= self.max_memory:

@@ -1,15 +1,13 @@
 """Findings, interventions and costs, as users type them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
 
+from bedside.commands.query.options import Assignments
 from bedside.errors import InputError, listing, shorten
 from bedside.networks.model import Network, match
 from bedside.studies.lists import Names, listed, number
 from bedside.tables import Origin, Source, read_table
-
-Assignments = str | Sequence[str] | Mapping[str, Any]
 
 
 def read_findings(network: Network, typed: Assignments | None, option: str) -> dict[int, int]:

@@ -1,16 +1,13 @@
 """`bedside.simulate`."""
 
-from functools import partial
-from pathlib import Path
-
 import polars as pl
 
-from bedside.commands.result import Result, recorded_options
+from bedside.commands.result import Result
+from bedside.commands.simulate.options import SimulateOptions
 from bedside.commands.simulate.report import simulation_document, simulation_tables
 from bedside.commands.simulate.study import SimulationStudy, study_simulation
-from bedside.files import write_files
+from bedside.commands.twin import twin
 from bedside.report.document import Document
-from bedside.tables import write_csv
 
 
 class Simulation(Result, SimulationStudy):
@@ -25,6 +22,11 @@ class Simulation(Result, SimulationStudy):
         return simulation_tables(self)
 
 
+def _simulate(scenario: str, options: SimulateOptions) -> Simulation:
+    return Simulation._of(study_simulation(scenario, options), options)
+
+
+@twin(SimulateOptions, _simulate)
 def simulate(
     scenario: str,
     *,
@@ -48,25 +50,3 @@ def simulate(
     >>> city.release.period, city.tables["series"].shape
     (150, (800, 8))
     """
-    options = recorded_options(locals(), "scenario")
-    study = study_simulation(
-        scenario,
-        agents=agents,
-        periods=periods,
-        sites=sites,
-        release=release,
-        exposed=exposed,
-        alpha=alpha,
-        seed=seed,
-    )
-    return Simulation._of(study, options)
-
-
-def example(folder: Path) -> Simulation:
-    """A simulated city, with a release eight days before its last day."""
-    city = simulate("city", periods=600, sites=9, release=591, exposed=2500)
-    files = {"series": "simulated_city.csv", "neighbours": "simulated_city_neighbours.csv"}
-    write_files(
-        {folder / files[name]: partial(write_csv, rows) for name, rows in city.tables.items()}
-    )
-    return city

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Integers
+from bedside.commands.declaration import whole_number
+from bedside.commands.simulate.options import SimulateOptions
 from bedside.errors import InputError, choose
 from bedside.parallel import generator
 from bedside.studies.study import Study
@@ -12,8 +14,6 @@ from bedside.surveillance import city, lds
 from bedside.tables.panel import Panel
 from bedside.unrecorded import Unrecorded
 
-MOST_PERIODS = 50_000
-MOST_SITES = 10_000
 MOST_ROWS = 4_000_000
 MOST_AGENTS = 1_000_000_000
 
@@ -47,20 +47,11 @@ class SimulationStudy(Study):
     true_states: Unrecorded[Integers]
 
 
-def study_simulation(
-    scenario: str,
-    *,
-    agents: int | None,
-    periods: int | None,
-    sites: int | None,
-    release: str | int | None,
-    exposed: int | None,
-    alpha: float | None,
-    seed: int,
-) -> SimulationStudy:
+def study_simulation(scenario: str, options: SimulateOptions) -> SimulationStudy:
     scenario = choose({name: name for name in _DEFAULT_SIZES}, scenario, "simulate")
-    periods = _within(periods, _DEFAULT_SIZES[scenario][0], "--periods", 2, MOST_PERIODS)
-    sites = _within(sites, _DEFAULT_SIZES[scenario][1], "--sites", 1, MOST_SITES)
+    periods = options.periods or _DEFAULT_SIZES[scenario][0]
+    sites = options.sites or _DEFAULT_SIZES[scenario][1]
+    agents, exposed, alpha = options.agents, options.exposed, options.alpha
     if periods * sites > MOST_ROWS:
         raise InputError(
             f"{periods:,} periods at {sites:,} sites make more than the limit of {MOST_ROWS:,} "
@@ -70,18 +61,22 @@ def study_simulation(
     record = None
     names: tuple[str, ...]
     if scenario == "lds":
-        unused: dict[str, object] = {"--agents": agents, "--release": release, "--exposed": exposed}
+        unused: dict[str, object] = {
+            "--agents": agents,
+            "--release": options.release,
+            "--exposed": exposed,
+        }
         agents, alpha = None, 0.5 if alpha is None else alpha
-        if not 0 <= alpha <= 1:
-            raise InputError(f"--alpha must lie between 0 and 1, not {alpha:g}.")
-        panel, states = lds.simulate_lds(generator(seed), periods=periods, sites=sites, alpha=alpha)
+        panel, states = lds.simulate_lds(
+            generator(options.seed), periods=periods, sites=sites, alpha=alpha
+        )
         names = lds.STATES
     else:
-        day = _release_period(release, periods, generator(seed, 1_000))
+        day = _release_period(options.release, periods, generator(options.seed, 1_000))
         unused = {"--alpha": alpha, "--exposed": exposed if day is None else None}
         alpha, agents = None, _within(agents, 300_000, "--agents", sites, MOST_AGENTS)
         town = city.simulate_city(
-            generator(seed),
+            generator(options.seed),
             agents=agents,
             periods=periods,
             districts=sites,
@@ -112,9 +107,7 @@ def study_simulation(
 
 
 def _within(value: int | None, default: int, option: str, lowest: int, highest: int) -> int:
-    if value is not None and not lowest <= value <= highest:
-        raise InputError(f"{option} must lie between {lowest:,} and {highest:,}, not {value:,}.")
-    return default if value is None else value
+    return default if value is None else whole_number(value, lowest, highest, option)
 
 
 def _release_period(typed: str | int | None, periods: int, rng: np.random.Generator) -> int | None:

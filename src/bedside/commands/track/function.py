@@ -1,19 +1,17 @@
 """`bedside.track`."""
 
-from functools import partial
-from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
-from bedside.commands.result import Result, recorded_options
-from bedside.commands.simulate.function import simulate
+from bedside.commands.result import Result
+from bedside.commands.track.options import TrackOptions
 from bedside.commands.track.report import document, states_table
 from bedside.commands.track.study import TrackStudy, study_track
-from bedside.files import write_files
+from bedside.commands.twin import twin
 from bedside.report.document import Document
 from bedside.studies.lists import Names
-from bedside.tables import Source, read_table, write_csv
+from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
 
 
@@ -27,6 +25,13 @@ class Tracking(Result, TrackStudy):
         return {"states": states_table(self)}
 
 
+def _track(data: Source, options: TrackOptions) -> Tracking:
+    table = read_table(data, **options.reading)
+    links = None if options.neighbours is None else read_table(options.neighbours)
+    return Tracking._of(study_track(table, links, options), options)
+
+
+@twin(TrackOptions, _track)
 def track(
     data: Source,
     *,
@@ -53,29 +58,3 @@ def track(
         result.tables["states"]
         result.held_out["tm3n"].balanced_accuracy
     """
-    recorded = recorded_options(locals(), "data")
-    study = study_track(
-        read_table(data, **reading),
-        None if neighbours is None else read_table(neighbours),
-        time=time,
-        state=state,
-        site=site,
-        features=features,
-        model=model,
-        smooth=smooth,
-        memory=memory,
-        weeks=weeks,
-        date_order=date_order,
-        seed=seed,
-        jobs=jobs,
-    )
-    return Tracking._of(study, recorded)
-
-
-def example(folder: Path) -> Result:
-    """The districts of a simulated city, whose last states are left to be estimated."""
-    series = simulate("city", periods=900, sites=4, release="none").tables["series"]
-    early = pl.col("time").rank("dense") <= 780
-    path = folder / "simulated_states.csv"
-    write_files({path: partial(write_csv, series.with_columns(pl.when(early).then("state")))})
-    return track(path, time="time", site="site", state="state")

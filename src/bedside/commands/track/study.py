@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.commands.forecast.planning import refuse_enormous, within
+from bedside.commands.forecast.planning import refuse_enormous
+from bedside.commands.track.options import TrackOptions
 from bedside.errors import InputError, choose, counted, listing
 from bedside.metrics.estimate import Estimate
 from bedside.studies.lists import Names, listed, listed_columns
@@ -28,7 +29,6 @@ from bedside.unrecorded import Unrecorded
 MOST_STATES = 20
 MOST_SIGNALS = 100
 MOST_READINGS = 20_000_000
-LONGEST_MEMORY = 2048
 _FEWEST_KNOWN_PERIODS = 4 * STRETCHES
 _FEW = 10
 _LARGE_SHIFT = 0.2
@@ -68,37 +68,25 @@ def added_columns(states: tuple[str, ...]) -> list[str]:
     return ["estimate", *(f"probability_{state}" for state in states)]
 
 
-def study_track(
-    table: Table,
-    links: Table | None,
-    *,
-    time: Names,
-    state: str,
-    site: str | None,
-    features: Names | None,
-    model: Names | None,
-    smooth: bool,
-    memory: int,
-    weeks: str | None,
-    date_order: str | None,
-    seed: int,
-    jobs: int,
-) -> TrackStudy:
+def study_track(table: Table, links: Table | None, options: TrackOptions) -> TrackStudy:
     names = {name: name for name in TRACKERS}
-    chosen = [choose(names, name, "--model") for name in listed(model) or [DEFAULT]]
+    chosen = [choose(names, name, "--model") for name in listed(options.model) or [DEFAULT]]
     models = list(dict.fromkeys([*chosen, *BASELINES]))
-    memory = within(memory, 0, LONGEST_MEMORY, "--memory")
-    times, state = listed_columns(table, time, "--time"), table.find(state, "--state")
-    site = None if site is None else table.find(site, "--site")
+    smooth, seed = options.smooth, options.seed
+    times, state = (
+        listed_columns(table, options.time, "--time"),
+        table.find(options.state, "--state"),
+    )
+    site = None if options.site is None else table.find(options.site, "--site")
     if links is not None and site is None:
         raise InputError("--neighbours links sites, so it needs --site and the column of sites.")
-    rows = read_rows(table, times, site, weeks=weeks, date_order=date_order)
+    rows = read_rows(table, times, site, weeks=options.weeks, date_order=options.date_order)
     states = _states(table, state)
-    signals = _signals(table, features, {*times, state, site})
+    signals = _signals(table, options.features, {*times, state, site})
     pairs = None if links is None else read_neighbours(links, rows.sites)
-    recording, place = _recording(table, rows, signals, states, pairs, memory)
+    recording, place = _recording(table, rows, signals, states, pairs, options.memory)
 
-    estimates = estimate_all(recording, models, smooth, seed, jobs)
+    estimates = estimate_all(recording, models, smooth, seed, options.jobs)
     scores = {name: agreement(recording.labels, found, seed) for name, found in estimates.items()}
     rivals = [name for name in BASELINES if name != models[0]]
     best = max(rivals, key=lambda name: scores[name].balanced_accuracy.value)

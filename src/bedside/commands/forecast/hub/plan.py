@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.commands.forecast.planning import refuse_enormous, within
+from bedside.commands.declaration import whole_number
+from bedside.commands.forecast.planning import refuse_enormous
 from bedside.errors import InputError, choose, listing
 from bedside.studies.lists import Names, listed
 from bedside.surveillance.alarms.baseline import holds_counts
@@ -63,7 +64,7 @@ def plan_hub(
 ) -> HubPlan:
     known = {name: name for name in (RATE_CHANGE, "quantiles")}
     asked = {choose(known, name, "--hub") for name in listed(targets) or [""]}
-    horizon = within(horizon, 1, len(RATE_THRESHOLDS), "With --hub, --horizon")
+    horizon = whole_number(horizon, 1, len(RATE_THRESHOLDS), "With --hub, --horizon")
     _check_series(panel, RATE_CHANGE in asked)
     if RATE_CHANGE in asked and people is None:
         raise InputError(
@@ -109,7 +110,7 @@ def with_backtest(
         origins = origins[plan.reference_days(origins) >= first_day]
     else:
         origins = origins[origins >= max(last - _USUAL_ORIGINS, FEWEST_WEEKS + plan.horizon)]
-    length = _USUAL_REFIT if refit_every is None else within(refit_every, 1, 10**6, "--refit-every")
+    length = refit_every or _USUAL_REFIT
     past, blocks = origins[origins < last], []
     while past.size:
         blocks.append(past[past < past[0] + length])

@@ -1,0 +1,97 @@
+"""For each declared command, the function that cyclopts reads and calls."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+import bedside
+from bedside.cli.delivery import OVERWRITE, Output, deliver
+from bedside.commands import table
+from bedside.commands.declaration import Command, Declared, Option, declared
+from bedside.commands.shared_options import READING, RUNNING, Reading, RunOptions
+
+_MAIN = "Options"
+# A command's own groups come between these, in the order in which they are declared.
+_RANKS = {_MAIN: -1, READING: 1, RUNNING: 2}
+
+
+def __getattr__(name: str) -> Callable[..., int]:
+    """So that cyclopts can load "bedside.cli.generated:NAME" when it needs it."""
+    if name not in table.NAMES:
+        raise AttributeError(name)
+    command = table.command(name)
+
+    def run(*arguments: str, **keywords: Any) -> int:
+        return _run(name, command, arguments, keywords)
+
+    parameters = list(_parameters(command))
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__name__, run.__doc__ = name, command.options.__doc__
+    return run
+
+
+def _run(name: str, command: Command, arguments: tuple[str, ...], typed: dict[str, Any]) -> int:
+    output = Output(**{key: typed.pop(key) for key in declared(Output) if key in typed})
+    overwrite = typed.pop("overwrite", False) if command.saves_model else None
+    sets_status = command.exit_flag and typed.pop(command.exit_flag.name, False)
+    # Every command line takes --seed and --jobs, even where the function has no use for them.
+    running = {key: typed.pop(key) for key in declared(RunOptions) if key in typed}
+    typed |= {key: running[key] for key in running if key in declared(command.options)}
+    if "missing" in typed:
+        typed["missing"] = [code.strip() for each in typed["missing"] for code in each.split(",")]
+    function = getattr(bedside, name)
+    result = deliver(
+        lambda: function(*arguments, **typed), output, RunOptions(**running), overwrite
+    )
+    if command.writes and not (output.json or output.quiet):
+        print(f"{command.writes.capitalize()}: {typed['output']}")
+    return (
+        resolve_name(command.exit_flag.status)(result) if command.exit_flag and sets_status else 0
+    )
+
+
+def _parameters(command: Command) -> Iterator[inspect.Parameter]:
+    for each in command.arguments:
+        kind: Any = Path if each.option.holds == "model" else str
+        hint = Annotated[kind, Parameter(help=each.option.help, allow_leading_hyphen=kind is str)]
+        yield inspect.Parameter(each.name, inspect.Parameter.POSITIONAL_ONLY, annotation=hint)
+    groups: dict[str, Group] = {}
+    for each, title in _flags(command):
+        if title not in groups:
+            groups[title] = Group(title, sort_key=(_RANKS.get(title, 0), len(groups)))
+        yield _keyword(each, groups[title])
+
+
+def _flags(command: Command) -> Iterator[tuple[Declared, str]]:
+    """Each flag, and its heading in the help."""
+    if command.reads_tables:
+        yield from ((each, READING) for each in declared(Reading).values())
+    yield from ((each, RUNNING) for each in declared(Output).values())
+    own = declared(RunOptions) | declared(command.options)
+    yield from ((each, each.option.group or _MAIN) for each in own.values())
+    if command.saves_model:
+        yield OVERWRITE, RUNNING
+    if flag := command.exit_flag:
+        yield Declared(flag.name, Option(flag.help), bool, False), _MAIN
+
+
+def _keyword(each: Declared, group: Group) -> inspect.Parameter:
+    kind: Any = each.typed
+    default, names = each.default, [each.flag]
+    if each.option.holds == "output":
+        kind, default, names = Path, inspect.Parameter.empty, [each.flag, "-o"]
+    elif each.option.repeatable:
+        kind, default = tuple[str, ...], ()
+    elif default is None:
+        kind = kind | None
+    undecided = each.typed is bool and default is None
+    negative = [each.flag.replace("--", "--no-")] if undecided else []
+    hint = Annotated[kind, Parameter(names, help=each.option.help, group=group, negative=negative)]
+    return inspect.Parameter(
+        each.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint
+    )

@@ -1,0 +1,27 @@
+"""`calibrate` in the demo."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bedside.commands.calibrate.function import Calibration, calibrate
+from bedside.files import write_files
+from bedside.tables import write_csv
+
+
+def example(folder: Path) -> Calibration:
+    """A simulated model from elsewhere, whose risks are too high and too extreme here."""
+    rng = np.random.default_rng(1)
+    log_odds = rng.normal(-2, 1.2, 2000)
+    frame = pl.DataFrame(
+        {
+            "id": np.arange(1, log_odds.size + 1),
+            "old_risk": (1 / (1 + np.exp(-1.8 - 1.5 * log_odds))).round(5),
+            "died": (rng.logistic(size=log_odds.size) < log_odds).astype(int),
+        }
+    )
+    path = folder / "simulated_old_model.csv"
+    write_files({path: partial(write_csv, frame)})
+    return calibrate(path)

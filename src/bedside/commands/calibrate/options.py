@@ -1,0 +1,56 @@
+"""The options of `calibrate`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from bedside.commands import shared_options as shared
+from bedside.commands.declaration import Command, Form, Option, Tour
+
+
+@dataclass(frozen=True, kw_only=True)
+class CalibrateOptions(shared.RunOptions):
+    """Repair a model's risks, or turn its scores into risks.
+
+    The repair is judged on patients that it was not fitted to. With --out, the folder gets
+    model.bedside, which `bedside predict` applies to new risks. For example:
+
+        bedside calibrate risks.csv --outcome died --predictions old_risk --out repair
+    """
+
+    outcome: shared.Outcome = None
+    positive: shared.Positive = None
+    predictions: Annotated[
+        str | None,
+        Option(
+            "The column that holds the risks or scores.",
+            "Risks or scores to repair",
+            "column",
+            guess="risks",
+        ),
+    ] = None
+    method: Annotated[
+        str,
+        Option(
+            "smooth, platt, isotonic, logistic (intercept and slope), intercept or sir.",
+            "Method",
+            hint="",
+            choices="bedside.calibrators.names:CALIBRATORS",
+            unset="Recommended",
+        ),
+    ] = "smooth"
+    percent: shared.Percent = False
+    thresholds: shared.Thresholds = None
+    patient: shared.Patient = None
+
+
+COMMAND = Command(
+    CalibrateOptions,
+    tours={"calibrate": Tour("Can I repair them?")},
+    saves_model=True,
+    form=Form(
+        "Repair risks",
+        "Can risks that are too high or too low be put right?",
+        main=("outcome", "positive", "predictions"),
+        insists=("outcome", "predictions"),
+    ),
+)

@@ -1,0 +1,25 @@
+"""`discover` in the demo."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from bedside.commands.discover.function import Discovery, discover
+from bedside.commands.query.network_files import example_network
+from bedside.files import write_files
+from bedside.networks import bif, sampling
+from bedside.parallel import generator
+from bedside.tables import write_csv
+
+
+def example(folder: Path) -> Discovery:
+    """Patients simulated from the network of `query`'s example, and that network learnt back."""
+    network = bif.parse(example_network(), "example")
+    codes = sampling.draw(network, 3000, generator(0))
+    columns = zip(network.names, network.states, codes, strict=True)
+    patients = pl.DataFrame({name: np.array(states)[own] for name, states, own in columns})
+    path = folder / "breathless_patients.csv"
+    write_files({path: partial(write_csv, patients)})
+    return discover(path, target="home_in_3_days", bootstrap=50)

@@ -1,0 +1,71 @@
+"""The options of `evaluate`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from bedside.commands import shared_options as shared
+from bedside.commands.declaration import Command, Example, Form, Option, Tour
+from bedside.studies.lists import Names
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateOptions(shared.RunOptions):
+    """Judge predicted risks against outcomes, and compare models.
+
+    With no options, the last column is the outcome and the numeric columns before it are the
+    models. For example:
+
+        bedside evaluate risks.csv --thresholds 0.1,0.2 --by sex --out report
+    """
+
+    outcome: shared.Outcome = None
+    positive: shared.Positive = None
+    predictions: Annotated[
+        Names | None,
+        Option(
+            "The columns that hold risks or scores, one for each model.",
+            "Predicted risks or scores",
+            "columns",
+            guess="risks",
+        ),
+    ] = None
+    percent: shared.Percent = False
+    thresholds: shared.Thresholds = None
+    by: shared.By = None
+    patient: shared.Patient = None
+    prevalence: Annotated[
+        str | float | None,
+        Option("Also give predictive values at this prevalence, such as 2%.", "Prevalence"),
+    ] = None
+    bootstrap: Annotated[
+        int | None,
+        Option("Take every interval from this many bootstrap replicates.", "Bootstrap replicates"),
+    ] = None
+
+
+COMMAND = Command(
+    EvaluateOptions,
+    tours={"evaluate": Tour("Can I trust these predicted risks?")},
+    form=Form(
+        "Evaluate risks",
+        "Can I trust these predicted risks? Which model is better?",
+        main=("outcome", "positive", "thresholds", "predictions"),
+        insists=("outcome",),
+        suits=("outcome", "risks"),
+        immediate=True,
+        decisions="bedside.commands.evaluate.decisions:decisions",
+    ),
+    examples={
+        "risks": Example(
+            "Compare three models",
+            "Predicted risks of death for 3,000 patients. One model is overconfident.",
+            "evaluate.example:example",
+            "simulated_risks.csv",
+            {
+                "outcome": ["died"],
+                "predictions": ["full", "age_only", "overfitted"],
+                "thresholds": ["10%"],
+            },
+        )
+    },
+)

@@ -1,0 +1,40 @@
+"""`fit` in the demo."""
+
+from pathlib import Path
+
+from bedside.commands import simulated_patients
+from bedside.commands.fit.function import Fit, fit
+
+
+def example(folder: Path) -> Fit:
+    path = simulated_patients.admissions(folder)
+    return fit(path, outcome="died", exclude="hospital", folds=5, repeats=1, thresholds=0.2)
+
+
+def example_of_sites(folder: Path) -> Fit:
+    path = simulated_patients.admissions(folder)
+    return fit(path, outcome="died", site="hospital", model="splines")
+
+
+def example_of_unlabelled(folder: Path) -> Fit:
+    path = simulated_patients.discharges(folder)
+    return fit(path, outcome="error", unlabelled=True, folds=5, repeats=1)
+
+
+def example_of_genes(folder: Path) -> Fit:
+    genes, samples = simulated_patients.genes(folder)
+    return fit(
+        genes,
+        transpose=True,
+        outcomes=samples,
+        outcome="relapse",
+        model="ridge",
+        select="t-test",
+        folds=5,
+        repeats=1,
+    )
+
+
+def example_of_text(folder: Path) -> Fit:
+    path = simulated_patients.abstracts(folder)
+    return fit(path, outcome="included", text="abstract", folds=5, repeats=1)

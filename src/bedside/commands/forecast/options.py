@@ -1,0 +1,201 @@
+"""The options of `forecast`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from bedside.commands import shared_options as shared
+from bedside.commands.declaration import Command, Example, Form, Option, Tour, flag
+from bedside.errors import InputError
+from bedside.studies.lists import Names, Numbers
+
+if TYPE_CHECKING:
+    from bedside.tables import Source
+
+MOST_LEVELS = 10
+_HUB = "For a forecast hub"
+_LEVELS = {
+    "sax+": "Standard deviations above the mean",
+    "sax": "Equally likely bands",
+    "mem": "Moving epidemic method",
+    "mixture": "Mixture of normal distributions",
+    "thresholds": "Your own thresholds",
+}
+_FOR_HUB = ("populations", "hub_target", "hub_files", "truth")
+_FOR_LEVELS = (
+    "model",
+    "levels",
+    "level_count",
+    "thresholds",
+    "site_thresholds",
+    "elevated",
+    "neighbours",
+    "window",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForecastOptions(shared.SeriesOptions):
+    """Forecast alert levels for many sites, and test the same forecast on the past.
+
+    For a FluView export:
+
+        bedside forecast ILINet.csv --time YEAR,WEEK --site REGION --value "%UNWEIGHTED ILI"
+    """
+
+    horizon: Annotated[
+        int, Option("How many periods ahead to forecast.", "Periods ahead", hint="", range=(1, 52))
+    ] = 4
+    model: Annotated[
+        Names | None,
+        Option(
+            "ensemble (the default), ordinal, boosting, tm3n, tm3n-lp, m3n, crf, hmm, kalman, "
+            "persistence, transition or seasonal. The first of several forecasts, and the others "
+            "are tested beside it.",
+            "Models",
+            "names",
+            hint="With none ticked, the ensemble. The first forecasts; the others are tested "
+            "beside it.",
+            choices="bedside.surveillance.forecasters.names:FORECASTERS",
+            open=True,
+        ),
+    ] = None
+    levels: Annotated[
+        str | None,
+        Option(
+            "How values become levels: sax+ (the default: standard deviations above the mean), "
+            "sax, mem (moving epidemic method), mixture or thresholds.",
+            "How values become levels",
+            hint="",
+            choices=_LEVELS,
+            unset="Recommended",
+        ),
+    ] = None
+    level_count: Annotated[
+        int | None,
+        Option(
+            "The number of levels: 5 unless told, or 3 for a mixture.",
+            "Number of levels",
+            range=(2, MOST_LEVELS),
+        ),
+    ] = None
+    window: Annotated[
+        int,
+        Option(
+            "Take the level of the mean of this many periods, such as 7 for daily data.",
+            "Periods to average",
+            range=(1, 366),
+        ),
+    ] = 1
+    thresholds: Annotated[
+        Numbers | None,
+        Option(
+            "Your own thresholds for all sites, in the data's units, such as 2,4,6.",
+            "Your own thresholds",
+        ),
+    ] = None
+    site_thresholds: Annotated[
+        "Source | None",
+        Option(
+            "A table of your own thresholds, with the columns site, threshold and perhaps channel.",
+            "Each site's own thresholds",
+            "table",
+        ),
+    ] = None
+    elevated: Annotated[
+        int | None,
+        Option(
+            "The lowest level that counts as elevated: 1 unless told, or the highest for sax and "
+            "mixture.",
+            "Lowest elevated level",
+            hint="Levels are numbered from 0.",
+        ),
+    ] = None
+    backtest_from: Annotated[
+        str | None,
+        Option("The first origin of the backtest, such as 2017-10-01 or 2017-W40.", "Test from"),
+    ] = None
+    refit_every: Annotated[
+        int | None,
+        Option(
+            "Periods between the backtest's refits of thresholds and models.",
+            "Periods between refits",
+            range=(1, 10**6),
+        ),
+    ] = None
+    as_of: Annotated[
+        str | None,
+        Option(
+            "The column with the date on which each version of a value was published.",
+            "Date of publication",
+            "column",
+        ),
+    ] = None
+    hub: Annotated[
+        Names | None,
+        Option(
+            "Forecast FluSight's targets instead of levels: rate-change, quantiles or both.",
+            group=_HUB,
+        ),
+    ] = None
+    populations: Annotated[
+        "Source | None",
+        Option(
+            "A table with each site's population, such as the hub's locations.csv.",
+            holds="table",
+            group=_HUB,
+        ),
+    ] = None
+    hub_target: Annotated[
+        str | None,
+        Option("The hub's name for the quantiles' target, if not \"wk inc flu hosp\".", group=_HUB),
+    ] = None
+    hub_files: Annotated[
+        "Source | Sequence[Source] | None",
+        Option(
+            "Other teams' files, or folders of them, to score beside ours.",
+            holds="table",
+            group=_HUB,
+        ),
+    ] = None
+    truth: Annotated[
+        "Source | None",
+        Option("A later version of the data, to score against.", holds="table", group=_HUB),
+    ] = None
+    scheduler: shared.Scheduler = None
+
+    def __post_init__(self) -> None:
+        """Alert levels and a hub's targets each have options that mean nothing to the other."""
+        super().__post_init__()
+        for name in _FOR_HUB if self.hub is None else _FOR_LEVELS:
+            if self.is_set(name):
+                raise InputError(
+                    f"{flag(name)} needs --hub rate-change, --hub quantiles or both."
+                    if self.hub is None
+                    else f"{flag(name)} is for alert levels, and --hub has targets of its own. "
+                    "Leave one out."
+                )
+
+
+COMMAND = Command(
+    ForecastOptions,
+    tours={
+        "forecast": Tour("Which districts will be elevated next?"),
+        "hub": Tour("What do we send to the forecast hub?", "example_of_hub"),
+    },
+    form=Form(
+        "Forecast",
+        "Which sites will be elevated in the coming weeks?",
+        main=("time", "value", "site", "horizon"),
+        suits=("time",),
+    ),
+    examples={
+        "city": Example(
+            "Forecast an outbreak",
+            "Daily emergency visits in nine districts, as an epidemic begins.",
+            "simulate.example:example",
+            "simulated_city.csv",
+            {"time": ["time"], "site": ["site"], "value": ["emergency_visits"]},
+        )
+    },
+)

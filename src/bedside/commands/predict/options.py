@@ -1,0 +1,54 @@
+"""The options of `predict`."""
+
+import os
+from dataclasses import dataclass
+from typing import Annotated
+
+from bedside.commands.declaration import FILE, Command, Declared, Form, Option, Options, Tour
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictOptions(Options):
+    """Apply a saved model to new patients.
+
+    The output has the input's rows, in order and as typed, and each patient's risk. For example:
+
+        bedside predict model/model.bedside new_patients.csv -o risks.csv --explain
+    """
+
+    output: Annotated[
+        str | os.PathLike[str] | None,
+        Option("The CSV file to write.", holds="output", recorded=False),
+    ] = None
+    name: Annotated[
+        str, Option("The name of the new column.", "Name of the new column", hint="")
+    ] = "risk"
+    explain: Annotated[
+        bool,
+        Option(
+            "Add each patient's main contributions, and the risk's interval if the model has one.",
+            "Add each risk's interval and main reasons",
+        ),
+    ] = False
+    transpose: Annotated[
+        bool,
+        Option(
+            "The file has a row for each variable and a column for each sample.",
+            "Each row is a variable, and each column a sample",
+        ),
+    ] = False
+
+
+_MODEL = Option(
+    "A model.bedside that `fit` or `calibrate` saved.",
+    "Model",
+    "model",
+    hint="One that you built here, or a model.bedside.",
+)
+COMMAND = Command(
+    PredictOptions,
+    tours={"predict": Tour("What are these new patients' risks, and why?")},
+    arguments=(Declared("model", _MODEL), FILE),
+    writes="risks",
+    form=Form("Apply a model", "What are these new patients' risks?", main=("model", "explain")),
+)

@@ -1,0 +1,43 @@
+"""The options of `profile`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from bedside.commands import shared_options as shared
+from bedside.commands.declaration import Command, Form, Option, Tour
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProfileOptions(shared.RunOptions):
+    """Look at a table before modelling it.
+
+    Describes each column and its missing values, looks for impossible values, duplicates and
+    leaks, and makes a paper's Table 1. For example:
+
+        bedside profile patients.csv --outcome died --out profile
+    """
+
+    outcome: shared.Outcome = None
+    by: Annotated[
+        str | None,
+        Option(
+            "The column whose groups Table 1 compares. By default, the outcome.", "Groups", "column"
+        ),
+    ] = None
+    exclude: shared.Exclude = None
+    categorical: shared.Categorical = None
+    seed: Annotated[
+        int, Option("Changes nothing: nothing here is random.", group=shared.RUNNING)
+    ] = 0
+
+
+COMMAND = Command(
+    ProfileOptions,
+    tours={"profile": Tour("What is in this table?")},
+    form=Form(
+        "Describe the table",
+        "What is in it, and is anything amiss?",
+        main=("outcome", "by"),
+        suits=(),
+    ),
+)

@@ -1,0 +1,87 @@
+"""The options of `query`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bedside.commands import shared_options as shared
+from bedside.commands.declaration import Command, Declared, Example, Option, Tour
+from bedside.studies.lists import Names
+
+if TYPE_CHECKING:
+    from bedside.tables import Source
+
+Assignments = str | Sequence[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueryOptions(shared.RunOptions):
+    """Ask a Bayesian network what findings imply and what to test next.
+
+    For example:
+
+        bedside query breathlessness.bif --given fever=no --target diagnosis --out answer
+    """
+
+    given: Annotated[
+        Assignments | None,
+        Option(
+            "A finding, as VARIABLE=STATE. Repeat it, or list several with commas.", repeatable=True
+        ),
+    ] = None
+    target: Annotated[
+        str | None,
+        Option("The variable whose states are ranked, and about which the next test should tell."),
+    ] = None
+    do: Annotated[
+        Assignments | None,
+        Option(
+            "An intervention, as VARIABLE=STATE: the variable is set, not observed.",
+            repeatable=True,
+        ),
+    ] = None
+    joint: Annotated[Names | None, Option("Variables whose joint posterior is wanted.")] = None
+    tests: Annotated[
+        Names | None,
+        Option("The variables that can be tested. By default, all that are unobserved."),
+    ] = None
+    costs: Annotated[
+        "Assignments | Source | None",
+        Option(
+            "Rank tests by information per cost: xray=30,ct=200, or a file with both columns.",
+            holds="table",
+        ),
+    ] = None
+    cases: Annotated[
+        "Source | None",
+        Option(
+            "A table with a row of findings for each patient. The answers go to cases.csv.",
+            holds="table",
+        ),
+    ] = None
+    max_memory: Annotated[
+        float,
+        Option(
+            "Megabytes that exact inference may use. Past it, the answers are sampled.",
+            range=(0, 64_000),
+        ),
+    ] = 1000
+    samples: Annotated[
+        int, Option("How many samples to draw in that case.", range=(100, 100_000_000))
+    ] = 100_000
+
+
+COMMAND = Command(
+    QueryOptions,
+    tours={"query": Tour("What do the findings imply, and what should I test next?")},
+    arguments=(Declared("network", Option("A BIF or XMLBIF file, such as `discover` writes.")),),
+    examples={
+        "breathlessness": Example(
+            "Work through a diagnosis",
+            "Click a breathless patient's findings, and see what to test next.",
+            "query.example:example",
+            "breathlessness.bif",
+            {"target": ["diagnosis"], "tests": ["wheeze", "chest_xray", "d_dimer", "bnp"]},
+        )
+    },
+)

@@ -1,0 +1,210 @@
+"""The options that several commands take."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from bedside.commands.declaration import Option, Options, declared
+from bedside.studies.lists import Names, Numbers
+
+if TYPE_CHECKING:
+    from bedside.tables import Source
+
+READING, RUNNING = "Reading the file", "Output and running"
+
+OUTCOME = Option(
+    "The column that holds the outcome.",
+    "Outcome",
+    "column",
+    hint="What happened to each patient.",
+    guess="outcome",
+)
+Outcome = Annotated[str | None, OUTCOME]
+Positive = Annotated[
+    str | float | None,
+    Option(
+        "The value that marks an event. Not needed for 0/1, yes/no or true/false.",
+        "Which value is the event?",
+        "value",
+        hint="",
+    ),
+]
+Percent = Annotated[
+    bool,
+    Option(
+        "The risks are percentages without the sign, from 0 to 100.",
+        "The risks are percentages, from 0 to 100",
+    ),
+]
+Thresholds = Annotated[
+    Numbers | None,
+    Option("Risks at or above which a patient is treated, such as 10%,20%.", "Thresholds"),
+]
+By = Annotated[Names | None, Option("Columns that define subgroups.", "Subgroups", "columns")]
+Patient = Annotated[
+    str | None,
+    Option(
+        "The column that identifies patients with several rows. Splits and resamples then keep "
+        "each patient whole.",
+        "Patient",
+        "column",
+        hint="Only if a patient can have several rows.",
+    ),
+]
+Features = Annotated[
+    Names | None,
+    Option("The columns to use. By default, all but identifiers.", "Use only", "columns"),
+]
+Exclude = Annotated[Names | None, Option("Columns to leave out.", "Leave out", "columns", hint="")]
+Categorical = Annotated[
+    Names | None,
+    Option(
+        "Columns whose numbers are codes for categories.",
+        "Numbers that are codes for categories",
+        "columns",
+        hint="",
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        "Send the work, and the data with it, to the Dask cluster at this address.",
+        group=RUNNING,
+        recorded=False,
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    seed: Annotated[int, Option("The same seed gives the same numbers.", "Seed", group=RUNNING)] = 0
+    jobs: Annotated[
+        int, Option("Cores to use; -1 for all of them.", group=RUNNING, recorded=False)
+    ] = 1
+
+
+NEIGHBOURS = Option(
+    "A table with two columns: each row names two linked sites.", "Neighbours", "table"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimedOptions(RunOptions):
+    time: Annotated[
+        Names,
+        Option(
+            "The column of dates, or two columns: a date and a time, a year and a week, or a year "
+            "and a month.",
+            "Time",
+            "columns",
+            guess="time",
+        ),
+    ]
+    neighbours: Annotated["Source | None", NEIGHBOURS] = None
+    weeks: Annotated[
+        str | None,
+        Option(
+            "How weeks are numbered, where the file leaves it open: mmwr, iso or 52.",
+            "Numbering of weeks",
+            hint="",
+            choices={"mmwr": "MMWR (United States)", "iso": "ISO", "52": "Always 52 a year"},
+            open=True,
+            unset="Find it",
+            group=READING,
+        ),
+    ] = None
+    date_order: Annotated[
+        str | None,
+        Option(
+            "How to read 01/02/03, where the file leaves it open: dmy, mdy or ymd.",
+            "Order in dates",
+            hint="",
+            choices={"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
+            open=True,
+            unset="Find it",
+            group=READING,
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesOptions(TimedOptions):
+    site: Annotated[
+        str | None,
+        Option(
+            "The column that names the site. Without it, each value column is a site.",
+            "Site",
+            "column",
+            guess="site",
+        ),
+    ] = None
+    value: Annotated[
+        Names | None,
+        Option(
+            "The columns of values. With --site, each is a channel of its site.",
+            "Values",
+            "columns",
+            hint="With none ticked, every numeric column.",
+        ),
+    ] = None
+
+    def layout(self) -> dict[str, Any]:
+        """The keywords of `read_series` that also hold for another version of the same file."""
+        names = declared(SeriesOptions).keys() - declared(RunOptions) - {"neighbours"}
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The keys of `ReadOptions`, which a Python function takes as `**reading`."""
+
+    sheet: Annotated[str | None, Option("The sheet of an Excel workbook.", "Sheet")] = None
+    missing: Annotated[
+        Names | None,
+        Option(
+            "Codes that stand for a missing value, such as UNK,999, or in one column, chol=0.",
+            "Codes for a missing value",
+            hint="Such as UNK,999.",
+            repeatable=True,
+        ),
+    ] = None
+    header: Annotated[
+        int | None,
+        Option(
+            "The line that holds the column names, or 0 if none does.",
+            "Line with the column names",
+            hint="0 if there is none.",
+        ),
+    ] = None
+    separator: Annotated[
+        str | None,
+        Option(
+            "What separates the fields, if it was found wrongly.",
+            "Separator",
+            hint="",
+            choices={",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar"},
+            open=True,
+            unset="Find it",
+        ),
+    ] = None
+    decimal: Annotated[
+        str | None,
+        Option(
+            "The decimal mark, where numbers such as 1,234 leave it open.",
+            "Decimal mark",
+            hint="",
+            choices={".": "Point", ",": "Comma"},
+            unset="Find it",
+        ),
+    ] = None
+    encoding: Annotated[
+        str | None,
+        Option("The text encoding, such as cp1252, if it was found wrongly.", "Text encoding"),
+    ] = None
+
+
+FIGURES = Option(
+    "Also write each figure as svg, pdf, png or tiff.",
+    "Figures as files",
+    hint="For a journal or a talk.",
+    choices={"pdf": "PDF", "png": "PNG", "svg": "SVG", "tiff": "TIFF"},
+)

@@ -1,0 +1,55 @@
+"""The options of `track`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from bedside.commands import shared_options as shared
+from bedside.commands.declaration import Command, Option, Tour
+from bedside.studies.lists import Names
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrackOptions(shared.TimedOptions):
+    """Estimate hidden states from noisy signals.
+
+    The model learns from the rows that have a state, and estimates the others. For example:
+
+        bedside track room.csv --time date --state Occupancy --features CO2 --out report
+    """
+
+    state: Annotated[
+        str, Option("The column of states. Leave it empty in the rows to estimate.", holds="column")
+    ]
+    site: Annotated[
+        str | None, Option("The column that names the site, if there are several.", holds="column")
+    ] = None
+    features: Annotated[
+        Names | None,
+        Option(
+            "The columns of signals; every other column of numbers unless told.", holds="columns"
+        ),
+    ] = None
+    model: Annotated[
+        Names | None,
+        Option(
+            "tm3n (the default), m3n, crf, hmm, logistic or commonest. The first of several gives "
+            "the estimates, and the others are tested beside it."
+        ),
+    ] = None
+    smooth: Annotated[
+        bool,
+        Option(
+            "Use later rows too. Without it, each estimate is one that could be made at the time."
+        ),
+    ] = False
+    memory: Annotated[
+        int,
+        Option(
+            "How many periods back the signals' trends reach; 0 for no trends.", range=(0, 2048)
+        ),
+    ] = 8
+
+
+COMMAND = Command(
+    TrackOptions, tours={"track": Tour("What state lies behind these noisy signals?")}
+)

@@ -1,0 +1,71 @@
+"""What is still written by hand agrees with the declarations in each options.py."""
+
+import inspect
+from dataclasses import fields
+from typing import get_args
+
+import polars as pl
+import pytest
+
+import bedside
+from bedside.commands import table
+from bedside.commands.declaration import declared
+from bedside.commands.predict.model import RiskModel
+from bedside.commands.shared_options import Reading
+from bedside.tables.options import ReadOptions
+
+TWINS = [(name, getattr(bedside, name)) for name in table.NAMES] + [("predict", RiskModel.predict)]
+
+
+def spelt(kind):
+    return getattr(kind, "__forward_arg__", kind)
+
+
+@pytest.mark.parametrize(("name", "function"), TWINS, ids=[f.__qualname__ for _, f in TWINS])
+def test_a_signature_is_its_declaration(name, function):
+    command = table.command(name)
+    parameters = inspect.signature(function).parameters
+    written = {
+        key: (each.annotation, each.default)
+        for key, each in parameters.items()
+        if each.kind is each.KEYWORD_ONLY
+    }
+    types = {field.name: field.type for field in fields(command.options)}
+    assert written == {
+        key: (spelt(get_args(types[key])[0]), each.default)
+        for key, each in declared(command.options).items()
+    }
+    assert ("reading" in parameters) == command.reads_tables
+
+
+def test_every_command_is_exported():
+    assert set(table.NAMES) <= set(bedside.__all__)
+
+
+def test_the_reader_takes_the_options_that_are_declared():
+    assert declared(Reading).keys() == ReadOptions.__annotations__.keys()
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"folds": 1}, "--folds must be a whole number from 2 to 100, not 1."),
+        ({"folds": 2.5}, "not 2.5"),
+        ({"folds": "five"}, "not five"),
+        ({"folds": float("nan")}, "not nan"),
+        ({"calibrator": "beta"}, '--calibrator does not know "beta". Choose from "smooth"'),
+    ],
+)
+def test_options_are_checked_before_the_file_is_read(options, said):
+    with pytest.raises(bedside.InputError, match=said):
+        bedside.fit("absent.csv", outcome="died", **options)
+
+
+def test_a_wrong_call_names_the_function():
+    with pytest.raises(TypeError, match=r"fit\(\) missing 1 required keyword-only argument"):
+        bedside.fit("absent.csv")
+
+
+def test_options_are_recorded_in_order_without_how_the_work_was_spread():
+    result = bedside.profile(pl.DataFrame({"age": [61, 70]}), missing=["UNK"], jobs=2)
+    assert list(result.options) == ["outcome", "by", "exclude", "categorical", "seed", "missing"]
