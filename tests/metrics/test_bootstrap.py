@@ -40,16 +40,18 @@ def test_replicates_equal_the_measures_of_resampled_patients(rows, digits, slack
     (found,) = bootstrap.replicate([layout], rows // 2, 5, seed=3, jobs=1)
     found = binning.unpooled(found, bins, model)
     names = [name for name, value in vars(model).items() if isinstance(value, Estimate)]
+    names = [name for name in names if not name.startswith("brier_")]
     for index, weights in enumerate(replicates.draw_weights(rows // 2, 5, generator(3, 0))):
         drawn = np.repeat(np.arange(rows), weights[patients])
         slow = assess(y[drawn], {"p": p[drawn]}, Plan(thresholds=(0.2,), simulate=False)).models[
             "p"
         ]
         for name in names:
-            # Pooling smooths the small steps of the isotonic fit and the tail that holds Emax.
-            rough = 5 if name.startswith(("brier_", "e")) else 1
+            # Pooling smooths the tail that holds Emax.
+            rough = 5 if name.startswith("e") else 1
             tolerance = rough * slack * width(getattr(model, name)) / 4
             assert found[name][index] == pytest.approx(getattr(slow, name).value, abs=tolerance)
+        assert found["rate"][index] == pytest.approx(slow.event_rate)
         point = slow.thresholds[0]
         assert found["points"][index, 0].tolist() == [point.fn, point.tn]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from bedside import progress
 from bedside.arrays import Flags, Floats, Integers
-from bedside.metrics import binning, bootstrap, discrimination, measuring
+from bedside.metrics import binning, bootstrap, discrimination, distances, influence, measuring
 from bedside.metrics.estimate import (
     UNKNOWN,
     Estimate,
@@ -20,7 +20,7 @@ from bedside.metrics.estimate import (
 )
 from bedside.metrics.overall import surprise
 from bedside.metrics.performance import Comparison, Performance
-from bedside.metrics.tally import tally
+from bedside.metrics.tally import relative_weights, tally
 from bedside.parallel import generator
 
 
@@ -46,15 +46,49 @@ class Assessment:
 
 
 def assess(
-    outcome: Flags, scores: Mapping[str, Floats], plan: Plan, patients: Integers | None = None
+    outcome: Flags,
+    scores: Mapping[str, Floats],
+    plan: Plan,
+    patients: Integers | None = None,
+    weights: Floats | None = None,
 ) -> Assessment:
-    """Scores are finite. With `patients` and `plan.bootstrap`, whole patients are resampled."""
-    risks = [n for n in scores if measuring.is_risk(scores[n]) and n not in plan.scores_only]
-    top = max((measuring.highest_drawn(outcome, scores[name]) for name in risks), default=1.0)
+    """Scores are finite. With `patients` and `plan.bootstrap`, whole patients are resampled.
+
+    `weights` are sampling weights: none is negative, and some are positive.
+    """
+    if weights is None or weights.all():
+        relative = None if weights is None else relative_weights(weights)
+        return _assess(outcome, scores, plan, patients, relative)
+    kept = weights > 0
+    found = assess(
+        outcome[kept],
+        {name: values[kept] for name, values in scores.items()},
+        replace(plan, scores_only=set(scores) - set(_risks(scores, plan))),
+        None if patients is None else patients[kept],
+        weights[kept],
+    )
+    n, events = outcome.size, int(outcome.sum())
+    models = {name: replace(model, n=n, events=events) for name, model in found.models.items()}
+    return replace(found, models=models)
+
+
+def _risks(scores: Mapping[str, Floats], plan: Plan) -> list[str]:
+    return [n for n in scores if measuring.is_risk(scores[n]) and n not in plan.scores_only]
+
+
+def _assess(
+    outcome: Flags,
+    scores: Mapping[str, Floats],
+    plan: Plan,
+    patients: Integers | None,
+    weights: Floats | None,
+) -> Assessment:
+    risks = _risks(scores, plan)
+    top = max((measuring.highest_drawn(outcome, scores[n], weights) for n in risks), default=1.0)
     units = _units(outcome.size, patients) if plan.bootstrap else None
     models, placements, layouts = {}, {}, []
     for name in progress.steps(scores, "Measuring", len(scores)):
-        counts, bins = tally(outcome, scores[name]), None
+        counts, bins = tally(outcome, scores[name], weights), None
         thresholds = plan.thresholds if name in risks or not risks else ()
         model = measuring.measure_ranking(
             counts, thresholds, plan.prevalence, top if name in risks else None
@@ -64,18 +98,32 @@ def assess(
         if model.smooth is not None and (plan.simulate or plan.bootstrap):
             bins = binning.narrow_bins(counts, model.smooth.risk)
             # Each model has the same streams, so its numbers do not depend on its companions.
-            expected = binning.if_calibrated(bins, generator(plan.seed, 0, 1))
-            model = replace(model, if_calibrated=expected)
-            if not plan.bootstrap:
-                model = binning.resampled(bins, model, generator(plan.seed, 0, 2))
+            if weights is None:
+                expected = binning.if_calibrated(bins, generator(plan.seed, 0, 1))
+                model = replace(model, if_calibrated=expected)
+                if not plan.bootstrap:
+                    model = binning.resampled(bins, model, generator(plan.seed, 0, 2))
+            elif not plan.bootstrap:
+                # The rows of one bin differ in weight, so the rows themselves are drawn.
+                rows = np.arange(outcome.size)
+                layout = bootstrap.lay_out(
+                    outcome, scores[name], rows, counts, model, bins, weights
+                )
+                (own,) = bootstrap.replicate(
+                    [layout], rows.size, binning.SIMULATIONS, seed=plan.seed, jobs=plan.jobs
+                )
+                own = binning.unpooled(own, bins, model)
+                model = distances.with_intervals(model, bins.counts, own)
         if len(scores) > 1:
             placements[name] = discrimination.row_placements(outcome, scores[name], counts)
         if units is not None:
-            layouts.append(bootstrap.lay_out(outcome, scores[name], units, counts, model, bins))
+            layouts.append(
+                bootstrap.lay_out(outcome, scores[name], units, counts, model, bins, weights)
+            )
         models[name] = model
 
     comparisons = [
-        _compare(outcome, first, second, models, scores, placements)
+        _compare(outcome, first, second, models, scores, placements, weights)
         for first, second in combinations(scores, 2)
     ]
     if units is not None:
@@ -107,16 +155,19 @@ def _compare(
     models: Mapping[str, Performance],
     scores: Mapping[str, Floats],
     placements: Mapping[str, Floats],
+    weights: Floats | None,
 ) -> Comparison:
     pair = models[first], models[second]
     change = pair[0].auc.value - pair[1].auc.value
-    error = discrimination.paired_standard_error(outcome, placements[first], placements[second])
+    error = discrimination.paired_standard_error(
+        outcome, placements[first], placements[second], weights
+    )
     brier = log_loss = UNKNOWN
     if all(model.is_risk for model in pair):
         one, other = (np.where(outcome, scores[n], 1 - scores[n]) for n in (first, second))
-        brier = _mean((1 - one) ** 2 - (1 - other) ** 2)
+        brier = _mean((1 - one) ** 2 - (1 - other) ** 2, weights)
         if all(math.isfinite(model.log_loss.value) for model in pair):
-            log_loss = _mean(surprise(one) - surprise(other))
+            log_loss = _mean(surprise(one) - surprise(other), weights)
     z = _z(change, error)
     difference = normal_interval(change, error, -1, 1)
     return Comparison(first, second, difference, z, two_sided_p(z), math.nan, brier, log_loss)
@@ -150,6 +201,8 @@ def _z(change: float, error: float) -> float:
     return 0.0 if change == 0 and not math.isnan(error) else math.nan
 
 
-def _mean(values: Floats) -> Estimate:
+def _mean(values: Floats, weights: Floats | None) -> Estimate:
+    if weights is not None:
+        return influence.mean(values, weights).estimate()
     error = values.std(ddof=1) / math.sqrt(values.size) if values.size > 1 else math.nan
     return normal_interval(values.mean(), error)

@@ -4,14 +4,14 @@ A fit on 600 bins costs the same for any number of rows. What pooling changes in
 data is taken off every replicate, so only its effect on their spread remains, which is slight.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.metrics import grouped_calibration, smoother
-from bedside.metrics.estimate import Estimate, percentile_interval
+from bedside.metrics import distances, grouped_calibration, smoother
+from bedside.metrics.estimate import Estimate
 from bedside.metrics.logistic_calibration import logistic_calibration
 from bedside.metrics.overall import brier_parts
 from bedside.metrics.performance import Performance
@@ -19,7 +19,6 @@ from bedside.metrics.tally import Tally, occupied
 
 _BINS_OF_EACH_KIND = 200
 SIMULATIONS = 400
-_BIASED_UPWARD = ("ici", "e50", "e90", "emax", "brier_miscalibration")
 _LOGISTIC = ("calibration_in_the_large", "slope", "intercept_with_slope")
 
 
@@ -28,6 +27,10 @@ class Bins:
     cuts: Integers
     counts: Tally
     curve_at: Floats
+
+    @cached_property
+    def rising_curve(self) -> Floats:
+        return distances.rising_curve(self.counts)
 
 
 def narrow_bins(counts: Tally, curve_at: Floats) -> Bins:
@@ -54,13 +57,13 @@ def refit(bins: Bins, events: Floats, non_events: Floats, *, logistic: bool) -> 
         fit: dict[str, float | Floats] = {
             "curve": np.interp(bins.curve_at, risk, observed),
             **smoother.gaps(counts, risk, observed),
-            **brier_parts(counts),
         }
         if logistic:
             line = logistic_calibration(counts)
             fit |= {name: getattr(line, name).value for name in _LOGISTIC}
         fits.append(fit)
-    return {name: np.array([fit[name] for fit in fits]) for name in fits[0]}
+    found = {name: np.array([fit[name] for fit in fits]) for name in fits[0]}
+    return found | distances.brier_noise(bins.counts, bins.rising_curve, events, non_events)
 
 
 @np.errstate(invalid="ignore")
@@ -71,7 +74,7 @@ def unpooled(
     counts = bins.counts
     original = refit(bins, counts.events[None], counts.non_events[None], logistic=True)
     corrected = dict(replicates)
-    for name in (original.keys() & replicates.keys()) - {"curve"}:
+    for name in replicates.keys() & {*distances.GAPS, *_LOGISTIC}:
         error = original[name] - getattr(performance, name).value
         values = replicates[name] - np.nan_to_num(error, posinf=0, neginf=0)
         corrected[name] = values if name in _LOGISTIC else np.maximum(values, 0)
@@ -88,32 +91,20 @@ def resampled(bins: Bins, performance: Performance, rng: np.random.Generator) ->
         for total, shares in ((events, counts.events), (performance.n - events, counts.non_events))
     )
     replicates = refit(bins, *drawn, logistic=False)
-    del replicates["curve"]
-    replicates = unpooled(replicates, bins, performance)
-    return replace(performance, **intervals(performance, replicates, list(replicates)))  # type: ignore[arg-type]
+    return distances.with_intervals(performance, counts, unpooled(replicates, bins, performance))
 
 
 def if_calibrated(bins: Bins, rng: np.random.Generator) -> dict[str, Estimate]:
-    """What ICI and its kin come to when outcomes are drawn from the risks themselves."""
-    rows = bins.counts.counts
-    events = rng.binomial(rows.astype(np.int64), bins.counts.scores, (SIMULATIONS, rows.size))
-    simulated = refit(bins, events.astype(float), rows - events, logistic=False)
+    """What ICI and its kin come to when outcomes are drawn from the risks themselves.
+
+    It does not hold for sampling weights, which may depend on the outcome.
+    """
+    risks, rows = bins.counts.scores, bins.counts.counts
+    simulated = []
+    for events in rng.binomial(rows.astype(np.int64), risks, (SIMULATIONS, rows.size)):
+        counts = Tally(risks, events.astype(float), rows - events)
+        simulated.append(smoother.gaps(counts, *smoother.smooth(counts)[:2]) | brier_parts(counts))
     return {
-        name: percentile_interval(float(np.median(simulated[name])), simulated[name])
-        for name in _BIASED_UPWARD
+        name: distances.usual_range(np.array([each[name] for each in simulated]))
+        for name in distances.FROM_CALIBRATION
     }
-
-
-def intervals(
-    measured: object, replicates: dict[str, Floats], names: Sequence[str]
-) -> dict[str, Estimate]:
-    """Percentile intervals around the estimates of these names that `measured` holds."""
-    return {name: _around(getattr(measured, name).value, replicates[name]) for name in names}
-
-
-def _around(value: float, replicates: Floats) -> Estimate:
-    if not np.isfinite(value):
-        return Estimate(value)
-    interval = percentile_interval(value, replicates)
-    # Resampling adds noise to a distance such as ICI, and can lift the interval past the estimate.
-    return Estimate(value, np.minimum(interval.low, value), np.maximum(interval.high, value))

@@ -1,4 +1,4 @@
-"""Percentile intervals for every measure, with all models judged on the same replicates."""
+"""Bootstrap intervals for every measure, with all models judged on the same replicates."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.metrics import binning, grouped_calibration, replicates
+from bedside.metrics import binning, distances, grouped_calibration, replicates
 from bedside.metrics.estimate import Estimate, percentile_interval
 from bedside.metrics.grouped_calibration import RiskGroup
 from bedside.metrics.performance import Performance
@@ -38,6 +38,7 @@ def lay_out(
     counts: Tally,
     performance: Performance,
     bins: binning.Bins | None,
+    sampling: Floats | None = None,
 ) -> ReplicateLayout:
     points = [point.threshold for point in _cutpoints(performance)]
     cuts = {"points": np.searchsorted(counts.scores, points)}
@@ -51,9 +52,9 @@ def lay_out(
     ends = np.cumsum([part.size for part in cuts.values()])
     every_cut = np.concatenate([*cuts.values(), [counts.scores.size]])
     return ReplicateLayout(
-        replicates.ranking(outcome, scores, units, counts, every_cut),
+        replicates.ranking(outcome, scores, units, counts, every_cut, sampling),
         {name: slice(end - cuts[name].size, end) for name, end in zip(cuts, ends, strict=True)},
-        None if bins is None else replicates.unit_sums(outcome, scores, units),
+        None if bins is None else replicates.unit_sums(outcome, scores, units, sampling),
         bins,
     )
 
@@ -111,7 +112,11 @@ def with_percentiles(
 ) -> Performance:
     if bins is not None:
         found = binning.unpooled(found, bins, performance)
-    names = [name for name in found if isinstance(getattr(performance, name, None), Estimate)]
+    percentiles = {
+        name: _percentiles(estimate.value, found[name])
+        for name, estimate in vars(performance).items()
+        if name in found and isinstance(estimate, Estimate) and name not in distances.GAPS
+    }
     totals = np.c_[found["event_total"], found["non_event_total"]]
     points = [
         _cutpoint(point, found["points"][:, index], totals, prevalence)
@@ -122,8 +127,10 @@ def with_percentiles(
         auc_standard_error=spread(found["auc"]),
         youden=points.pop() if performance.youden else None,
         thresholds=tuple(points),
-        **binning.intervals(performance, found, names),  # type: ignore[arg-type]
+        **percentiles,  # type: ignore[arg-type]
     )
+    if bins is not None:
+        performance = distances.with_intervals(performance, bins.counts, found)
     if (curve := performance.smooth) is None or (decision := performance.decision) is None:
         return performance
     called = totals[:, None] - found["decision"]
@@ -144,6 +151,10 @@ def with_percentiles(
 def spread(values: Floats) -> float:
     known = values[~np.isnan(values)]
     return float(known.std(ddof=1)) if known.size >= 0.9 * values.size else math.nan
+
+
+def _percentiles(value: float, replicates: Floats) -> Estimate:
+    return percentile_interval(value, replicates) if math.isfinite(value) else Estimate(value)
 
 
 def _cutpoints(performance: Performance) -> list[Cutpoint]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Flags, Floats
+from bedside.metrics import influence
 from bedside.metrics.estimate import UNKNOWN, Z95, Estimate
 from bedside.metrics.tally import Tally, tally
 
@@ -23,44 +24,67 @@ class RankingCurve:
     precision: Floats
 
 
-def auc(outcome: Flags, scores: Floats) -> float:
+def auc(outcome: Flags, scores: Floats, weights: Floats | None = None) -> float:
     """The chance that an event outranks a non-event, a tie counting one half."""
-    return delong(tally(outcome, scores))[0]
+    return delong(tally(outcome, scores, weights))[0]
 
 
 @np.errstate(divide="ignore", invalid="ignore")
 def delong(counts: Tally) -> tuple[float, float]:
-    """The AUC and its standard error (DeLong, DeLong and Clarke-Pearson 1988)."""
+    """The AUC and its standard error (DeLong, DeLong and Clarke-Pearson 1988).
+
+    With weights, a pair weighs the product of its two, and the variance is the sandwich one.
+    """
     events, non_events = counts.event_total, counts.non_event_total
     of_events, of_non_events = _placements(counts)
     # Half-integers sum exactly, so that a perfect ranking gives exactly 1.
     area = counts.events @ of_events / (events * non_events)
     of_events -= area * non_events
     of_non_events -= area * events
-    variance = (counts.events @ np.square(of_events, out=of_events)) / (
-        non_events**2 * events * (events - 1)
-    ) + (counts.non_events @ np.square(of_non_events, out=of_non_events)) / (
-        events**2 * non_events * (non_events - 1)
+    squared, rows = counts.squared, counts.unweighted
+    variance = (squared.events @ np.square(of_events, out=of_events)) / (
+        non_events**2 * events * (events - events / rows.event_total)
+    ) + (squared.non_events @ np.square(of_non_events, out=of_non_events)) / (
+        events**2 * non_events * (non_events - non_events / rows.non_event_total)
     )
-    return float(area), math.sqrt(variance) if min(events, non_events) > 1 else math.nan
+    enough = min(rows.event_total, rows.non_event_total) > 1
+    return min(float(area), 1.0), math.sqrt(variance) if enough else math.nan
 
 
 def row_placements(outcome: Flags, scores: Floats, counts: Tally) -> Floats:
     """For each row, how many rows of the other class it is rightly ranked against."""
     order = np.argsort(scores)
-    repeats = counts.counts.astype(np.int64)
+    repeats = counts.unweighted.counts.astype(np.int64)
     of_events, of_non_events = (np.repeat(values, repeats) for values in _placements(counts))
     placements = np.empty(scores.size)
     placements[order] = np.where(outcome[order], of_events, of_non_events)
     return placements
 
 
-def paired_standard_error(outcome: Flags, first: Floats, second: Floats) -> float:
-    """DeLong's standard error of a difference in AUC, from two models' `row_placements`."""
+def placement_shares(outcome: Flags, scores: Floats, weights: Floats | None = None) -> Floats:
+    """For each row, the share of the other class that it is rightly ranked against."""
+    counts = tally(outcome, scores, weights)
+    others = np.where(outcome, counts.non_event_total, counts.event_total)
+    return row_placements(outcome, scores, counts) / others
+
+
+def paired_standard_error(
+    outcome: Flags, first: Floats, second: Floats, weights: Floats | None = None
+) -> float:
+    """DeLong's standard error of a difference in AUC, from two models' `row_placements`.
+
+    `weights` are the `relative_weights`, in which the placements are counted.
+    """
     change = first - second
     classes = change.compress(outcome), change.compress(~outcome)
     if min(rows.size for rows in classes) < 2:
         return math.nan
+    if weights is not None:
+        errors = (
+            influence.mean(change[side], weights[side]).standard_error() / weights[~side].sum()
+            for side in (outcome, ~outcome)
+        )
+        return math.hypot(*errors)
     return math.sqrt(
         sum(rows.var(ddof=1) / rows.size / (change.size - rows.size) ** 2 for rows in classes)
     )
@@ -74,12 +98,13 @@ def average_precision(counts: Tally) -> Estimate:
     called = counts.total - counts.rows_below[:-1]
     precision = (events - counts.events_below[:-1]) / called
     area = float(counts.events @ precision) / events
-    if area >= 1:
+    if area >= 1 - 1e-12:
         return Estimate(1.0)
     # A row also moves the precision at every threshold below its own score.
     if_not = -np.cumsum(counts.events * precision / called)
     if_event = precision - area + np.cumsum(counts.events / called) + if_not
-    error = math.sqrt(counts.events @ if_event**2 + counts.non_events @ if_not**2) / events
+    squared = counts.squared
+    error = math.sqrt(squared.events @ if_event**2 + squared.non_events @ if_not**2) / events
     factor = math.exp(min(Z95 * error / (area * (1 - area)), 50))
     odds = area / (1 - area)
     return Estimate(area, odds / (odds + factor), odds / (odds + 1 / factor))

@@ -1,7 +1,7 @@
 """A number with its 95% interval, and the usual ways to get one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,6 +56,23 @@ def wilson_interval(successes: float, trials: float) -> Estimate:
         centre - margin if successes > 0 else 0.0,
         centre + margin if successes < trials else 1.0,
     )
+
+
+def weighted_share(sums: tuple[float, float], squares: tuple[float, float]) -> Estimate:
+    """Wilson's interval, for as many trials as would give the share its sandwich variance.
+
+    Each pair is of the successes and the failures: their weights, and their squared weights.
+    """
+    (successes, failures), total = sums, sum(sums)
+    if sums == squares or total == 0:
+        return wilson_interval(successes, total)
+    share = successes / total
+    if successes and failures:
+        trials = successes * failures / (squares[0] * (1 - share) ** 2 + squares[1] * share**2)
+    else:
+        # There is no variance to match, so this is Kish's effective size.
+        trials = total**2 / sum(squares)
+    return replace(wilson_interval(share * trials, trials), value=share)
 
 
 def percentile_interval(value: float, replicates: Floats) -> Estimate:

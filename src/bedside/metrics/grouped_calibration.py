@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from bedside.arrays import Floats, Integers
-from bedside.metrics.estimate import Estimate, wilson_interval
+from bedside.metrics.estimate import Estimate, weighted_share
 from bedside.metrics.tally import Tally
 
 
@@ -56,21 +56,32 @@ def pooled(counts: Tally, cuts: Integers) -> Tally:
 
 def risk_groups(counts: Tally, cuts: Integers) -> tuple[RiskGroup, ...]:
     groups = pooled(counts, cuts)
+    rows, squared = (_between(each, cuts) for each in (counts.unweighted, counts.squared))
     return tuple(
         RiskGroup(
             lowest=float(counts.scores[cuts[index]]),
             highest=float(counts.scores[cuts[index + 1] - 1]),
-            n=int(groups.counts[index]),
-            events=int(groups.events[index]),
+            n=int(rows[index].sum()),
+            events=int(rows[index, 0]),
             mean_risk=float(risk),
-            observed=wilson_interval(groups.events[index], groups.counts[index]),
+            observed=weighted_share(
+                (groups.events[index], groups.non_events[index]), tuple(squared[index])
+            ),
         )
         for index, risk in enumerate(groups.scores)
     )
 
 
+def _between(counts: Tally, cuts: Integers) -> Floats:
+    """A row for each group: its events and its non-events."""
+    return np.diff([counts.events_below[cuts], counts.non_events_below[cuts]]).T
+
+
 def hosmer_lemeshow(groups: tuple[RiskGroup, ...]) -> ChiSquared:
-    """With as many degrees of freedom as groups, which is right for risks fitted elsewhere."""
+    """With as many degrees of freedom as groups, which is right for risks fitted elsewhere.
+
+    It does not hold for sampling weights.
+    """
     statistic = 0.0
     for group in groups:
         expected = group.n * group.mean_risk

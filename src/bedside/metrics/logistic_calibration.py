@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from bedside.arrays import Floats
 from bedside.jit import kernel
@@ -30,16 +31,18 @@ def logistic_calibration(counts: Tally) -> LogisticCalibration:
     inner = slice(int(counts.scores[0] == 0), counts.scores.size - int(counts.scores[-1] == 1))
     risks, events, rows = counts.scores[inner], counts.events[inner], counts.counts[inner]
     unknown = Estimate(math.nan)
-    total, with_event = int(rows.sum()), np.flatnonzero(events)
+    total, with_event = int(counts.unweighted.counts[inner].sum()), np.flatnonzero(events)
     without_event = np.flatnonzero(counts.non_events[inner])
     if not (with_event.size and without_event.size):
         direction = math.inf if with_event.size else -math.inf if total else math.nan
         return LogisticCalibration(total, Estimate(direction), unknown, unknown)
 
     logits = np.log(risks / (1 - risks))
-    centre = float(rows @ logits) / total
+    centre = float(rows @ logits / rows.sum())
     logits -= centre
     shift, _, variance, *_ = _fit(logits, events, rows, centre, False)
+    if counts.is_weighted:
+        variance *= variance * _meat(counts, inner, logits, shift + logits)[0, 0]
     in_the_large = normal_interval(shift - centre, math.sqrt(variance))
 
     rises = logits[without_event[-1]] <= logits[with_event[0]]
@@ -48,13 +51,26 @@ def logistic_calibration(counts: Tally) -> LogisticCalibration:
         direction = math.nan if rises and falls else math.inf if rises else -math.inf
         return LogisticCalibration(total, in_the_large, Estimate(direction), unknown)
     height, slope, height_variance, covariance, variance = _fit(logits, events, rows, shift, True)
+    if counts.is_weighted:
+        bread = np.array([[height_variance, covariance], [covariance, variance]])
+        sandwich = bread @ _meat(counts, inner, logits, height + slope * logits) @ bread
+        (height_variance, covariance), (_, variance) = sandwich
     intercept_variance = height_variance - 2 * centre * covariance + centre**2 * variance
     return LogisticCalibration(
         total,
         in_the_large,
-        normal_interval(slope, math.sqrt(variance)),
+        normal_interval(slope, math.sqrt(max(variance, 0))),
         normal_interval(height - slope * centre, math.sqrt(max(intercept_variance, 0))),
     )
+
+
+def _meat(counts: Tally, inner: slice, logits: Floats, fitted: Floats) -> Floats:
+    """The covariance of the weighted score equations, times n / (n - 1) as in R's survey."""
+    squared, rows = counts.squared, counts.unweighted.total
+    residuals = squared.events[inner] * expit(-fitted) ** 2
+    residuals += squared.non_events[inner] * expit(fitted) ** 2
+    terms = np.array([np.ones(logits.size), logits])
+    return (terms * residuals) @ terms.T * rows / (rows - 1)
 
 
 def _fit(

@@ -19,9 +19,10 @@ def is_risk(scores: Floats) -> bool:
     return bool(scores.min() >= 0 and scores.max() <= 1)
 
 
-def highest_drawn(outcome: Flags, risks: Floats) -> float:
+def highest_drawn(outcome: Flags, risks: Floats, weights: Floats | None = None) -> float:
     """A round end for an axis of risks, so that a rare outcome fills the plot."""
-    highest = float(max(np.quantile(risks, 0.999, method="lower"), outcome.mean(), 1e-6))
+    rate = np.average(outcome, weights=weights)
+    highest = float(max(np.quantile(risks, 0.999, method="lower"), rate, 1e-6))
     if highest > 0.6:
         return 1.0
     power = 10.0 ** math.floor(math.log10(highest))
@@ -40,8 +41,10 @@ def measure_ranking(
         for threshold in (best, *thresholds)
     )
     return Performance(
-        n=int(counts.total),
-        events=int(counts.event_total),
+        n=int(counts.unweighted.total),
+        events=int(counts.unweighted.event_total),
+        is_weighted=counts.is_weighted,
+        event_rate=float(counts.event_total / counts.total),
         is_risk=top is not None,
         auc=normal_interval(area, error, 0, 1),
         auc_standard_error=error,
@@ -57,12 +60,18 @@ def measure_ranking(
 def measure_risks(counts: Tally, ranking: Performance, top: float) -> Performance:
     """Add what only probabilities have. ICI and its kin get their intervals by resampling."""
     line = logistic_calibration(counts)
-    curve = smoother.banded(*smoother.smooth(counts))
+    curve = smoother.banded(counts)
     unbounded = smoother.gaps(counts, curve.risk, curve.observed) | overall.brier_parts(counts)
     deciles = grouped_calibration.risk_groups(counts, grouped_calibration.decile_cuts(counts))
     fixed_bins = grouped_calibration.risk_groups(counts, grouped_calibration.fixed_cuts(counts))
     brier = overall.brier(counts)
     events_at_0, non_events_at_1 = overall.certain_and_wrong(counts)
+    if not counts.is_weighted:
+        ranking = replace(
+            ranking,
+            hosmer_lemeshow_c=grouped_calibration.hosmer_lemeshow(deciles),
+            hosmer_lemeshow_h=grouped_calibration.hosmer_lemeshow(fixed_bins),
+        )
     return replace(
         ranking,
         brier=brier,
@@ -78,8 +87,6 @@ def measure_risks(counts: Tally, ranking: Performance, top: float) -> Performanc
         events_at_risk_0=events_at_0,
         non_events_at_risk_1=non_events_at_1,
         spiegelhalter=overall.spiegelhalter(counts),
-        hosmer_lemeshow_c=grouped_calibration.hosmer_lemeshow(deciles),
-        hosmer_lemeshow_h=grouped_calibration.hosmer_lemeshow(fixed_bins),
         deciles=deciles,
         fixed_bins=fixed_bins,
         smooth=curve,
@@ -98,11 +105,10 @@ def _decision_thresholds(top: float) -> Floats:
 def _histogram(counts: Tally, top: float | None) -> Histogram:
     low, high = (0, top) if top is not None else (counts.quantile(0.001), counts.quantile(0.999))
     margin = 0 if high > low else max(abs(low) * 0.01, 0.5)
-    shares = np.linspace(0, 1, 51 if counts.total >= 2000 else 21)
+    shares = np.linspace(0, 1, 51 if counts.unweighted.total >= 2000 else 21)
     edges = (low - margin) * (1 - shares) + (high + margin) * shares
     # Rounded scores sit on the edges, and must not fall to either side by chance.
     inner = edges[1:-1] - 1e-6 * (edges[1] - edges[0])
     cuts = np.r_[0, np.searchsorted(counts.scores, inner), counts.scores.size]
-    return Histogram(
-        edges, np.diff(counts.events_below[cuts]), np.diff(counts.non_events_below[cuts])
-    )
+    below = counts.events_below[cuts], counts.non_events_below[cuts]
+    return Histogram(edges, *np.diff(below) / counts.mean_weight)

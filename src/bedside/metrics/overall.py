@@ -51,8 +51,8 @@ def brier_parts(counts: Tally) -> dict[str, float]:
 def certain_and_wrong(counts: Tally) -> tuple[int, int]:
     """The events that were given risk 0, and the non-events that were given risk 1."""
     return (
-        int(counts.events[0]) if counts.scores[0] == 0 else 0,
-        int(counts.non_events[-1]) if counts.scores[-1] == 1 else 0,
+        int(counts.unweighted.events[0]) if counts.scores[0] == 0 else 0,
+        int(counts.unweighted.non_events[-1]) if counts.scores[-1] == 1 else 0,
     )
 
 
@@ -80,6 +80,10 @@ def observed_over_expected(counts: Tally) -> Estimate:
 def spiegelhalter(counts: Tally) -> ZTest:
     risks = counts.scores
     lean = 1 - 2 * risks
+    if counts.is_weighted:
+        # Weights may depend on the outcome, so the risks alone do not give the variance.
+        z = float(np.divide(*counts.mean((1 - risks) * lean, -risks * lean)))
+        return ZTest(z, two_sided_p(z))
     excess = (counts.events - counts.counts * risks) @ lean
     z = float(excess / np.sqrt(counts.counts @ (lean**2 * risks * (1 - risks))))
     return ZTest(z, two_sided_p(z))

@@ -19,7 +19,10 @@ _NO_Z = ZTest(math.nan, math.nan)
 
 @dataclass(frozen=True)
 class Histogram:
-    """Rows by score and outcome. The outer bins also hold whatever lies beyond the edges."""
+    """Rows by score and outcome. The outer bins also hold whatever lies beyond the edges.
+
+    With sampling weights, these are sums of weights that have a mean of 1.
+    """
 
     edges: Floats
     events: Floats
@@ -65,6 +68,9 @@ class Performance:
     hosmer_lemeshow_c: ChiSquared = _NO_TEST
     hosmer_lemeshow_h: ChiSquared = _NO_TEST
 
+    is_weighted: Unrecorded[bool] = False
+    event_rate: Unrecorded[float] = math.nan
+    """With the sampling weights, if any; `n` and `events` count rows."""
     deciles: Unrecorded[tuple[RiskGroup, ...]] = ()
     fixed_bins: Unrecorded[tuple[RiskGroup, ...]] = ()
     ranking: Unrecorded[RankingCurve]

@@ -1,9 +1,11 @@
 """Bootstrap replicates as weights over rows that were sorted once.
 
 A *unit* is what is drawn with replacement: a patient, or a row where there are no patients.
+Sampling weights stay with their rows, and multiply the number of times that each is drawn.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ from bedside.metrics.tally import Tally
 
 Weights = NDArray[np.uint8]
 Places = NDArray[np.uint32]
+# One class's units, their sampling weights, and room for their running total.
+_Side = tuple[Places, Floats | None, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Ranking:
     """For each event: the non-events below it, those not above it, and the events below it."""
     cuts: Places
     """For each cut asked for: the events and the non-events below it."""
+    event_sampling: Floats | None
+    non_event_sampling: Floats | None
 
 
 @dataclass(frozen=True)
@@ -48,9 +54,14 @@ def draw_weights(units: int, replicates: int, rng: np.random.Generator) -> Weigh
 
 
 def ranking(
-    outcome: Flags, scores: Floats, units: Integers, counts: Tally, cuts: Integers
+    outcome: Flags,
+    scores: Floats,
+    units: Integers,
+    counts: Tally,
+    cuts: Integers,
+    sampling: Floats | None,
 ) -> Ranking:
-    order = np.argsort(scores)
+    order, counts = np.argsort(scores), counts.unweighted
     is_event, ordered = outcome[order], units[order].astype(np.uint32)
     places = np.repeat(np.arange(counts.scores.size), counts.events.astype(np.int64))
     events, non_events = counts.events_below, counts.non_events_below
@@ -59,19 +70,36 @@ def ranking(
         ordered[~is_event],
         np.c_[non_events[places], non_events[places + 1], events[places]].astype(np.uint32),
         np.c_[events[cuts], non_events[cuts]].astype(np.uint32),
+        None if sampling is None else sampling[order[is_event]],
+        None if sampling is None else sampling[order[~is_event]],
     )
 
 
 def rank(rows: Ranking, weights: Weights) -> Ranked:
-    areas, below = _rank(weights, rows.event_units, rows.non_event_units, rows.ties, rows.cuts)
+    # Whole numbers are much quicker to sum, so the kernel is compiled for each kind.
+    kind, zero = (np.uint32, 0) if rows.event_sampling is None else (np.float64, 0.0)
+    areas, below = _rank(
+        weights,
+        (rows.event_units, rows.event_sampling, np.zeros(rows.event_units.size + 1, kind)),
+        (
+            rows.non_event_units,
+            rows.non_event_sampling,
+            np.zeros(rows.non_event_units.size + 1, kind),
+        ),
+        rows.ties,
+        rows.cuts,
+        zero,
+    )
     return Ranked(areas[0], areas[1], below[0], below[1])
 
 
-def unit_sums(outcome: Flags, risks: Floats, units: Integers) -> Floats:
+def unit_sums(outcome: Flags, risks: Floats, units: Integers, sampling: Floats | None) -> Floats:
     """Each unit's summed risk, absolute error, squared error and log loss."""
     error = np.abs(outcome - risks)
     terms = risks, error, error**2, surprise(np.where(outcome, risks, 1 - risks))
-    return np.array([np.bincount(units, term) for term in terms])
+    return np.array(
+        [np.bincount(units, term if sampling is None else term * sampling) for term in terms]
+    )
 
 
 @summing_kernel
@@ -140,23 +168,31 @@ def _draw(state: np.uint64, weights: Weights) -> None:
 
 @kernel
 def _rank(
-    weights: Weights, event_units: Places, non_event_units: Places, ties: Places, cuts: Places
+    weights: Weights,
+    of_events: _Side,
+    of_non_events: _Side,
+    ties: Places,
+    cuts: Places,
+    zero: float,
 ) -> tuple[Floats, Floats]:
+    """Adding `zero` widens a running total to the type in which products are safe."""
+    event_units, event_sampling, events = of_events
+    non_event_units, non_event_sampling, non_events = of_non_events
     replicates = weights.shape[0]
     areas = np.empty((2, replicates))
     below = np.empty((2, replicates, cuts.shape[0]))
-    events = np.zeros(event_units.size + 1, np.uint32)
-    non_events = np.zeros(non_event_units.size + 1, np.uint32)
     for replicate in range(replicates):
         drawn = weights[replicate]
-        event_total = _accumulate(drawn, event_units, events[1:])
-        non_event_total = _accumulate(drawn, non_event_units, non_events[1:])
-        pairs, precisions = np.int64(0), 0.0
+        event_total = _accumulate(drawn, event_units, event_sampling, events[1:], zero)
+        non_event_total = _accumulate(
+            drawn, non_event_units, non_event_sampling, non_events[1:], zero
+        )
+        pairs, precisions = zero, 0.0
         for index in range(event_units.size):
-            weight = np.int64(events[index + 1]) - np.int64(events[index])
-            lower = np.int64(non_events[ties[index, 0]])
-            pairs += weight * (lower + np.int64(non_events[ties[index, 1]]))
-            true = event_total - np.int64(events[ties[index, 2]])
+            weight = (zero + events[index + 1]) - events[index]
+            lower = zero + non_events[ties[index, 0]]
+            pairs += weight * (lower + non_events[ties[index, 1]])
+            true = event_total - events[ties[index, 2]]
             precisions += weight * true / np.maximum(true + non_event_total - lower, 1)
         areas[0, replicate] = pairs / (2.0 * event_total * non_event_total)
         areas[1, replicate] = precisions / event_total
@@ -167,9 +203,13 @@ def _rank(
 
 
 @kernel
-def _accumulate(drawn: Weights, units: Places, running: Places) -> int:
-    total = 0
+def _accumulate(
+    drawn: Weights, units: Places, sampling: Floats | None, running: NDArray[Any], total: float
+) -> float:
     for index in range(units.size):
-        total += drawn[units[index]]
+        if sampling is None:
+            total += drawn[units[index]]
+        else:
+            total += drawn[units[index]] * sampling[index]
         running[index] = total
     return total

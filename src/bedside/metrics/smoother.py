@@ -32,11 +32,37 @@ def smooth(counts: Tally) -> tuple[Floats, Floats, Floats]:
     return risk, observed, worth
 
 
-def banded(risk: Floats, observed: Floats, worth: Floats) -> SmoothCurve:
+def banded(counts: Tally) -> SmoothCurve:
     """Each fit is a weighted share of events, so it takes Wilson's interval for its worth."""
+    risk, observed, worth = smooth(counts)
     shares = np.clip(observed, 0, 1)
+    if counts.is_weighted:
+        worth = worth / _design_effect(counts, risk, shares)
     bands = [wilson_interval(share * rows, rows) for share, rows in zip(shares, worth, strict=True)]
     return SmoothCurve(risk, observed, *np.array([(band.low, band.high) for band in bands]).T)
+
+
+def _design_effect(counts: Tally, risk: Floats, shares: Floats) -> Floats:
+    """How many times each fit's variance exceeds what it would be if weights counted patients.
+
+    It follows from the typical weights of events and of non-events in the middle half of the
+    fit's window, which has nearly all of its variance.
+    """
+    width = SPAN / 2 * counts.total
+    middle = counts.rows_below[np.searchsorted(counts.scores, risk)]
+    start = np.clip(middle - width / 2, 0, counts.total - width)
+    first = counts.index_of_rank(start)
+    last = np.minimum(counts.index_of_rank(start + width) + 1, counts.scores.size)
+
+    def typical(below: Floats, squares_below: Floats) -> Floats:
+        near = below[last] - below[first]
+        anywhere = np.full(risk.size, squares_below[-1] / below[-1] if below[-1] else 1.0)
+        squares = squares_below[last] - squares_below[first]
+        return np.divide(squares, near, out=anywhere, where=squares * near > 0)
+
+    of_events = typical(counts.events_below, counts.squared.events_below)
+    of_non_events = typical(counts.non_events_below, counts.squared.non_events_below)
+    return (1 - shares) * of_events + shares * of_non_events
 
 
 def gaps(counts: Tally, risk: Floats, observed: Floats) -> dict[str, float]:
@@ -66,7 +92,7 @@ def _local_fits(risks: Floats, events: Floats, counts: Floats, neighbours: float
     fits = np.empty((3, min(size, int(2 / _SPACING) + 3)))
     made = at = left = first = last = 0
     right, inside = -1, 0.0
-    while inside < neighbours:
+    while inside < neighbours and right < size - 1:
         right += 1
         inside += counts[right]
     while True:

@@ -1,11 +1,14 @@
 """Scores sorted once, with ties pooled. Every measure is computed from this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
+
+# Ranks are counted in the lightest row's weight, and must keep their precision.
+_LIGHTEST_UNIT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -13,11 +16,31 @@ class Tally:
     """The distinct scores in rising order, with the events and non-events that have each.
 
     A *cut* is a position between scores: cut k has the k lowest distinct scores below it.
+    With sampling weights, `events` and `non_events` are sums of `relative_weights`.
     """
 
     scores: Floats
     events: Floats
     non_events: Floats
+    sampling: "tuple[Tally, Tally] | None" = None
+    """With sampling weights: the tallies of the rows and of their squared weights."""
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.sampling is not None
+
+    @property
+    def unweighted(self) -> "Tally":
+        return self if self.sampling is None else self.sampling[0]
+
+    @property
+    def squared(self) -> "Tally":
+        """Sandwich variances are sums over this."""
+        return self if self.sampling is None else self.sampling[1]
+
+    @property
+    def mean_weight(self) -> np.float64:
+        return self.total / self.unweighted.total
 
     @cached_property
     def counts(self) -> Floats:
@@ -58,15 +81,37 @@ class Tally:
     def mean(self, if_event: Floats, if_not: Floats) -> tuple[float, float]:
         """The mean over rows of a quantity given for each score, and its standard error."""
         mean = (self.events @ if_event + self.non_events @ if_not) / self.total
-        squares = self.events @ (if_event - mean) ** 2 + self.non_events @ (if_not - mean) ** 2
-        return float(mean), float(np.sqrt(squares / (self.total - 1) / self.total))
+        own = self.squared
+        squares = own.events @ (if_event - mean) ** 2 + own.non_events @ (if_not - mean) ** 2
+        return float(mean), float(np.sqrt(squares / (self.total - self.mean_weight) / self.total))
 
 
-def tally(outcome: Flags, scores: Floats) -> Tally:
+def tally(outcome: Flags, scores: Floats, weights: Floats | None = None) -> Tally:
+    if weights is not None:
+        return _weighted(outcome, scores, relative_weights(weights))
     distinct, counts = np.unique(scores, return_counts=True)
     places = np.searchsorted(distinct, np.sort(scores.compress(outcome)))
     events = np.bincount(places, minlength=distinct.size).astype(np.float64)
     return Tally(distinct, events, counts - events)
+
+
+def relative_weights(weights: Floats) -> Floats:
+    """In units of the lightest row. Quantiles and the smoother's span count rows, and in this
+    unit they ignore the weights' scale, yet take a weight of 2 for a repeated row."""
+    relative = weights / max(weights[weights > 0].min(), _LIGHTEST_UNIT * weights.mean())
+    whole = np.rint(relative)
+    return np.where(np.abs(relative - whole) < 1e-12 * relative, whole, relative)
+
+
+def _weighted(outcome: Flags, scores: Floats, weights: Floats) -> Tally:
+    distinct, places = np.unique(scores, return_inverse=True)
+
+    def summed(values: Floats) -> Tally:
+        return Tally(
+            distinct, *(np.bincount(places, values * side) for side in (outcome, ~outcome))
+        )
+
+    return replace(summed(weights), sampling=(summed(np.ones(scores.size)), summed(weights**2)))
 
 
 def occupied(scores: Floats, events: Floats, non_events: Floats) -> Tally:

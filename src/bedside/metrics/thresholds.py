@@ -12,14 +12,14 @@ from bedside.metrics.estimate import (
     Estimate,
     normal_interval,
     ratio_interval,
-    wilson_interval,
+    weighted_share,
 )
 from bedside.metrics.tally import Tally
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cutpoint:
-    """The rule `score >= threshold`, and how it does."""
+    """The rule `score >= threshold`, and how it does. The four counts are of rows, unweighted."""
 
     threshold: float
     tp: int
@@ -41,6 +41,8 @@ class Cutpoint:
 
 @dataclass(frozen=True)
 class DecisionCurve:
+    """With sampling weights, `tp` and `fp` are sums of weights that have a mean of 1."""
+
     threshold: Floats
     tp: Floats
     fp: Floats
@@ -106,34 +108,40 @@ def rates(
 @np.errstate(divide="ignore", invalid="ignore")
 def cutpoint(counts: Tally, threshold: float, *, is_risk: bool, prevalence: float) -> Cutpoint:
     """Wilson's intervals for proportions; Simel's for likelihood ratios and what they imply."""
-    (tp,), (fp,) = called_positive(counts, np.array([threshold]))
-    events, non_events, rows = counts.event_total, counts.non_event_total, counts.total
-    fn, tn = events - tp, non_events - fp
+    tp, fp, fn, tn = _table(counts, threshold)
+    tp2, fp2, fn2, tn2 = _table(counts.squared, threshold)
+    rows = _table(counts.unweighted, threshold)
+    events = counts.event_total
     risk = threshold if is_risk and threshold < 1 else math.nan
     value = {name: float(x) for name, x in rates(tp, fp, fn, tn, risk, prevalence).items()}
-    both = 1 / events + 1 / non_events
-    positive = ratio_interval(value["positive_likelihood_ratio"], np.sqrt(1 / tp + 1 / fp - both))
-    negative = ratio_interval(value["negative_likelihood_ratio"], np.sqrt(1 / fn + 1 / tn - both))
+    positive = ratio_interval(
+        value["positive_likelihood_ratio"],
+        np.sqrt(_log_variance(tp, fn, tp2, fn2) + _log_variance(fp, tn, fp2, tn2)),
+    )
+    negative = ratio_interval(
+        value["negative_likelihood_ratio"],
+        np.sqrt(_log_variance(fn, tp, fn2, tp2) + _log_variance(tn, fp, tn2, fp2)),
+    )
     odds, standardised = risk / (1 - risk), value["standardised_net_benefit"]
-    squares = tp * (1 - standardised) ** 2 + fn * standardised**2 + fp * odds**2
+    squares = tp2 * (1 - standardised) ** 2 + fn2 * standardised**2 + fp2 * odds**2
     ppv = _risk_after(np.array([positive.value, positive.low, positive.high]), prevalence)
     npv = 1 - _risk_after(np.array([negative.value, negative.high, negative.low]), prevalence)
     return Cutpoint(
         threshold=threshold,
-        tp=int(tp),
-        fp=int(fp),
-        fn=int(fn),
-        tn=int(tn),
-        accuracy=wilson_interval(tp + tn, rows),
-        sensitivity=wilson_interval(tp, events),
-        specificity=wilson_interval(tn, non_events),
-        ppv=wilson_interval(tp, tp + fp),
-        npv=wilson_interval(tn, tn + fn),
+        tp=int(rows[0]),
+        fp=int(rows[1]),
+        fn=int(rows[2]),
+        tn=int(rows[3]),
+        accuracy=weighted_share((tp + tn, fp + fn), (tp2 + tn2, fp2 + fn2)),
+        sensitivity=weighted_share((tp, fn), (tp2, fn2)),
+        specificity=weighted_share((tn, fp), (tn2, fp2)),
+        ppv=weighted_share((tp, fp), (tp2, fp2)),
+        npv=weighted_share((tn, fn), (tn2, fn2)),
         positive_likelihood_ratio=positive,
         negative_likelihood_ratio=negative,
         ppv_at_prevalence=Estimate(*ppv),
         npv_at_prevalence=Estimate(*npv),
-        net_benefit=normal_interval(value["net_benefit"], float(_error(tp, fp, rows, risk))),
+        net_benefit=normal_interval(value["net_benefit"], _error(counts, np.array([risk]))[0]),
         standardised_net_benefit=(
             normal_interval(standardised, np.sqrt(squares) / events, highest=1)
             if events
@@ -146,14 +154,30 @@ def decision_curve(counts: Tally, thresholds: Floats) -> DecisionCurve:
     """Net benefit (Vickers and Elkin 2006) beside treating everyone; treating no one scores 0."""
     tp, fp = called_positive(counts, thresholds)
     benefit = net_benefit(tp, fp, counts.total, thresholds)
-    margin = Z95 * _error(tp, fp, counts.total, thresholds)
+    margin = Z95 * _error(counts, thresholds)
     everyone = net_benefit(*called_positive(counts, np.zeros(1)), counts.total, thresholds)
+    tp, fp = tp / counts.mean_weight, fp / counts.mean_weight
     return DecisionCurve(thresholds, tp, fp, benefit, benefit - margin, benefit + margin, everyone)
 
 
-def _error(tp: Floats, fp: Floats, rows: float, threshold: Floats | float) -> Floats:
-    second_moment = (tp + fp * (threshold / (1 - threshold)) ** 2) / rows
-    return np.sqrt(np.maximum(second_moment - net_benefit(tp, fp, rows, threshold) ** 2, 0) / rows)
+def _table(counts: Tally, threshold: float) -> Floats:
+    """The true and false positives, and the false and true negatives."""
+    (tp,), (fp,) = called_positive(counts, np.array([threshold]))
+    return np.array([tp, fp, counts.event_total - tp, counts.non_event_total - fp])
+
+
+def _log_variance(part: float, rest: float, part_squares: float, rest_squares: float) -> float:
+    """Of the log of a share. Without weights it is 1 / part - 1 / (part + rest)."""
+    return (part_squares * (rest / part) ** 2 + rest_squares) / (part + rest) ** 2
+
+
+def _error(counts: Tally, thresholds: Floats) -> Floats:
+    """Of net benefit: the mean of 1 for a true positive, minus the odds for a false one, else 0."""
+    benefit = net_benefit(*called_positive(counts, thresholds), counts.total, thresholds)
+    tp, fp = called_positive(counts.squared, thresholds)
+    odds, negatives = thresholds / (1 - thresholds), np.maximum(counts.squared.total - tp - fp, 0)
+    squares = tp * (1 - benefit) ** 2 + fp * (odds + benefit) ** 2 + negatives * benefit**2
+    return np.sqrt(squares) / counts.total
 
 
 def _risk_after(likelihood_ratio: Floats, prevalence: float) -> Floats:

@@ -18,10 +18,12 @@ from bedside.metrics.smoother import SmoothCurve
 from bedside.metrics.thresholds import Cutpoint, DecisionCurve
 
 
-def clustered_mean(values: Floats, units: Integers) -> Estimate:
+def clustered_mean(values: Floats, units: Integers, weights: Floats | None = None) -> Estimate:
     """A mean whose interval takes the values of one unit together."""
-    sums = np.bincount(units, values - values.mean())
-    return normal_interval(values.mean(), math.sqrt(sums @ sums) / values.size)
+    weights = np.ones(values.size) if weights is None else weights
+    mean = float(np.average(values, weights=weights))
+    sums = np.bincount(units, weights * (values - mean))
+    return normal_interval(mean, math.sqrt(sums @ sums) / weights.sum())
 
 
 def shifted(estimate: Estimate, value: float, lowest: float, highest: float) -> Estimate:

@@ -98,13 +98,13 @@ def _method_sentences(study: EvaluationStudy) -> Iterator[str]:
         )
     if study.bootstrap:
         yield (
-            f"The 95% intervals are percentiles of {study.bootstrap:,} bootstrap resamples of "
-            f"{'rows' if study.patients is None else 'whole patients'}, except for proportions "
-            "that no resample could vary, which have Wilson's interval."
+            f"The 95% intervals came from {study.bootstrap:,} bootstrap resamples of "
+            f"{'rows' if study.patients is None else 'whole patients'}. They are percentiles "
+            "unless stated above; a proportion that no resample could vary has Wilson's interval."
         )
     else:
         resampled = (
-            f"; percentiles of {SIMULATIONS} bootstrap resamples for ICI, E50, E90, Emax and the "
+            f"; from {SIMULATIONS} bootstrap resamples for ICI, E50, E90, Emax and the "
             "parts of the Brier score"
         )
         yield (

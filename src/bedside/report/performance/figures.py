@@ -54,7 +54,7 @@ def precision_recall(models: Models) -> Figure:
             curve, area = model.ranking, decimal(model.average_precision.value)
             precision = np.r_[curve.precision[1], curve.precision[1:]]
             axes.step(curve.sensitivity, precision, label=f"{name}, area {area}", **style)
-        axes.axhline(model.events / model.n, **GUIDE)
+        axes.axhline(model.event_rate, **GUIDE)
         axes.set(xlim=(0, 1), xlabel="Recall (sensitivity)", ylabel="Precision (PPV)")
         axes.set_ylim(0, min(axes.get_ylim()[1], 1.01))
         as_percent(axes.xaxis, axes.yaxis)
@@ -90,7 +90,8 @@ def calibration(models: Models) -> Figure:
         top = edges[-1]
         axes.plot([0, 1], [0, 1], **GUIDE)
         axes.set(xlim=(0, top), ylim=(0, min(1, max(top, 1.1 * highest))), ylabel="Observed risk")
-        below.set(xlabel="Predicted risk", ylabel="Rows", yticks=[])
+        height = "Weight" if model.is_weighted else "Rows"
+        below.set(xlabel="Predicted risk", ylabel=height, yticks=[])
         as_percent(below.xaxis, axes.yaxis)
         axes.legend(loc="upper left")
 
@@ -109,7 +110,7 @@ def decision(models: Models) -> Figure:
         last = 0.0
         for name, model, style in _series(models, risks_only=True):
             assert model.decision is not None
-            curve, rate = model.decision, model.events / model.n
+            curve, rate = model.decision, model.event_rate
             axes.plot(curve.threshold, curve.net_benefit, label=name, **style)
             if bands:
                 axes.fill_between(

@@ -131,9 +131,12 @@ def calibration(models: Models) -> list[Grid]:
     note = (
         "Calibrated risks have observed / expected 1, calibration-in-the-large 0 and slope 1. ICI, "
         "E50, E90 and Emax are the mean, median, 90th percentile and largest gap between predicted "
-        "risk and the smooth curve. Chance alone keeps them and their intervals above zero, so "
-        "judge each against the 95% range expected under perfect calibration."
+        "risk and the smooth curve. Chance alone keeps them above zero. Their intervals allow for "
+        "that, and each stands beside the 95% range expected under perfect calibration."
     )
+    if any(model.is_weighted for model in models.values()):
+        del cells["Hosmer-Lemeshow C"], cells["Hosmer-Lemeshow H"]
+        note += " The Hosmer-Lemeshow test does not hold for sampling weights, and is left out."
     return _by_model("Calibration", models, cells, note)
 
 
@@ -220,7 +223,7 @@ def cutpoints(caption: str, points: Mapping[str, tuple[Cutpoint, bool]], note: s
     return Grid(caption, columns, [["Positive at or above", *thresholds], *rows], note)
 
 
-def risk_groups(caption: str, groups: Sequence[RiskGroup]) -> Grid:
+def risk_groups(caption: str, groups: Sequence[RiskGroup], note: str = "") -> Grid:
     columns = ["Predicted risk", "Rows", "Events", "Mean predicted", "Observed (95% CI)"]
     rows = [
         [
@@ -232,4 +235,4 @@ def risk_groups(caption: str, groups: Sequence[RiskGroup]) -> Grid:
         ]
         for group in groups
     ]
-    return Grid(caption, columns, rows)
+    return Grid(caption, columns, rows, note)

@@ -2,17 +2,44 @@
 
 from bedside.metrics.binning import SIMULATIONS
 
-MEASURES = (
+_CALIBRATION = (
     "Calibration was assessed by a lowess curve of outcome on predicted risk (span 2/3, no "
     "robustness iterations), summarised by the integrated calibration index (ICI), E50, E90 and "
     "Emax (Austin and Steyerberg 2019); by calibration-in-the-large, the intercept of a logistic "
     "model with the logit of risk as an offset; and by the calibration slope (Van Calster et al. "
-    f"2019). The range of ICI expected under perfect calibration came from {SIMULATIONS} sets of "
-    "outcomes simulated from the predicted risks. Hosmer-Lemeshow statistics had as many degrees "
-    "of freedom as groups, as suits risks that were not fitted on these rows. Overall accuracy "
-    "was measured by log loss and the Brier score, which was decomposed by isotonic regression "
-    "(Dimitriadis et al. 2021), and clinical use by net benefit (Vickers and Elkin 2006)."
+    "2019)."
 )
+_ACCURACY = (
+    "Overall accuracy was measured by log loss and the Brier score, which was decomposed by "
+    "isotonic regression (Dimitriadis et al. 2021), and clinical use by net benefit (Vickers and "
+    "Elkin 2006). Intervals for ICI, E50, E90, Emax and the Brier score's miscalibration and "
+    "discrimination hold the values that a bootstrap test did not reject."
+)
+MEASURES = (
+    f"{_CALIBRATION} The range of ICI expected under perfect calibration came from {SIMULATIONS} "
+    "sets of outcomes simulated from the predicted risks. Hosmer-Lemeshow statistics had as many "
+    f"degrees of freedom as groups, as suits risks that were not fitted on these rows. {_ACCURACY}"
+)
+WEIGHTED_MEASURES = (
+    f"{_CALIBRATION} The range of ICI expected under perfect calibration came from the curve's "
+    f"variation between bootstrap resamples. {_ACCURACY}"
+)
+"""In place of `MEASURES`, where there are sampling weights."""
+
+
+def weighted_intervals(resampled: bool) -> str:
+    """How sampling weights entered the measures, and their intervals."""
+    intervals = (
+        "Each row kept its weight when it was resampled."
+        if resampled
+        else "Standard errors were sandwich (linearisation) estimates, and proportions had "
+        "Wilson's interval for their effective sample size."
+    )
+    return (
+        "Every measure was weighted by the sampling weights, which were taken as fixed, without "
+        f"strata or a finite population correction; counts are of rows. {intervals}"
+    )
+
 
 MEASURE_REFERENCES = (
     "Austin PC, Steyerberg EW. The Integrated Calibration Index (ICI) and related metrics for "

@@ -16,6 +16,7 @@ _OPTIMISTIC = (
     "intervals leave out the uncertainty of that choice. It weighs a missed event and a false "
     "alarm by the event rate, not by their clinical costs."
 )
+_UNWEIGHTED_COUNTS = "The counts are of rows; all the other figures are weighted."
 _THRESHOLDS_SHOWN_OPEN = 3
 
 
@@ -76,6 +77,8 @@ def thresholds(models: Models) -> Section:
 def _across(
     caption: str, points: dict[str, Cutpoint], models: Models, note: str = ""
 ) -> list[Grid]:
+    if any(model.is_weighted for model in models.values()):
+        note = f"{_UNWEIGHTED_COUNTS} {note}".strip()
     return [
         grids.cutpoints(title, {name: (points[name], models[name].is_risk) for name in part}, text)
         for title, part, text in grids.in_parts(caption, list(points), note)
@@ -89,8 +92,11 @@ def detail(models: Models) -> Section:
     for index, (name, model) in enumerate(shown.items()):
         if model.is_risk:
             blocks.append(figures.reliability(name, model, index))
-            tables.append(grids.risk_groups(f'"{name}" by deciles', model.deciles))
-            tables.append(grids.risk_groups(f'"{name}" by bins of width 10%', model.fixed_bins))
+            note = _UNWEIGHTED_COUNTS if model.is_weighted else ""
+            tables.append(grids.risk_groups(f'"{name}" by deciles', model.deciles, note))
+            tables.append(
+                grids.risk_groups(f'"{name}" by bins of width 10%', model.fixed_bins, note)
+            )
     blocks.append(figures.precision_recall(shown))
     if tables:
         blocks.append(Folded("The reliability diagrams as tables", tables))

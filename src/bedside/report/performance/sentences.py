@@ -1,20 +1,18 @@
 """Plain sentences that follow from the numbers by the rules in docs/reading-a-report.md."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
 
-from bedside.errors import counted, in_words, listing
-from bedside.metrics.estimate import Estimate
+from bedside.errors import counted, listing
+from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.metrics.performance import Comparison, Performance
-from bedside.report.format import decimal, interval, percent
+from bedside.report.format import interval
+from bedside.report.performance import calibration_words
 from bedside.report.performance.grids import p_phrase, small, threshold_text
 from bedside.studies.cautions import ENOUGH_EVENTS
 
-# Large samples detect faults too small to matter. Within this of 1, a ratio is "slightly" off.
-_SLIGHT = 0.1
 _WIDE_SLOPE = 1.0
 
 
@@ -30,46 +28,28 @@ def verdict(name: str, model: Performance) -> str:
 def calibration_verdict(model: Performance) -> str:
     if not model.is_risk:
         return "It is a score, not a probability, so its calibration is not judged."
-    faults = []
-    ratio = model.observed_over_expected
-    if model.calibration_in_the_large.excludes(0) and ratio.excludes(1):
-        predicted, observed = _apart(model.mean_risk, model.events / model.n)
-        faults.append(
-            f"{_too(ratio, 'high', 'low')} on average ({predicted} predicted, {observed} observed)"
-        )
-    if model.slope.excludes(1):
-        slope = f"slope {decimal(model.slope.value, 2)}"
-        fault = _too(model.slope, "extreme", "moderate")
-        faults.append(f"{fault if model.slope.value > 0 else 'in the wrong order'} ({slope})")
+    ratio, slope = model.observed_over_expected, model.slope
+    # Two tests of the same fault must agree before it is stated.
+    disputed = ratio.excludes(1) and not model.calibration_in_the_large.excludes(0)
+    level = Estimate(ratio.value) if disputed else ratio
+    if faults := calibration_words.faults(level, slope, model.mean_risk, model.event_rate):
+        return faults
     usual = model.if_calibrated.get("ici")
     ici = small(Estimate(model.ici.value))
-    if faults:
-        return f"Its risks are {in_words(faults)}."
     if model.events_at_risk_0 or model.non_events_at_risk_1:
         return "Its risks cannot be taken as they stand: some were certain, and wrong."
     if usual is not None and model.ici.value > usual.high:
         return f"Its risks stray from the observed ones by more than chance explains (ICI {ici})."
     fewest, noun = min((model.events, "event"), (model.n - model.events, "non-event"))
     if fewest < ENOUGH_EVENTS:
-        return f"There are too few {noun}s ({fewest}) to tell whether its risks are right."
-    if model.slope.high - model.slope.low > _WIDE_SLOPE:
+        opening = f"There are too few {noun}s ({fewest}) to tell whether its risks are right."
+        return f"{opening} {calibration_words.still_allowed(ratio, slope)}".strip()
+    if slope.high - slope.low > _WIDE_SLOPE:
         return (
             "Its risks vary too little to tell whether they are too extreme: the slope is "
-            f"{interval(model.slope, 2)}."
-        )
-    slope = f"slope {decimal(model.slope.value, 2)}, " if math.isfinite(model.slope.value) else ""
-    return f"Its risks show no clear miscalibration ({slope}ICI {ici})."
-
-
-def _too(ratio: Estimate, below_one: str, above_one: str) -> str:
-    degree = "slightly too" if abs(ratio.value - 1) < _SLIGHT else "too"
-    return f"{degree} {below_one if ratio.value < 1 else above_one}"
-
-
-def _apart(first: float, second: float) -> tuple[str, str]:
-    """Two shares, with enough digits to differ."""
-    digits = next((d for d in (1, 2, 3) if percent(first, d) != percent(second, d)), 4)
-    return percent(first, digits), percent(second, digits)
+            f"{interval(slope, 2)}. {calibration_words.still_allowed(ratio, UNKNOWN)}"
+        ).strip()
+    return calibration_words.without_fault(ratio, slope)
 
 
 def by_auc(models: Mapping[str, Performance]) -> list[str]:
