@@ -18,6 +18,7 @@ from scipy.special import ndtr, ndtri
 import bedside
 from bedside.fitted.features import Features
 from bedside.learners.procedure import Procedure
+from bedside.targets import Events
 from bedside.validation import fold_auc, scheme
 from bedside.validation.candidates import Candidates
 from bedside.validation.refits import refit_all
@@ -55,10 +56,10 @@ def covered(setting, seed):
     lasting = rng.normal(size=(setting.patients, setting.columns))[patient]
     values = 0.8 * lasting + 0.6 * rng.normal(size=lasting.shape) + np.outer(y, shift)
     features = Features(tuple(map(str, range(setting.columns))), values)
-    sample = Sample(features, y, patient if setting.visits > 1 else None)
+    sample = Sample(features, Events(y), patient if setting.visits > 1 else None)
 
     procedure = Procedure(setting.model)
-    weights = procedure.fit(features, y, sample.groups).equation.values[1:]
+    weights = procedure.fit(features, sample.target, sample.groups).equation.values[1:]
     truth = ndtr(weights @ shift / np.sqrt(2 * weights @ weights))
     plan = scheme.cross_validation(sample)
     rounds = scheme.rounds(plan, sample, seed)

@@ -26,10 +26,12 @@ from threadpoolctl import threadpool_limits
 
 from bedside.learners import RidgeLogistic
 from bedside.learners.procedure import Procedure
+from bedside.outcomes.binary.optimism import measures
 from bedside.parallel import generator
 from bedside.preparation.encode import learn_encoding
 from bedside.preparation.tuning import inner_folds
 from bedside.splits import stratified_folds
+from bedside.targets import Events
 from bedside.validation.candidates import Candidates
 from bedside.validation.optimism import bootstrap_optimism
 from bedside.validation.sample import Sample
@@ -68,9 +70,11 @@ def optimism(features, y):
     plain = Procedure("logistic")
 
     def corrected():
-        apparent = {"logistic": plain.fit(features, y).model.risks(features)}
+        apparent = {"logistic": plain.fit(features, Events(y)).model.risks(features)}
         candidates = Candidates({"logistic": plain})
-        bootstrap_optimism(Sample(features, y), candidates, apparent, REPLICATES, seed=0)
+        bootstrap_optimism(
+            Sample(features, Events(y)), candidates, apparent, measures, REPLICATES, seed=0
+        )
 
     def loop():
         for rows in generator(0).integers(y.size, size=(LOOPED, y.size)):

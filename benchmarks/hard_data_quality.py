@@ -21,13 +21,14 @@ from sklearn.svm import SVC
 from bedside.learners.names import SELECTORS
 from bedside.learners.procedure import Procedure
 from bedside.splits import stratified_folds
+from bedside.targets import Events
 from benchmarks.clinical import clinical
 from benchmarks.harness import Finding
 from benchmarks.risk_quality import tuned_logistic
 
 
 def ours(train, y, test, **options):
-    return Procedure(**options).fit(train, y).model.risks(test)
+    return Procedure(**options).fit(train, Events(y)).model.risks(test)
 
 
 def linear_svm(train, y, test, each_column):

@@ -25,6 +25,7 @@ from sklearn.preprocessing import StandardScaler
 from bedside.learners.procedure import Procedure
 from bedside.preparation.encode import learn_encoding
 from bedside.splits import stratified_folds
+from bedside.targets import Events
 from benchmarks.clinical import ORDINARY, clinical
 from benchmarks.harness import Finding
 
@@ -84,7 +85,7 @@ def held_out(name):
     scores = {}
     for own, held in [fold for count in plans for fold in stratified_folds(y, count, rng)]:
         train, test = features.take(own), features.take(held)
-        risks = {key: way.fit(train, y[own]).model.risks(test) for key, way in OURS.items()}
+        risks = {key: way.fit(train, Events(y[own])).model.risks(test) for key, way in OURS.items()}
         risks["ridge"] = peer_ridge(train, y[own], test)
         risks["boosting"] = peer_boosting(train, y[own], test)
         for key, risk in risks.items():

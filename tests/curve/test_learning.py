@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from bedside.fitted.features import Features
+from bedside.targets import Events
 from bedside.validation import scheme
 from bedside.validation.learning import Measured, growing_splits, mean_over_repeats, rows_holding
 from bedside.validation.sample import Sample
@@ -11,7 +12,7 @@ FOLDS = scheme.Scheme(scheme.CROSS_VALIDATION, 5)
 
 
 def sample(y, groups=None):
-    return Sample(Features(("x",), np.zeros((len(y), 1))), np.array(y), groups)
+    return Sample(Features(("x",), np.zeros((len(y), 1))), Events(np.array(y)), groups)
 
 
 def test_every_training_size_keeps_the_share_of_events():
@@ -21,9 +22,12 @@ def test_every_training_size_keeps_the_share_of_events():
     assert len({split.train[:40].tobytes() for split in splits}) == 10
     for train, test in splits:
         assert sorted([*train, *test]) == list(range(500))
-        assert np.abs(own.y[train].cumsum() - 0.1 * np.arange(1, 401)).max() < 1
+        assert np.abs(own.target.y[train].cumsum() - 0.1 * np.arange(1, 401)).max() < 1
         needed = rows_holding(own, train, 5)
-        assert (own.y[train[: needed - 1]].sum(), own.y[train[:needed]].sum()) == (4, 5)
+        assert (own.target.y[train[: needed - 1]].sum(), own.target.y[train[:needed]].sum()) == (
+            4,
+            5,
+        )
         assert rows_holding(own, train, 41) is None
 
 

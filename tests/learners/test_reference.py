@@ -19,6 +19,7 @@ from bedside.fitted.formula import LOGISTIC, by_class, chain
 from bedside.learners import export
 from bedside.learners.labelling import best_threshold
 from bedside.learners.procedure import Procedure
+from bedside.targets import Events
 from bedside.validation.sample_size import sample_size
 
 
@@ -30,7 +31,7 @@ def split(path):
     frame = pl.read_csv(path)
     *names, last = frame.columns
     y = frame[last].cast(pl.String).is_in(["1", "Yes"]).to_numpy().astype(int)
-    return Features(tuple(names), frame[names].to_numpy().astype(float)), y
+    return Features(tuple(names), frame[names].to_numpy().astype(float)), Events(y)
 
 
 def drawn(rows=200, classes=2, seed=0):

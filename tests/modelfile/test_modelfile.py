@@ -11,8 +11,10 @@ import bedside
 from bedside import InputError, learners
 from bedside.fitted.features import Features
 from bedside.learners.procedure import Procedure
-from bedside.modelfile import SavedModel, read, write
+from bedside.modelfile import SavedModel, write
 from bedside.modelfile.parts import PARTS
+from bedside.outcomes.saved import read_model
+from bedside.targets import Events
 from tests.modelfile.examples import FOLDER, KINDS, answers, fitted, saved_bytes
 
 STORED = sorted(FOLDER.glob("version_*/*.bedside"))
@@ -44,9 +46,12 @@ def test_the_file_predicts_as_the_estimator_does():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 3))
     features, y = Features(("a", "b", "c"), X), (rng.logistic(X[:, 0]) > 0).astype(int)
-    write(SavedModel(Procedure().fit(features, y).model, "y", ("0", "1")), file := io.BytesIO())
+    write(
+        SavedModel(Procedure().fit(features, Events(y)).model, "y", ("0", "1")),
+        file := io.BytesIO(),
+    )
     expected = learners.AutoRisk().fit(X, y).predict_proba(X)[:, 1]
-    assert read(file.getvalue()).model.risks(features) == pytest.approx(expected, abs=1e-10)
+    assert read_model(file.getvalue()).model.risks(features) == pytest.approx(expected, abs=1e-10)
 
 
 def test_predicting_never_loads_scikit_learn():
@@ -60,7 +65,7 @@ def test_predicting_never_loads_scikit_learn():
 
 @pytest.mark.parametrize("kind", ["ac-lr", "knn", "svm-rbf", "logistic", "auto"])
 def test_a_model_says_if_it_keeps_something_of_each_row(kind):
-    keeps = read(FIRST / f"{kind}.bedside").model.keeps
+    keeps = read_model(FIRST / f"{kind}.bedside").model.keeps
     assert bool(keeps) == (kind not in ("logistic", "auto"))
 
 

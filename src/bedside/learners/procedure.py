@@ -1,6 +1,7 @@
 """The whole way from a table's columns to a model, so that all of it can run inside a fold."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
 
@@ -18,10 +19,11 @@ from bedside.learners.base import Learner, input_for
 from bedside.learners.equation import equation_of, with_intervals
 from bedside.learners.findings import Fitted, Selection
 from bedside.learners.logistic import MOST_TERMS, Logistic
-from bedside.learners.names import LEARNERS, SELECTORS, UNLABELLED_LEARNERS
+from bedside.learners.names import LEARNERS, SELECTORS
 from bedside.learners.refitting import Refitter, WeightedLogistic, WholeRefit
 from bedside.learners.tuned import calibration_folds
 from bedside.preparation.encode import learn_encoding
+from bedside.targets import Target
 
 
 @dataclass(frozen=True)
@@ -31,31 +33,16 @@ class Procedure:
     model: str = "auto"
     select: str | None = None
     calibrator: str | None = None
-    unlabelled: bool = False
-    prevalence: float | None = None
+    learners: Mapping[str, Method] = field(default_factory=lambda: LEARNERS)
+    """The table in which `model` is found, which depends on the kind of outcome."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        name = self.model.strip().lower().replace("_", "-")
-        if not self.unlabelled and name in UNLABELLED_LEARNERS.keys() - LEARNERS.keys():
-            raise InputError(
-                f'--model "{name}" is for positives without negatives: add --unlabelled.'
-            )
         self.description  # noqa: B018  (looks every name up)
-        if self.unlabelled and self.calibrator:
-            raise InputError(
-                "--calibrator would take the unlabelled rows for negatives. Leave it out: "
-                "--unlabelled makes its own probabilities."
-            )
-        if self.prevalence is not None and not self.unlabelled:
-            raise InputError("--prevalence applies only with --unlabelled.")
-        if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise InputError(f"--prevalence must lie between 0 and 1, not {self.prevalence}.")
 
     @property
     def method(self) -> Method:
-        if self.unlabelled:
-            return choose(UNLABELLED_LEARNERS, self.model, "--model with --unlabelled")
-        return choose(LEARNERS, self.model, "--model")
+        return choose(self.learners, self.model, "--model")
 
     @property
     def description(self) -> str:
@@ -68,16 +55,20 @@ class Procedure:
             text += f", recalibrated by {choose(CALIBRATORS, name, '--calibrator').description}"
         return text
 
-    def check(self, features: Features, classes: int) -> None:
+    def is_plain(self, features: Features, target: Target) -> bool:
+        """Whether this is an unpenalised regression, which has an equation with intervals."""
+        return bool(self._learner(features, target, 0)._is_plain)
+
+    def check(self, features: Features, target: Target) -> None:
         """Refuse, before any work, what the model cannot take."""
-        learner = _made(self.method, features, 0)
+        learner = self._learner(features, target, 0)
         rows, columns = features.values.shape
-        if classes > 2 and not learner._takes_classes:
+        if not getattr(learner, "_takes_classes", True) and (classes := target.y.max() + 1) > 2:
             raise InputError(
                 f'--model "{self.model}" takes only two classes, and the outcome has {classes}. '
                 "Choose another model, such as auto or ridge, or recode the outcome as two values."
             )
-        is_plain = isinstance(learner, Logistic)
+        is_plain = learner._is_plain
         if features.texts and (is_plain or self.method.raw):
             raise InputError(f'--model "{self.model}" cannot take --text. Choose auto or ridge.')
         if self.select:
@@ -94,48 +85,53 @@ class Procedure:
     def fit(
         self,
         features: Features,
-        y: Integers,
+        target: Target,
         groups: Integers | None = None,
         seed: int = 0,
         inference: bool = False,
     ) -> Fitted:
-        """`y` numbers the classes from 0. `inference` adds what only a final model needs."""
-        y = np.asarray(y).astype(np.int64)
-        if y.min() == y.max() or not np.bincount(y).all():
-            raise InputError(
-                "A training set lacks one of the outcome's classes. Each class needs at least "
-                "two rows (or patients, or sites): merge the rare ones, or leave them out."
-            )
-        fitted = self._uncalibrated(features, y, groups, seed, inference)
+        """`inference` adds what only a final model needs."""
+        target.check_learnable()
+        fitted = self._uncalibrated(features, target, groups, seed, inference)
         if not self.calibrator:
             return fitted
-        folds = calibration_folds(y, groups, seed)
+        folds = calibration_folds(target.strata, groups, seed)
         held_out = []
         for train, test in folds:
             inner = None if groups is None else groups[train]
-            model = self._uncalibrated(features.take(train), y[train], inner, seed, False).model
+            model = self._uncalibrated(
+                features.take(train), target.take(train), inner, seed, False
+            ).model
             held_out.append(model.risks(features.take(test)).reshape(len(test), -1))
-        outcomes = np.concatenate([y[fold.test] for fold in folds])
-        curve = calibration(self.calibrator, "risk", np.vstack(held_out), outcomes)
+        outcomes = target.take(np.concatenate([fold.test for fold in folds]))
+        curve = calibration(self.calibrator, "risk", np.vstack(held_out), outcomes.y)
         return _followed_by(fitted, curve)
 
-    def refitter(self, features: Features, y: Integers, groups: Integers | None = None) -> Refitter:
+    def refitter(
+        self, features: Features, target: Target, groups: Integers | None = None
+    ) -> Refitter:
         """For fitting the whole procedure again to many bootstrap samples of these rows."""
-        y = np.asarray(y).astype(np.int64)
-        whole = WholeRefit(self.fit, features, y, groups)
+        whole = WholeRefit(self.fit, features, target, groups)
         is_plain = self.method is LEARNERS["logistic"] and not (self.select or self.calibrator)
         return (WeightedLogistic.instead_of(whole) if is_plain else None) or whole
 
+    def _learner(self, features: Features, target: Target, seed: int) -> Any:
+        return _made(self.method, features, seed, **self.settings, **target.learner_settings)
+
     def _uncalibrated(
-        self, features: Features, y: Integers, groups: Integers | None, seed: int, inference: bool
+        self,
+        features: Features,
+        target: Target,
+        groups: Integers | None,
+        seed: int,
+        inference: bool,
     ) -> Fitted:
-        selection = None
+        y, selection = target.y, None
         if self.select:
             method = choose(SELECTORS, self.select, "--select")
             features, selection = _selected(method, features, y, groups, seed)
-        stated = {"prevalence": self.prevalence} if self.unlabelled else {}
-        learner = _made(self.method, features, seed, **stated)
-        encoding = _encoding(features, self.method.raw, reference=isinstance(learner, Logistic))
+        learner = self._learner(features, target, seed)
+        encoding = _encoding(features, self.method.raw, reference=learner._is_plain)
         X = input_for(learner, encoding.matrix(features))
         learner.fit(X, y, groups)
         linear = logistic_equation(learner.formula_)

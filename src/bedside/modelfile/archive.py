@@ -5,12 +5,14 @@ import json
 import math
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from bedside.arrays import Floats
 from bedside.errors import InputError, printable, shorten
 from bedside.fitted.features import Features
 from bedside.fitted.formula import require
@@ -49,10 +51,11 @@ class SavedModel:
     outcome: str
     labels: tuple[str, ...]
     about: dict[str, Any] = field(default_factory=dict)
+    kind: str = "binary"
 
-    @property
-    def kind(self) -> str:
-        return "binary" if len(self.labels) == 2 else "multiclass"
+
+Check = Callable[[SavedModel, Floats], None]
+"""Given a model and its prediction for one row, it raises if they do not suit their kind."""
 
 
 def write(saved: SavedModel, file: BinaryIO) -> None:
@@ -77,7 +80,7 @@ def write(saved: SavedModel, file: BinaryIO) -> None:
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=3)
 
 
-def read(source: str | PathLike[str] | bytes) -> SavedModel:
+def read(source: str | PathLike[str] | bytes, check: Check) -> SavedModel:
     name = "The model file" if isinstance(source, bytes) else f'"{source}"'
     try:
         file = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115
@@ -85,7 +88,7 @@ def read(source: str | PathLike[str] | bytes) -> SavedModel:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
     try:
         with file:
-            return _read(file, name)
+            return _read(file, name, check)
     except InputError:
         raise
     except UnknownPartError as error:
@@ -99,7 +102,7 @@ def read(source: str | PathLike[str] | bytes) -> SavedModel:
         ) from error
 
 
-def _read(file: BinaryIO, name: str) -> SavedModel:
+def _read(file: BinaryIO, name: str, check: Check) -> SavedModel:
     not_a_model = InputError(
         f"{name} is not a bedside model. Give the model.bedside that fit or calibrate wrote."
     )
@@ -127,11 +130,10 @@ def _read(file: BinaryIO, name: str) -> SavedModel:
             return _array(_content(archive, member))
 
         outcome = description["outcome"]
-        if outcome["kind"] not in ("binary", "multiclass"):
-            raise InputError(f"{name} has a kind of outcome from a newer bedside. Upgrade bedside.")
         model = unpacked(description["model"], array)
-    saved = SavedModel(model, outcome["column"], tuple(outcome["labels"]), description["about"])
-    _try_out(saved)
+    labels = tuple(outcome["labels"])
+    saved = SavedModel(model, outcome["column"], labels, description["about"], outcome["kind"])
+    check(saved, _trial_prediction(saved))
     return saved
 
 
@@ -163,10 +165,13 @@ def _array(content: bytes) -> np.ndarray:
     return values.reshape(shape, order="F" if by_columns else "C").astype(dtype.newbyteorder("="))
 
 
-def _try_out(saved: SavedModel) -> None:
+def _trial_prediction(saved: SavedModel) -> Floats:
     """Predict one row, so that parts which do not fit together are found now."""
     require(isinstance(saved.model, Model) and isinstance(saved.about, dict), "it holds no model")
-    require(all(isinstance(word, str) for word in (saved.outcome, *saved.labels)), "wrong labels")
+    require(
+        all(isinstance(word, str) for word in (saved.outcome, saved.kind, *saved.labels)),
+        "wrong labels",
+    )
     columns = saved.model.columns
     values = np.where(columns.categorical, np.nan, columns.low)[None, :]
     texts = {name: np.array([""], dtype=object) for name in columns.texts}
@@ -174,5 +179,4 @@ def _try_out(saved: SavedModel) -> None:
     with np.errstate(all="ignore"):
         risks = saved.model.risks(row)
         saved.model.intervals(row)
-    shape = (1,) if saved.kind == "binary" else (1, len(saved.labels))
-    require(risks.shape == shape and np.all((risks >= 0) & (risks <= 1)), "it gives no risks")
+    return risks

@@ -7,6 +7,7 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.splits import Split
+from bedside.targets import Events, Target
 
 _PANEL_ROWS = 2000
 _PANEL_ROWS_OF_A_CLASS = 100
@@ -14,10 +15,10 @@ _PANEL_ROWS_OF_A_CLASS = 100
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Where there are more than two classes, every array of risks has a last axis for them."""
+    """Where a prediction is several numbers, every array of risks has a last axis for them."""
 
     method: str
-    y: Integers
+    target: Target
     groups: Integers | None
     fold: Integers
     """By repeat and row: the fold that tested it, or -1."""
@@ -29,12 +30,20 @@ class HeldOut:
     """By model; then by repeat, refit and row of the panel."""
 
     @property
+    def y(self) -> Integers:
+        return self.target.y
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.target.weights
+
+    @property
     def tested(self) -> Flags:
         return self.fold[0] >= 0
 
     @property
     def units(self) -> Integers:
-        return np.arange(self.y.size) if self.groups is None else self.groups
+        return np.arange(len(self.target)) if self.groups is None else self.groups
 
     def within(self, rows: Integers) -> "HeldOut":
         """As if only these rows had been tested."""
@@ -42,19 +51,26 @@ class HeldOut:
         fold[:, rows] = self.fold[:, rows]
         return replace(self, fold=fold)
 
-    def against_the_rest(self, label: int) -> "HeldOut":
+    def any_of(self, classes: Sequence[int]) -> "HeldOut":
+        """Of an outcome of several classes: these against the rest."""
+
+        def summed(every: Mapping[str, Floats]) -> dict[str, Floats]:
+            return {
+                name: risks[..., classes].sum(axis=-1).clip(0, 1) for name, risks in every.items()
+            }
+
         return replace(
             self,
-            y=(self.y == label).astype(np.int64),
-            risks={name: risks[..., label] for name, risks in self.risks.items()},
-            panel_risks={name: risks[..., label] for name, risks in self.panel_risks.items()},
+            target=Events.where(np.isin(self.y, classes), self.weights),
+            risks=summed(self.risks),
+            panel_risks=summed(self.panel_risks),
         )
 
 
-def choose_panel(y: Integers, rng: np.random.Generator) -> Integers:
-    """A random sample of the rows, topped up where a class is rare."""
-    order = rng.permutation(y.size)
-    firsts = [order[y[order] == label][:_PANEL_ROWS_OF_A_CLASS] for label in np.unique(y)]
+def choose_panel(strata: Integers, rng: np.random.Generator) -> Integers:
+    """A random sample of the rows, topped up where a stratum is rare."""
+    order = rng.permutation(strata.size)
+    firsts = [order[strata[order] == k][:_PANEL_ROWS_OF_A_CLASS] for k in np.unique(strata)]
     return np.unique(np.concatenate([order[:_PANEL_ROWS], *firsts]))
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 
 import numpy as np
 
@@ -14,28 +13,12 @@ from bedside.metrics.discrimination import RankingCurve
 from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.metrics.performance import Comparison, Performance
 from bedside.validation import fold_auc, scheme
-from bedside.validation.averaging import averaged, clustered_mean, shifted
+from bedside.validation.averaging import averaged, shifted
 from bedside.validation.candidates import EVENT_RATE
 from bedside.validation.fold_auc import FoldAuc
 from bedside.validation.held_out import HeldOut
-from bedside.validation.sample import losses
 
 PATIENT_REPLICATES = 1000
-
-
-@dataclass(frozen=True, kw_only=True)
-class ClassesPerformance:
-    """Of a model of more than two classes."""
-
-    n: int
-    auc: Estimate
-    """The mean of each class's AUC against the rest."""
-    log_loss: Estimate
-    brier: Estimate
-    accuracy: Estimate
-    confusion: list[list[float]]
-    """Rows by observed class, then by likeliest class; the mean over repeats."""
-    classes: dict[str, Performance]
 
 
 @dataclass(frozen=True)
@@ -76,56 +59,13 @@ def judge(held: HeldOut, plan: Plan) -> Judgement:
         aucs = {name: replace(auc, value=math.nan) for name, auc in aucs.items()}
     return Judgement(
         {name: _with_auc(model, aucs[name], held) for name, model in models.items()},
-        with_holm([_with_difference(pair, aucs, held) for pair in pairs]),
+        with_holm([with_difference(pair, aucs, held) for pair in pairs]),
         {
             name: curve
             for name, auc in aucs.items()
             if not math.isnan(auc.value) and (curve := fold_auc.mean_roc(held, name))
         },
     )
-
-
-def judge_classes(
-    held: HeldOut, labels: Sequence[str], plan: Plan
-) -> tuple[dict[str, ClassesPerformance], tuple[Comparison, ...]]:
-    against = [held.against_the_rest(label) for label in range(len(labels))]
-    by_class = [judge(one, plan).models for one in against]
-    tested = held.tested
-    y, units = held.y[tested], held.units[tested]
-    models, aucs, loss, error = {}, {}, {}, {}
-    for name, every in held.risks.items():
-        each = [fold_auc.fold_auc(one, name) for one in against]
-        auc = aucs[name] = fold_auc.combined(each, [1 / len(each)] * len(each))
-        if held.method == scheme.LEAVE_ONE_OUT:
-            auc = aucs[name] = replace(auc, value=math.nan)
-        risks = every[:, tested]
-        loss[name] = np.mean([losses(y, repeat) for repeat in risks], axis=0)
-        error[name] = np.square(risks - np.eye(len(labels))[y]).sum(axis=-1).mean(axis=0)
-        likeliest = risks.argmax(axis=-1)
-        cells = np.bincount((y * len(labels) + likeliest).ravel(), minlength=len(labels) ** 2)
-        accuracy = clustered_mean((likeliest == y).mean(axis=0), units)
-        models[name] = ClassesPerformance(
-            n=y.size,
-            auc=fold_auc.auc_interval(auc.value, fold_auc.uncertainty(auc, held)),
-            log_loss=clustered_mean(loss[name], units),
-            brier=clustered_mean(error[name], units),
-            accuracy=shifted(accuracy, accuracy.value, 0, 1),
-            confusion=(cells / len(risks)).reshape(len(labels), -1).tolist(),
-            classes={label: found[name] for label, found in zip(labels, by_class, strict=True)},
-        )
-    pairs = [
-        Comparison(
-            first,
-            second,
-            UNKNOWN,
-            math.nan,
-            math.nan,
-            brier_difference=clustered_mean(error[first] - error[second], units),
-            log_loss_difference=clustered_mean(loss[first] - loss[second], units),
-        )
-        for first, second in combinations(models, 2)
-    ]
-    return models, with_holm([_with_difference(pair, aucs, held) for pair in pairs])
 
 
 def with_area(model: Performance, area: Estimate) -> Performance:
@@ -143,7 +83,7 @@ def _with_auc(model: Performance, auc: FoldAuc, held: HeldOut) -> Performance:
     return replace(model, auc_standard_error=spread.standard_error)
 
 
-def _with_difference(pair: Comparison, aucs: Mapping[str, FoldAuc], held: HeldOut) -> Comparison:
+def with_difference(pair: Comparison, aucs: Mapping[str, FoldAuc], held: HeldOut) -> Comparison:
     change = fold_auc.combined([aucs[pair.first], aucs[pair.second]], [1, -1])
     spread = fold_auc.uncertainty(change, held)
 

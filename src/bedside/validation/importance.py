@@ -11,7 +11,7 @@ from bedside.learners.findings import Fitted
 from bedside.metrics.estimate import Estimate
 from bedside.splits import Split
 from bedside.validation.averaging import clustered_mean
-from bedside.validation.sample import Sample, losses
+from bedside.validation.sample import Sample
 
 MOST_SCRAMBLED_COLUMNS = 150
 _MOST_CELLS = 5_000_000
@@ -47,12 +47,12 @@ def scramble(
     if fitted.labelling:
         # What can be checked is the chance of being confirmed, not that of being positive.
         risks = risks * fitted.labelling.frequency
-    loss = losses(sample.y[copies], risks).reshape(-1, rows.size)
+    loss = sample.target.take(copies).losses(risks).reshape(-1, rows.size)
     return Scrambling(rows, dict(zip(names, loss[:-1] - loss[-1], strict=True)))
 
 
 def importance(scramblings: Sequence[Scrambling | None], units: Integers) -> dict[str, Estimate]:
-    """The mean rise in log loss, greatest first. It is zero where a refit left a column out."""
+    """The mean rise in loss, greatest first. It is zero where a refit left a column out."""
     made = [scrambling for scrambling in scramblings if scrambling]
     if not made or len(made) < len(scramblings):
         return {}

@@ -2,26 +2,28 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import stdtrit
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError
-from bedside.learners.procedure import Procedure
 from bedside.metrics.discrimination import row_placements
 from bedside.metrics.estimate import UNKNOWN, Estimate
-from bedside.metrics.grouped_calibration import decile_cuts, hosmer_lemeshow, risk_groups
-from bedside.metrics.logistic_calibration import logistic_calibration
 from bedside.metrics.tally import tally
 from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
+from bedside.targets import Target
 from bedside.validation import scheme
 from bedside.validation.candidates import seed_from
 from bedside.validation.sample import Sample
 from bedside.validation.scheme import Scheme
+
+if TYPE_CHECKING:
+    from bedside.learners.procedure import Procedure
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,9 @@ class CurveFit:
     failure: str = ""
 
 
+Measuring = Callable[[Target, Floats], CurveFit]
+
+
 def growing_splits(sample: Sample, chosen: Scheme, repeats: int, seed: int) -> list[Split]:
     """A split for each repeat, with `train` in the order in which the training set grows.
 
@@ -61,9 +66,9 @@ def growing_splits(sample: Sample, chosen: Scheme, repeats: int, seed: int) -> l
 
 
 def rows_holding(sample: Sample, train: Integers, each: int) -> int | None:
-    """How many of the first rows it takes to have `each` patients of every class."""
-    y, units, needed = sample.y[train], sample.units[train], 0
-    for label in range(sample.classes):
+    """How many of the first rows it takes to have `each` patients of every stratum."""
+    y, units, needed = sample.strata[train], sample.units[train], 0
+    for label in np.unique(sample.strata):
         rows = np.flatnonzero(y == label)
         firsts = np.sort(np.unique(units[rows], return_index=True)[1])
         if firsts.size < each:
@@ -74,16 +79,17 @@ def rows_holding(sample: Sample, train: Integers, each: int) -> int | None:
 
 def run_all(
     sample: Sample,
-    procedures: Mapping[str, Procedure],
+    procedures: Mapping[str, "Procedure"],
     splits: Sequence[Split],
     sizes: Sequence[int],
+    measuring: Measuring,
     *,
     seed: int,
     jobs: int,
 ) -> dict[str, list[list[CurveFit]]]:
     """By model, size and repeat."""
     tasks = [(repeat, size) for repeat in range(len(splits)) for size in sizes]
-    shared = (sample, procedures, splits)
+    shared = (sample, procedures, splits, measuring)
     found = seeded_map(_fit_each, shared, tasks, seed=seed, jobs=jobs, label="Fitting")
     return {
         name: [[runs[name] for runs in found[place :: len(sizes)]] for place in range(len(sizes))]
@@ -117,7 +123,7 @@ def mean_over_repeats(
 
 def _in_order(sample: Sample, train: Integers, rng: np.random.Generator) -> Integers:
     """Shuffled by patient, so that every beginning has the outcomes in their usual shares."""
-    y, unit_of_row = sample.y[train], np.unique(sample.units[train], return_inverse=True)[1]
+    y, unit_of_row = sample.strata[train], np.unique(sample.units[train], return_inverse=True)[1]
     stratum = np.zeros(unit_of_row.max() + 1, dtype=np.int64)
     # A patient with several outcomes belongs to the rarest, which is written last.
     for label in np.argsort(-np.bincount(y), kind="stable"):
@@ -130,47 +136,37 @@ def _in_order(sample: Sample, train: Integers, rng: np.random.Generator) -> Inte
 
 
 def _fit_each(
-    shared: tuple[Sample, Mapping[str, Procedure], Sequence[Split]],
+    shared: tuple[Sample, Mapping[str, "Procedure"], Sequence[Split], Measuring],
     task: tuple[int, int],
     rng: np.random.Generator,
 ) -> dict[str, CurveFit]:
-    (sample, procedures, splits), (repeat, size), seed = shared, task, seed_from(rng)
+    (sample, procedures, splits, measuring), (repeat, size), seed = shared, task, seed_from(rng)
     train = sample.take(np.sort(splits[repeat].train[:size]))
     test = sample.take(splits[repeat].test)
-    return {name: _run(procedure, train, test, seed) for name, procedure in procedures.items()}
+    return {
+        name: _run(procedure, train, test, measuring, seed)
+        for name, procedure in procedures.items()
+    }
 
 
-def _run(procedure: Procedure, train: Sample, test: Sample, seed: int) -> CurveFit:
+def _run(
+    procedure: "Procedure", train: Sample, test: Sample, measuring: Measuring, seed: int
+) -> CurveFit:
     try:
-        procedure.check(train.features, train.classes)
+        procedure.check(train.features, train.target)
         start = time.perf_counter()
-        model = procedure.fit(train.features, train.y, train.groups, seed).model
+        model = procedure.fit(train.features, train.target, train.groups, seed).model
     except InputError as error:
         return CurveFit(failure=str(error))
-    timed = CurveFit(seconds=time.perf_counter() - start)
-    risks = model.risks(test.features)
-    if risks.ndim == 2:
-        outcomes = np.eye(train.classes, dtype=bool)[test.y]
-        errors = np.square(risks - outcomes).sum(axis=1)
-        return replace(timed, auc=_mean_auc(outcomes.T, risks.T), brier=_mean(errors))
-    events = test.y == 1
-    ranked = replace(timed, auc=_mean_auc(events[None], risks[None]))
-    if procedure.unlabelled:
-        return ranked
-    counts = tally(events, risks)
-    return replace(
-        ranked,
-        brier=_mean(np.square(risks - events)),
-        slope=logistic_calibration(counts).slope.value,
-        hosmer_lemeshow_p=hosmer_lemeshow(risk_groups(counts, decile_cuts(counts))).p,
-    )
+    seconds = time.perf_counter() - start
+    return replace(measuring(test.target, model.risks(test.features)), seconds=seconds)
 
 
-def _mean(values: Floats) -> Measured:
+def mean_of(values: Floats) -> Measured:
     return Measured(float(values.mean()), (values - values.mean()) / values.size)
 
 
-def _mean_auc(outcomes: Flags, risks: Floats) -> Measured:
+def mean_auc(outcomes: Flags, risks: Floats) -> Measured:
     """Each class against the rest, with DeLong's placement values for the shares."""
     areas, shares = [], []
     for events, scores in zip(outcomes, risks, strict=True):

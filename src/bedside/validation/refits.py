@@ -10,7 +10,7 @@ from bedside.learners.findings import Labelling, Selection
 from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
 from bedside.validation import held_out
-from bedside.validation.candidates import EVENT_RATE, Candidates, seed_from
+from bedside.validation.candidates import Candidates, seed_from
 from bedside.validation.held_out import HeldOut
 from bedside.validation.importance import Scrambling, scramble
 from bedside.validation.sample import Sample
@@ -51,7 +51,7 @@ def refit_all(
     label: str = "Validating",
 ) -> tuple[HeldOut, list[Refit]]:
     splits = [split for splits in rounds for split in splits]
-    panel = held_out.choose_panel(sample.y, generator(seed, 2, 0))
+    panel = held_out.choose_panel(sample.strata, generator(seed, 2, 0))
     job = _Refitting(
         sample, candidates, panel, -(-_SCRAMBLED_ROWS // len(splits)) if importance else 0
     )
@@ -59,7 +59,7 @@ def refit_all(
     names = refits[0].risks
     held = HeldOut(
         method,
-        sample.y,
+        sample.target,
         sample.groups,
         held_out.fold_numbers(rounds, len(sample)),
         {n: held_out.by_row(rounds, len(sample), [r.risks[n] for r in refits]) for n in names},
@@ -69,18 +69,12 @@ def refit_all(
     return held, refits
 
 
-def event_rates(y: Integers, rows: int) -> Floats:
-    """The risks of the model that knows nothing but the outcomes `y`."""
-    shares = np.bincount(y) / y.size
-    return np.full(rows, shares[1]) if shares.size == 2 else np.tile(shares, (rows, 1))
-
-
 def _refit(job: _Refitting, split: Split, rng: np.random.Generator) -> Refit:
     sample, candidates, seed = job.sample, job.candidates, seed_from(rng)
     train = sample.take(split.train)
     chosen = candidates.choose(train, seed)
     fits = {
-        name: procedure.fit(train.features, train.y, train.groups, seed)
+        name: procedure.fit(train.features, train.target, train.groups, seed)
         for name, procedure in candidates.procedures.items()
     }
     del train
@@ -89,8 +83,8 @@ def _refit(job: _Refitting, split: Split, rng: np.random.Generator) -> Refit:
     risks = {name: fitted.model.risks(features) for name, fitted in fits.items()}
     main = fits[chosen]
     fits, risks = {candidates.main: main} | fits, {candidates.main: risks[chosen]} | risks
-    if not candidates.unlabelled:
-        risks[EVENT_RATE] = event_rates(sample.y[split.train], wanted.size)
+    if candidates.null:
+        risks[candidates.null] = sample.target.take(split.train).null_predictions(wanted.size)
     test, panel = np.searchsorted(wanted, split.test), np.searchsorted(wanted, job.panel)
     return Refit(
         {name: values[test] for name, values in risks.items()},

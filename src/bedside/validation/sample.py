@@ -4,29 +4,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bedside.arrays import Flags, Floats, Integers
+from bedside import splits
+from bedside.arrays import Flags, Integers
 from bedside.fitted.features import Features
-from bedside.metrics.overall import surprise
-
-# One certain and wrong risk must not decide a comparison by itself.
-_LEAST_CHANCE = 1e-12
+from bedside.targets import Target
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`y` numbers the classes from 0; with two, 1 is the event. No split divides a group."""
+    """No split divides a group."""
 
     features: Features
-    y: Integers
+    target: Target
     groups: Integers | None = None
     sites: Integers | None = None
 
     def __len__(self) -> int:
-        return self.y.size
+        return len(self.target)
 
     @property
-    def classes(self) -> int:
-        return int(self.y.max()) + 1
+    def strata(self) -> Integers:
+        return self.target.strata
+
+    @property
+    def rarest(self) -> int:
+        """The rows, or groups, of the smallest stratum."""
+        return splits.rarest_count(self.strata, self.groups)
 
     @property
     def units(self) -> Integers:
@@ -35,13 +38,4 @@ class Sample:
 
     def take(self, rows: Integers | Flags | slice) -> "Sample":
         groups, sites = (None if x is None else x[rows] for x in (self.groups, self.sites))
-        return Sample(self.features.take(rows), self.y[rows], groups, sites)
-
-
-def chance_of_outcome(y: Integers, risks: Floats) -> Floats:
-    """The probability that was given to what happened."""
-    return np.where(y == 1, risks, 1 - risks) if risks.ndim == 1 else risks[np.arange(y.size), y]
-
-
-def losses(y: Integers, risks: Floats) -> Floats:
-    return surprise(np.maximum(chance_of_outcome(y, risks), _LEAST_CHANCE))
+        return Sample(self.features.take(rows), self.target.take(rows), groups, sites)

@@ -14,6 +14,7 @@ from bedside.validation.sample import Sample
 CROSS_VALIDATION, HOLDOUT, LEAVE_ONE_OUT = "cross-validation", "holdout", "leave-one-out"
 BOOTSTRAP, SITES, TEST_FILE = "bootstrap", "sites", "test-file"
 
+FEWEST_OF_A_STRATUM = 5
 MOST_LEFT_OUT = 2000
 # Each fit of a table this large is slow, and one round of five has to do.
 _LARGE_CELLS = 10_000_000
@@ -33,7 +34,7 @@ def cross_validation(
     sample: Sample, folds: int | None = None, repeats: int | None = None
 ) -> Scheme:
     """Where the data are few, more folds waste fewer rows and repeats average out their luck."""
-    rarest = splits.rarest_count(sample.y, sample.groups)
+    rarest = sample.rarest
     units = np.unique(sample.units).size
     large = sample.features.values.size > _LARGE_CELLS
     if folds is None:
@@ -63,7 +64,9 @@ def rounds(scheme: Scheme, sample: Sample, seed: int) -> list[list[Split]]:
     """The splits of each repeat. Within a repeat, no row is tested twice."""
     if scheme.method == CROSS_VALIDATION:
         return [
-            splits.stratified_folds(sample.y, scheme.folds, generator(seed, 1, r), sample.groups)
+            splits.stratified_folds(
+                sample.strata, scheme.folds, generator(seed, 1, r), sample.groups
+            )
             for r in range(scheme.repeats)
         ]
     if scheme.method == LEAVE_ONE_OUT:
@@ -73,7 +76,7 @@ def rounds(scheme: Scheme, sample: Sample, seed: int) -> list[list[Split]]:
     assert scheme.test_share is not None
     if scheme.method == HOLDOUT:
         rng = generator(seed, 1, 0)
-        return [[splits.stratified_holdout(sample.y, scheme.test_share, rng, sample.groups)]]
+        return [[splits.stratified_holdout(sample.strata, scheme.test_share, rng, sample.groups)]]
     return [[Split(*np.split(np.arange(len(sample)), [development_rows(scheme, sample)]))]]
 
 

@@ -33,26 +33,22 @@ class Stability:
 
 
 def stability(held: HeldOut, name: str) -> Stability:
-    """Folds share most of their rows, so their spread is scaled up as in a jackknife.
-
-    With more than two classes, the risk is that of each patient's likeliest class.
-    """
-    risks = held.panel_risks[name]
-    if risks.ndim == 4:
-        likeliest = risks.mean(axis=(0, 1)).argmax(axis=-1)
-        risks = risks[..., np.arange(likeliest.size), likeliest]
+    """Folds share most of their rows, so their spread is scaled up as in a jackknife."""
+    risks = held.target.one_number(held.panel_risks[name])
+    # Risks vary evenly on the logit scale, and amounts as they are.
+    back = expit if held.target.predicts_risks else np.asarray
     refits = risks.shape[1]
-    logits = np.ma.array(logit(risks.clip(_EDGE, 1 - _EDGE)))
+    scaled = np.ma.array(logit(risks.clip(_EDGE, 1 - _EDGE)) if back is expit else risks)
     if held.method != scheme.BOOTSTRAP and refits > 2:
         # A new patient is in no training set, so their own outcome must not move their risk.
-        logits.mask = held.fold[:, None, held.panel] == np.arange(refits)[:, None]
-    changes = (logits - logits.mean(axis=1, keepdims=True)) * np.sqrt(refit_inflation(held))
-    centre = logits.mean(axis=(0, 1)).filled()
+        scaled.mask = held.fold[:, None, held.panel] == np.arange(refits)[:, None]
+    changes = (scaled - scaled.mean(axis=1, keepdims=True)) * np.sqrt(refit_inflation(held))
+    centre = scaled.mean(axis=(0, 1)).filled()
     spread = np.sqrt((changes**2).mean(axis=(0, 1)).filled())
-    moved = np.ma.array(expit(centre + changes.filled(0)) - expit(centre), mask=changes.mask)
+    moved = np.ma.array(back(centre + changes.filled(0)) - back(centre), mask=changes.mask)
     count = max(1, min(_BANDS, centre.size // _ROWS_IN_A_BAND))
     bands = [
-        Band(*expit(np.median(centre[rows]) + Z95 * np.median(spread[rows]) * np.array([0, -1, 1])))
+        Band(*back(np.median(centre[rows]) + Z95 * np.median(spread[rows]) * np.array([0, -1, 1])))
         for rows in np.array_split(np.argsort(centre), count)
     ]
     return Stability(len(risks) * refits, float(np.abs(moved).mean()), tuple(bands))

@@ -23,6 +23,7 @@ from bedside.studies import lists, risks
 from bedside.studies.cautions import cautions
 from bedside.studies.study import OutcomeRecord, Study
 from bedside.tables import Table, binary_outcome
+from bedside.targets import Events
 from bedside.unrecorded import Unrecorded
 from bedside.validation import held_out, scheme
 from bedside.validation.averaging import averaged, shifted
@@ -86,7 +87,7 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     plan = plan_for(
         groups, risks.read_thresholds(options.thresholds, True), options.seed, options.jobs
     )
-    sample = Sample(Features((name,), scores[:, None]), y, groups)
+    sample = Sample(Features((name,), scores[:, None]), Events(y), groups)
     validation = scheme.cross_validation(sample)
     job = _CrossFitting(method, "risk" if read.is_risk else "margin", scores, y)
     held = _cross_fitted(job, sample, validation, plan)
@@ -159,7 +160,7 @@ def _cross_fitted(job: _CrossFitting, sample: Sample, validation: Scheme, plan: 
     panel = held_out.choose_panel(job.y, generator(plan.seed, 2, 0))
     panel_risks = dict.fromkeys(found, job.scores[None, None, panel])
     fold = held_out.fold_numbers(rounds, len(sample))
-    return HeldOut(validation.method, job.y, sample.groups, fold, found, panel, panel_risks)
+    return HeldOut(validation.method, sample.target, sample.groups, fold, found, panel, panel_risks)
 
 
 def _repaired(job: _CrossFitting, split: Split, _: np.random.Generator) -> Floats:

@@ -3,11 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from bedside.commands.fit.design import Design
 from bedside.commands.fit.options import FitOptions
-from bedside.commands.fit.outcome import FEWEST_OF_A_CLASS
 from bedside.commands.fit.validating import check_splits, choose_scheme
 from bedside.errors import InputError, counted, listing
+from bedside.outcomes.design import Design
 from bedside.splits import Split
 from bedside.studies import lists
 from bedside.validation import learning, scheme
@@ -59,12 +58,14 @@ def _refuse_too_much(design: Design, repeats: int, sizes: int) -> None:
 
 def _range_of_sizes(design: Design, splits: list[Split]) -> tuple[int, int]:
     largest = min(split.train.size for split in splits)
-    needs = (learning.rows_holding(design.sample, s.train, FEWEST_OF_A_CLASS) for s in splits)
+    needs = (
+        learning.rows_holding(design.sample, s.train, scheme.FEWEST_OF_A_STRATUM) for s in splits
+    )
     smallest = max(_FEWEST_ROWS, *(need or largest for need in needs))
     if largest < 1.5 * smallest:
         raise InputError(
             f"{design.inputs[0].name} is too small for a curve: a training set needs "
-            f"{_FEWEST_ROWS} rows and {FEWEST_OF_A_CLASS} patients with each outcome in "
+            f"{_FEWEST_ROWS} rows and {scheme.FEWEST_OF_A_STRATUM} patients with each outcome in "
             f"{listing([design.outcome.column])}, and the largest possible one, of {largest:,} "
             "rows, is not much more. With so few, more patients would surely help."
         )

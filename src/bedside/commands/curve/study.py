@@ -11,16 +11,15 @@ from bedside.arrays import Integers
 from bedside.commands.curve import result
 from bedside.commands.curve.plan import CurvePlan
 from bedside.commands.curve.result import CurveStudy, ModelCurve, Point, Quartiles
-from bedside.commands.fit.design import Design
 from bedside.errors import InputError, counted, in_words
 from bedside.learners.procedure import Procedure
 from bedside.metrics.estimate import UNKNOWN, Estimate, wilson_interval
+from bedside.outcomes.design import Design
 from bedside.validation import scheme
 from bedside.validation.averaging import shifted
 from bedside.validation.learning import CurveFit, mean_over_repeats, run_all
 
 PASS_LEVEL = 0.05
-_FEW_TEST_EVENTS = 20
 
 Runs = Sequence[CurveFit]
 """Those of one model at one size, by repeat."""
@@ -28,26 +27,32 @@ Runs = Sequence[CurveFit]
 
 def study_curve(design: Design, plan: CurvePlan, *, seed: int, jobs: int) -> CurveStudy:
     sample, candidates, units = design.sample, design.candidates, design.sample.units
-    runs = run_all(sample, candidates.procedures, plan.splits, plan.sizes, seed=seed, jobs=jobs)
+    runs = run_all(
+        sample,
+        candidates.procedures,
+        plan.splits,
+        plan.sizes,
+        design.kind.curve_measures,
+        seed=seed,
+        jobs=jobs,
+    )
     for name in candidates.requested:
         if all(run.failure for run in runs[name][-1]):
             raise InputError(f"On {plan.sizes[-1]:,} training rows: {runs[name][-1][0].failure}")
     tested = np.concatenate([split.test for split in plan.splits])
-    shares = np.bincount(sample.y[tested]) / tested.size
-    uncertainty = float(1 - shares @ shares) / (2 if sample.classes == 2 else 1)
     judge = _Judge(
         plan,
         [units[split.test] for split in plan.splits],
-        math.nan if candidates.unlabelled else uncertainty,
+        design.kind.null_brier(sample.target.take(tested)),
     )
     own = slice(len(sample) - design.test_rows)
     return CurveStudy(
         inputs=design.inputs,
         warnings=(*design.warnings, *_limits(design, plan), *_failures(runs, plan.sizes)),
         outcome=design.outcome,
-        unlabelled=candidates.unlabelled,
-        n=sample.y[own].size,
-        events=int(sample.y[own].sum()) if sample.classes == 2 else None,
+        unlabelled=candidates.null is None,
+        n=len(units[own]),
+        events=design.kind.counts(design.outcome, sample.target.take(own))[0],
         patients=None if sample.groups is None else np.unique(units[own]).size,
         rows_left_out=design.rows_left_out,
         features=sample.features.all_names,
@@ -165,36 +170,16 @@ def _frame(runs: Mapping[str, Sequence[Runs]], sizes: Sequence[int]) -> pl.DataF
 
 
 def _limits(design: Design, plan: CurvePlan) -> Iterator[str]:
-    sample = design.sample
+    sample, strata = design.sample, design.sample.strata
     counts = np.array(
-        [np.bincount(sample.y[split.test], minlength=sample.classes) for split in plan.splits]
+        [np.bincount(strata[split.test], minlength=strata.max() + 1) for split in plan.splits]
     )
     if lacking := int((counts.min(axis=1) == 0).sum()):
         yield (
             f"In {counted(lacking, 'repeat')} of {len(counts)}, the test rows lack one of the "
             "outcomes and so give no AUC or calibration slope."
         )
-    if design.candidates.unlabelled:
-        yield (
-            "With --unlabelled, the AUC sets the confirmed rows against the unlabelled ones. The "
-            "hidden positives make it, and its gains, smaller than against true negatives. The "
-            "Brier score and calibration would need known negatives, and are left out."
-        )
-    elif sample.classes > 2:
-        yield (
-            f"The outcome has {sample.classes} classes, so the AUC is the mean of each against "
-            "the rest, and the Brier score their sum. The calibration slope and the "
-            "Hosmer-Lemeshow test need an outcome with two classes."
-        )
-    else:
-        if (events := counts.mean(axis=0).min()) < _FEW_TEST_EVENTS:
-            yield (
-                f"A repeat is tested on only about {counted(round(events), 'row')} with the rarer "
-                "outcome. Its calibration slope is then erratic, and the Hosmer-Lemeshow test "
-                "passes nearly any model."
-            )
-        if sample.groups is not None:
-            yield "The Hosmer-Lemeshow test treats rows as independent, which a patient's are not."
+    yield from design.kind.curve_limits(sample, counts)
 
 
 def _failures(runs: Mapping[str, Sequence[Runs]], sizes: Sequence[int]) -> Iterator[str]:

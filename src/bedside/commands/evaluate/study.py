@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,32 +10,17 @@ from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, counted, listing
 from bedside.metrics.assessment import Plan, assess
 from bedside.metrics.estimate import Estimate, wilson_interval
-from bedside.metrics.performance import Comparison, Performance
+from bedside.metrics.performance import Comparison
+from bedside.outcomes.findings import EvaluationStudy
 from bedside.studies import lists, risks
 from bedside.studies.cautions import cautions
-from bedside.studies.study import OutcomeRecord, Study
-from bedside.studies.subgroups import Subgroup, assess_subgroups, find_subgroups, subgroup_warnings
+from bedside.studies.study import OutcomeRecord
+from bedside.studies.subgroups import assess_subgroups, find_subgroups, subgroup_warnings
 from bedside.tables import Table, binary_outcome, looks_like_follow_up_time
 
 PATIENT_REPLICATES = 2000
 FEWEST_REPLICATES, MOST_REPLICATES = 20, 20_000
 _FEW_PATIENTS = 30
-
-
-@dataclass(frozen=True, kw_only=True)
-class EvaluationStudy(Study):
-    outcome: OutcomeRecord
-    n: int
-    events: int
-    event_rate: Estimate
-    rows_left_out: int
-    columns_left_aside: dict[str, str]
-    patients: int | None
-    bootstrap: int
-    prevalence: float | None
-    models: dict[str, Performance]
-    comparisons: tuple[Comparison, ...]
-    subgroups: tuple[Subgroup, ...]
 
 
 def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:

@@ -1,56 +1,38 @@
 """From a table and options to the rows, features, outcome and procedures that are modelled."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from bedside import splits
 from bedside.arrays import Flags, Integers
 from bedside.commands.fit.joining import joined
 from bedside.commands.fit.options import FitOptions
-from bedside.commands.fit.outcome import FEWEST_OF_A_CLASS, read_alike, read_outcome
 from bedside.commands.fit.warnings import column_warnings
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.learners.procedure import Procedure
+from bedside.outcomes.design import Design
+from bedside.outcomes.kind import Kind
+from bedside.outcomes.reading import read_outcome
 from bedside.studies import checks, lists
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
 from bedside.studies.risks import read_patients
 from bedside.studies.study import OutcomeRecord
-from bedside.studies.subgroups import Members, find_subgroups
-from bedside.tables import Origin, Table, looks_like_identifier
+from bedside.studies.subgroups import find_subgroups
+from bedside.tables import Table, looks_like_identifier
 from bedside.tables.categories import category_key
 from bedside.validation.candidates import Candidates
 from bedside.validation.sample import Sample
+from bedside.validation.scheme import FEWEST_OF_A_STRATUM
 
 MOST_SITES = 200
 _MOST_LEVELS = 200
 # In a wider table, only the columns at either end are examined for identifiers.
 _MOST_EXAMINED = 2000
 _MOST_BASELINE_TERMS = 300
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """It holds nothing of the table, which can be gigabytes, beyond what the study needs."""
-
-    inputs: tuple[Origin, ...]
-    outcome: OutcomeRecord
-    sample: Sample
-    candidates: Candidates
-    rows: pl.DataFrame
-    """For each row of the sample: its number in its file, from 1, and any identifiers."""
-    rows_left_out: int
-    columns_left_aside: dict[str, str]
-    site_column: str
-    site_names: tuple[str, ...]
-    subgroups: list[Members]
-    warnings: tuple[str, ...]
-    test_rows: int = 0
-    """The last rows of the sample that come from a test file."""
 
 
 def read_design(
@@ -65,8 +47,8 @@ def read_design(
         if not table.has(options.outcome):
             outcomes.find(options.outcome, "--outcome")
     roles = _roles(table, options)
-    outcome = read_outcome(table, roles["--outcome"], options.positive, options.unlabelled)
-    kept = outcome.y >= 0
+    kind, outcome = read_outcome(table, roles["--outcome"], options)
+    kept = outcome.known
     patient = roles.get("--patient")
     groups = None if patient is None else read_patients(table, patient, kept)
     left_out = table.rows - int(kept.sum())
@@ -77,14 +59,17 @@ def read_design(
     categorical = set(lists.listed_columns(table, options.categorical, "--categorical"))
     names, aside = _feature_names(table, options, roles, texts, categorical)
     sites, site_names = _sites(table, roles.get("--site"))
-    sample = Sample(read_features(table, names, categorical, texts), outcome.y[kept], groups, sites)
+    sample = Sample(
+        read_features(table, names, categorical, texts), outcome.target.take(kept), groups, sites
+    )
     _refuse_too_few(sample, outcome.record, table)
-    candidates = _candidates(options.procedures(), sample)
+    candidates = _candidates(kind, options, sample)
     warnings += column_warnings(table, sample, aside, roles.values())
     by = lists.listed_columns(table, options.by, "--by")
     shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
     design = Design(
         inputs=tuple(each.origin for each in (table, outcomes) if each is not None),
+        kind=kind,
         outcome=outcome.record,
         sample=sample,
         candidates=candidates,
@@ -174,30 +159,35 @@ def _sites(table: Table, column: str | None) -> tuple[Integers | None, tuple[str
 
 
 def _refuse_too_few(sample: Sample, outcome: OutcomeRecord, table: Table) -> None:
-    if (rarest := splits.rarest_count(sample.y, sample.groups)) < FEWEST_OF_A_CLASS:
+    if (rarest := sample.rarest) < FEWEST_OF_A_STRATUM:
         noun = "row" if sample.groups is None else "patient"
         raise InputError(
             f"{table.origin.name}, column {listing([outcome.column])}: the rarest outcome has only "
             f"{counted(rarest, noun)}. A model cannot be validated with fewer than "
-            f"{FEWEST_OF_A_CLASS} of each, and needs many more to be of use."
+            f"{FEWEST_OF_A_STRATUM} of each, and needs many more to be of use."
         )
 
 
-def _candidates(candidates: dict[str, Procedure], sample: Sample) -> Candidates:
-    """The baseline is plain logistic regression, wherever there are the rows to fit it."""
-    for procedure in candidates.values():
-        procedure.check(sample.features, sample.classes)
-    first = next(iter(candidates.values()))
-    name = "logistic" if sample.classes == 2 else "ridge"
-    plain = Procedure(name, unlabelled=first.unlabelled, prevalence=first.prevalence)
+def _candidates(kind: Kind, options: FitOptions, sample: Sample) -> Candidates:
+    """The baseline is the kind's plain regression, wherever there are the rows to fit it."""
+    settings = kind.learner_settings(options)
+    names = [name.lower().replace("_", "-") for name in lists.listed(options.model)]
+    requested = {
+        name: Procedure(name, options.select, options.calibrator, kind.learners, settings)
+        for name in names or ["auto"]
+    }
+    for procedure in requested.values():
+        procedure.check(sample.features, sample.target)
+    plain = Procedure(kind.plain, learners=kind.learners, settings=settings)
     few = parameters(sample.features) <= min(_MOST_BASELINE_TERMS, len(sample) / 3)
     entered = any(
-        replace(each, model=name) == plain and each.method is plain.method
-        for each in candidates.values()
+        replace(each, model=kind.plain) == plain and each.method is plain.method
+        for each in requested.values()
     )
     if entered or not few or sample.features.texts:
-        return Candidates(candidates)
-    return Candidates(candidates, {f"plain_{name}" if name in candidates else name: plain})
+        return Candidates(requested, {}, kind.null)
+    name = f"plain_{kind.plain}" if kind.plain in requested else kind.plain
+    return Candidates(requested, {name: plain}, kind.null)
 
 
 def _row_frame(table: Table, kept: Flags, identifiers: list[str]) -> pl.DataFrame:
@@ -208,8 +198,8 @@ def _row_frame(table: Table, kept: Flags, identifiers: list[str]) -> pl.DataFram
 
 def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -> Design:
     """The test file's rows follow the others, read with their types and levels."""
-    y = read_alike(test, design.outcome, options.unlabelled)
-    kept, sample, own = y >= 0, design.sample, design.sample.features
+    outcome = design.kind.read_alike(test, design.outcome, options)
+    kept, sample, own = outcome.known, design.sample, design.sample.features
     warnings = list(design.warnings)
     if left_out := test.rows - int(kept.sum()):
         warnings.append(f"Left out {counted(left_out, 'test row')} whose outcome is missing.")
@@ -240,7 +230,7 @@ def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -
     return replace(
         design,
         inputs=(*design.inputs, test.origin),
-        sample=Sample(features, np.r_[sample.y, y[kept]], groups),
+        sample=Sample(features, sample.target.followed_by(outcome.target.take(kept)), groups),
         rows=pl.concat([design.rows, _row_frame(test, kept, identifiers)], how="diagonal"),
         subgroups=[(name, level, rows + len(sample)) for name, level, rows in subgroups],
         warnings=tuple(warnings),

@@ -7,7 +7,7 @@ from typing import Unpack
 import polars as pl
 
 from bedside import modelfile
-from bedside.commands.fit.design import Design, read_design
+from bedside.commands.fit.design import read_design
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.report import document, tables
 from bedside.commands.fit.result import FitStudy
@@ -16,6 +16,7 @@ from bedside.commands.predict.model import RiskModel
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer
+from bedside.outcomes.design import Design
 from bedside.parallel import on_cluster
 from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Example, Form, Option, Tour
 from bedside.errors import InputError, choose, in_words
-from bedside.studies import lists
 from bedside.studies.lists import Names
 
 if TYPE_CHECKING:
-    from bedside.learners.procedure import Procedure
     from bedside.tables import Source
 
 VALIDATION = "Validation"
@@ -180,20 +178,7 @@ class FitOptions(ModelOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.procedures()
         self.method(self.test is not None)
-
-    def procedures(self) -> dict[str, "Procedure"]:
-        """The candidates, by name."""
-        from bedside.learners.procedure import Procedure
-
-        stated = self.prevalence
-        prevalence = None if stated is None else lists.proportion(stated, "--prevalence")
-        names = [name.lower().replace("_", "-") for name in lists.listed(self.model)]
-        return {
-            name: Procedure(name, self.select, self.calibrator, self.unlabelled, prevalence)
-            for name in names or ["auto"]
-        }
 
     def method(self, has_test_file: bool) -> str:
         """The one way of validating that the options ask for."""

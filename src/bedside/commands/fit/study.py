@@ -10,33 +10,31 @@ import polars as pl
 
 from bedside import progress
 from bedside.commands.fit import model_summary, rows, warnings
-from bedside.commands.fit.design import Design, parameters
+from bedside.commands.fit.design import parameters
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.result import FitStudy
 from bedside.commands.fit.validating import ValidationRun, check_splits, choose_scheme, validate
-from bedside.errors import InputError
 from bedside.fitted.formula import Mean, chain
 from bedside.learners.findings import Fitted
 from bedside.learners.names import LEARNERS
 from bedside.learners.procedure import Procedure
-from bedside.metrics.performance import Performance
+from bedside.metrics.estimate import UNKNOWN
 from bedside.modelfile import SavedModel
+from bedside.outcomes.design import Design
 from bedside.parallel import generator
 from bedside.studies.risks import read_thresholds
-from bedside.studies.subgroups import subgroup_warnings
 from bedside.validation import scheme
 from bedside.validation.candidates import CHOSEN, Candidates
 from bedside.validation.held_out_measures import plan_for
 from bedside.validation.importance import importance
 from bedside.validation.permutation import permutation_test
 from bedside.validation.sample import Sample
-from bedside.validation.sample_size import SampleSize, anticipated_r2, sample_size
+from bedside.validation.sample_size import SampleSize
 from bedside.validation.scheme import Scheme
 
 
 def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> FitStudy:
-    candidates, outcome = design.candidates, design.outcome
-    _refuse_unmeasurable(design, options)
+    candidates, kind, outcome = design.candidates, design.kind, design.outcome
     plan = plan_for(design.sample.groups, read_thresholds(options.thresholds, True), seed, jobs)
     validation = choose_scheme(design, options)
     check_splits(design, validation, seed)
@@ -48,10 +46,15 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     gaps = np.count_nonzero(np.isnan(sample.features.values), axis=0)
     missing = {sample.features.names[at]: int(gaps[at]) for at in np.flatnonzero(gaps)}
     ranked = importance([refit.scrambling for refit in run.refits], sample.units)
-    size = _sample_size(sample, run.validated.performance)
+    size = None
+    if not sample.features.texts:
+        size = kind.sample_size(sample, run.validated.performance, parameters(sample.features))
+    events, class_counts = kind.counts(outcome, sample.target)
     test = None
     if options.permutations:
-        test = permutation_test(sample, candidates, options.permutations, seed=seed, jobs=jobs)
+        test = permutation_test(
+            sample, candidates, kind.held_out_score, options.permutations, seed=seed, jobs=jobs
+        )
     selections = [refit.selection for refit in run.refits if refit.selection]
     descriptions = {
         name: _described(each, finals.get(name)) for name, each in candidates.requested.items()
@@ -61,7 +64,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     selection = (
         model_summary.selection_summary(final.selection, selections) if final.selection else None
     )
-    if selection and candidates.unlabelled:
+    if selection and candidates.null is None:
         # Those measures take the unlabelled for negatives, which serves only to tune.
         selection = replace(selection, by_size=())
     notes = [note for name, fitted in finals.items() for note in _notes(name, fitted, chosen)]
@@ -72,8 +75,8 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         warnings=tuple(dict.fromkeys(_warnings(design, sample, validation, run, size, notes))),
         outcome=outcome,
         n=len(sample),
-        events=int(sample.y.sum()) if outcome.kind == "binary" else None,
-        class_counts=dict(zip(outcome.labels, np.bincount(sample.y).tolist(), strict=True)),
+        events=events,
+        class_counts=class_counts,
         patients=None if sample.groups is None else np.unique(sample.groups).size,
         rows_left_out=design.rows_left_out,
         features=sample.features.all_names,
@@ -90,21 +93,15 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         permutation_test=test,
         main=candidates.main,
         descriptions=descriptions,
+        kind=kind,
         takes_gaps=candidates.requested[chosen].method.raw,
         effects=model_summary.effects(
             final.model, sample.features, list(ranked), generator(seed, 4, 0)
         ),
         tree=next((each.tree for each in (final, *finals.values()) if each.tree), None),
-        saved=SavedModel(final.model, outcome.column, outcome.labels, about),
+        saved=SavedModel(final.model, outcome.column, outcome.labels, about, outcome.kind),
         out_of_fold=rows.out_of_fold(design, run.held),
     )
-
-
-def _refuse_unmeasurable(design: Design, options: FitOptions) -> None:
-    if options.unlabelled and (options.thresholds is not None or design.subgroups):
-        raise InputError("--thresholds and --by need known negatives, which --unlabelled lacks.")
-    if design.sample.classes > 2 and options.thresholds is not None:
-        raise InputError("--thresholds needs an outcome with two classes.")
 
 
 def _final_fits(
@@ -116,9 +113,9 @@ def _final_fits(
     # The bootstrap needs every apparent fit; a tree is drawn even if it lost.
     needed = candidates.procedures if validation.method == scheme.BOOTSTRAP else (chosen, "tree")
     finals = {
-        name: procedure.fit(sample.features, sample.y, sample.groups, seed, inference=True)
+        name: procedure.fit(sample.features, sample.target, sample.groups, seed, inference=True)
         for name, procedure in candidates.procedures.items()
-        if name in needed or (procedure.model == "logistic" and not candidates.unlabelled)
+        if name in needed or procedure.is_plain(sample.features, sample.target)
     }
     progress.announce("Fitting", 1, 1)
     return chosen, {candidates.main: finals[chosen]} | finals
@@ -162,16 +159,6 @@ def _equations(
     }
 
 
-def _sample_size(sample: Sample, performance: object) -> SampleSize | None:
-    if not isinstance(performance, Performance) or sample.features.texts:
-        return None
-    rate = float(sample.y.mean())
-    # The validated R² holds for the outcome's rate among the tested rows only.
-    alike = abs(performance.events / performance.n - rate) < 0.1 * min(rate, 1 - rate)
-    r2 = anticipated_r2(performance.log_loss.value if alike else np.inf, rate)
-    return sample_size(parameters(sample.features), rate, r2)
-
-
 def _warnings(
     design: Design,
     sample: Sample,
@@ -180,27 +167,10 @@ def _warnings(
     size: SampleSize | None,
     notes: list[str],
 ) -> Iterator[str]:
-    found, main = run.validated, design.candidates.main
     yield from (*design.warnings, *run.warnings, *notes)
     if size:
         yield from warnings.size_warning(size, np.unique(sample.units).size)
-    if found.unlabelled:
-        if validation.method == scheme.HOLDOUT:
-            yield warnings.REVIEW_OF_A_HOLDOUT
-        yield warnings.UNLABELLED
-        if not found.unlabelled.prevalence_stated:
-            yield warnings.ESTIMATED_PREVALENCE
-        return
-    if isinstance(found.performance, Performance):
-        yield from warnings.performance_warnings(main, found.performance, validation.method)
-    else:
-        yield from warnings.class_warnings(design.outcome.labels, run.held.y[run.held.tested])
-    if validation.method == scheme.LEAVE_ONE_OUT:
-        yield warnings.LEAVE_ONE_OUT
-    if sample.groups is not None:
-        yield warnings.PATIENT_TESTS
-    if parts := (*found.sites, *found.subgroups):
-        yield from subgroup_warnings(parts, list(parts[0].models))
+    yield from design.kind.fit_warnings(design, run.validated, run.held, validation)
 
 
 def _about(
@@ -211,14 +181,13 @@ def _about(
     missing: Mapping[str, int],
 ) -> dict[str, Any]:
     """What the model file says of its own making."""
-    performance = run.validated.performance
-    auc = {} if performance is None else vars(performance.auc)
+    auc = vars(getattr(run.validated.performance, "auc", UNKNOWN))
     return {
         "command": "fit",
         "n": len(sample),
-        "class_counts": np.bincount(sample.y).tolist(),
-        "unlabelled": design.candidates.unlabelled,
+        "class_counts": list(design.kind.counts(design.outcome, sample.target)[1].values()),
+        "unlabelled": run.validated.unlabelled is not None,
         "validation": validation.method,
-        "auc": auc if auc and np.isfinite(list(auc.values())).all() else None,
+        "auc": auc if np.isfinite(list(auc.values())).all() else None,
         "columns_with_gaps": list(missing),
     }

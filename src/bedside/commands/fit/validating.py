@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bedside import splits
-from bedside.commands.fit import measuring
-from bedside.commands.fit.design import Design, parameters
+from bedside.commands.fit.design import parameters
 from bedside.commands.fit.options import FitOptions
-from bedside.commands.fit.result import Validated
 from bedside.errors import InputError, listing
 from bedside.learners.findings import Fitted
-from bedside.metrics.assessment import Plan, with_holm
+from bedside.metrics.assessment import Plan
+from bedside.outcomes.design import Design
+from bedside.outcomes.findings import Validated
 from bedside.studies import lists
 from bedside.validation import optimism, scheme
 from bedside.validation.candidates import Candidates
@@ -24,7 +24,6 @@ from bedside.validation.stability import Stability, stability
 
 _USUAL_HOLDOUT = 0.25
 _USUAL_REPLICATES = 200
-_FLATTERY = 0.05
 
 
 @dataclass(frozen=True)
@@ -58,17 +57,18 @@ def check_splits(design: Design, chosen: Scheme, seed: int) -> None:
     """Refuse, before any work, a hold-out or a site that leaves too little of some outcome."""
     if chosen.method not in (scheme.SITES, scheme.HOLDOUT):
         return
-    sample = design.sample
+    sample, strata = design.sample, design.sample.strata
+    count = np.unique(strata).size
     for number, (train, test) in enumerate(scheme.rounds(chosen, sample, seed)[0]):
-        learnable = np.unique(sample.y[train]).size == sample.classes
-        learnable = learnable and splits.rarest_count(sample.y[train], sample.units[train]) >= 3
+        learnable = np.unique(strata[train]).size == count
+        learnable = learnable and splits.rarest_count(strata[train], sample.units[train]) >= 3
         if chosen.method == scheme.SITES and not learnable:
             raise InputError(
                 f"--site: without {listing([design.site_names[number]])}, too few patients with "
                 "one of the outcomes remain to learn from. Merge sites, or leave out --site."
             )
         if chosen.method == scheme.HOLDOUT and not (
-            learnable and np.unique(sample.y[test]).size == sample.classes
+            learnable and np.unique(strata[test]).size == count
         ):
             raise InputError(
                 "--holdout leaves too few patients with one of the outcomes on one side. Choose "
@@ -84,14 +84,7 @@ def validate(
     if chosen.method == scheme.BOOTSTRAP:
         return _bootstrap(design, chosen, finals, plan)
     held, refits = _refit(sample, candidates, chosen, plan, "Validating")
-    if candidates.unlabelled:
-        labelling = finals[candidates.main].labelling
-        assert labelling is not None
-        validated = measuring.of_unlabelled(design, held, refits, labelling)
-    elif sample.classes == 2:
-        validated = measuring.of_two_classes(design, held, plan)
-    else:
-        validated = measuring.of_several_classes(design, held, plan)
+    validated = design.kind.validate(design, held, refits, finals[candidates.main], plan)
     if len(refits) > 1:
         return ValidationRun(validated, held, refits, stability(held, candidates.main))
     several, refits = _several_refits(design, chosen, plan)
@@ -123,7 +116,7 @@ def _several_refits(design: Design, chosen: Scheme, plan: Plan) -> tuple[HeldOut
 
 def _refuse_bootstrap(design: Design) -> None:
     sample = design.sample
-    if sample.classes > 2 or design.candidates.unlabelled:
+    if not design.kind.bootstraps:
         reason = "needs an outcome with two known classes"
     elif sample.features.texts or parameters(sample.features) >= len(sample):
         reason = "flatters models with more terms than rows, which can remember every patient"
@@ -135,30 +128,19 @@ def _refuse_bootstrap(design: Design) -> None:
 def _bootstrap(
     design: Design, chosen: Scheme, finals: Mapping[str, Fitted], plan: Plan
 ) -> ValidationRun:
-    sample, main = design.sample, design.candidates.main
+    sample, kind, main = design.sample, design.kind, design.candidates.main
     apparent = {name: fitted.model.risks(sample.features) for name, fitted in finals.items()}
     corrections, held = optimism.bootstrap_optimism(
-        sample, design.candidates, apparent, chosen.replicates, seed=plan.seed, jobs=plan.jobs
+        sample,
+        design.candidates,
+        apparent,
+        kind.resample_measures,
+        chosen.replicates,
+        seed=plan.seed,
+        jobs=plan.jobs,
     )
-    out_of_bag = measuring.of_two_classes(design, held, plan)
-    models = {
-        name: optimism.corrected(model, corrections[name]) if name in corrections else model
-        for name, model in out_of_bag.binary_models.items()
-    }
-    pairs = with_holm([optimism.corrected_pair(pair, models) for pair in out_of_bag.comparisons])
-    validated = replace(
-        out_of_bag,
-        performance=models[main],
-        models=models,
-        comparisons=pairs,
-        optimism=corrections[main],
-    )
-    warnings = [
-        f'The bootstrap seems to flatter "{name}", as it does any model that can remember its '
-        f"rows: the corrected AUC is {models[name].auc.value:.3f}, but on rows left out of the "
-        f"resamples it is {model.auc.value:.3f}. Trust the default cross-validation instead."
-        for name, model in out_of_bag.binary_models.items()
-        if models[name].auc.value > model.auc.value + _FLATTERY
-    ]
+    out_of_bag = kind.validate(design, held, [], finals[main], plan)
+    validated, warnings = kind.corrected(out_of_bag, corrections)
+    validated = replace(validated, performance=validated.models[main], optimism=corrections[main])
     refits = _several_refits(design, chosen, plan)[1]
     return ValidationRun(validated, held, refits, stability(held, main), tuple(warnings))

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, TypeAlias, Unpack
 
 import polars as pl
 
-from bedside import modelfile, progress
+from bedside import progress
 from bedside.commands.predict import report, study
 from bedside.commands.predict.options import PredictOptions
 from bedside.commands.result import Result
@@ -16,6 +16,7 @@ from bedside.commands.twin import twin
 from bedside.errors import InputError
 from bedside.files import refuse_to_replace, write_files
 from bedside.modelfile import SavedModel
+from bedside.outcomes.saved import read_model
 from bedside.report.document import Document
 from bedside.studies.missing_codes import with_remembered_codes
 from bedside.tables import Source, Table, read_chunks, read_table, read_transposed, write_csv
@@ -37,7 +38,7 @@ class Prediction(Result, study.PredictionStudy):
 
 
 def _predict(model: str | os.PathLike[str], data: Rows, options: PredictOptions) -> Prediction:
-    saved = modelfile.read(model)
+    saved = read_model(model)
     if options.output is not None:
         refuse_to_replace([Path(options.output)], [Path(model)])
     return apply(saved, data, options)
@@ -84,9 +85,13 @@ def apply(saved: SavedModel, data: Rows, options: PredictOptions) -> Prediction:
         done = 0
         for chunk in chunks():
             checked, flags = study.check(saved, chunk), survey.flagged > 0
-            added = study.added_columns(saved, checked, name, explain=options.explain, flags=flags)
+            predicted = study.predicted_columns(saved, checked, name)
+            remarks = study.remark_columns(
+                saved, checked, name, explain=options.explain, flags=flags
+            )
+            added = predicted.with_columns(*remarks)
             study.refuse_taken_names(chunk, added)
-            survey.add_risks(added[study.risk_columns(saved, name)])
+            survey.add_risks(predicted)
             own = chunk.text(chunk.names[0]).to_frame() if transpose else chunk.as_typed()
             yield own.hstack(added)
             progress.announce("Predicting", done := done + chunk.rows, survey.rows)

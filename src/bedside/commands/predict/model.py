@@ -8,13 +8,13 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from bedside import modelfile
 from bedside.commands.predict.function import Prediction, Rows, apply, as_source
 from bedside.commands.predict.options import PredictOptions
 from bedside.commands.predict.study import check
 from bedside.commands.twin import twin
 from bedside.errors import counted, listing
 from bedside.modelfile import SavedModel
+from bedside.outcomes.saved import read_model
 from bedside.tables import read_table
 from bedside.tables.options import ReadOptions
 
@@ -100,4 +100,4 @@ def load(model: str | os.PathLike[str] | bytes, /) -> RiskModel:
     >>> model = load("model.bedside")  # doctest: +SKIP
     >>> model.predict({"age": 71, "sex": "female"}).table["risk"]  # doctest: +SKIP
     """
-    return RiskModel(modelfile.read(model))
+    return RiskModel(read_model(model))

@@ -11,6 +11,7 @@ from bedside.commands.predict.study import Checked, doubt
 from bedside.errors import listing
 from bedside.fitted.features import Features
 from bedside.modelfile import SavedModel
+from bedside.outcomes.names import kind_named
 from bedside.studies.matching import Matched
 
 MOST_REASONS = 8
@@ -25,11 +26,11 @@ class Reason:
     """What this patient's value adds, beyond a typical one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PatientRisk:
-    risk: float | None
+    risk: float | None = None
     """Of the event. None with several classes, or without the score that a repair needs."""
-    risks: dict[str, float] | None
+    risks: dict[str, float] | None = None
     """Of each of several classes."""
     low: float | None
     high: float | None
@@ -67,13 +68,12 @@ def _is_plain_number(value: object) -> TypeGuard[float]:
 
 
 def study_patients(saved: SavedModel, checked: Checked, explain: bool) -> list[PatientRisk]:
-    model, features, binary = saved.model, checked.features, saved.kind == "binary"
-    bounds = model.intervals(features) if explain and binary else None
+    model, features, kind = saved.model, checked.features, kind_named(saved.kind)
+    bounds = model.intervals(features) if explain else None
     shares = model.contributions(features) if explain and model.can_explain else None
     return [
         PatientRisk(
-            risk=_known(risk) if binary else None,
-            risks=None if binary else dict(zip(saved.labels, risk, strict=True)),
+            **kind.patient_fields(saved.labels, risk),
             low=None if bounds is None else _known(bounds[0][row]),
             high=None if bounds is None else _known(bounds[1][row]),
             reasons=() if shares is None else _reasons(model.columns.all_names, shares[row]),

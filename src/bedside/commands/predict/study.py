@@ -13,6 +13,7 @@ from bedside.arrays import Flags, Integers
 from bedside.errors import InputError, counted, in_words, listing, shorten
 from bedside.fitted.features import Features
 from bedside.modelfile import SavedModel
+from bedside.outcomes.names import kind_named
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
 from bedside.studies.study import OutcomeRecord, Study
@@ -103,11 +104,10 @@ class InputSurvey:
 
     def study(self, saved: SavedModel, table: pl.DataFrame | None) -> PredictionStudy:
         assert self.origin is not None
-        event = saved.labels[-1] if saved.kind == "binary" else None
         return PredictionStudy(
             inputs=(self.origin,),
             warnings=tuple(self._warnings(saved)),
-            outcome=OutcomeRecord(saved.outcome, saved.kind, saved.labels, event),
+            outcome=kind_named(saved.kind).saved_record(saved),
             n=self.rows,
             mean_risk={
                 name: self.risk_sums[name] / int(counts.sum()) if counts.any() else math.nan
@@ -173,16 +173,17 @@ def doubt(saved: SavedModel, matched: Matched) -> Checked:
     return Checked(features, doubts, missing)
 
 
-def risk_columns(saved: SavedModel, name: str) -> list[str]:
-    return [name] if saved.kind == "binary" else [f"{name}_{label}" for label in saved.labels]
+def predicted_columns(saved: SavedModel, checked: Checked, name: str) -> pl.DataFrame:
+    predictions = saved.model.risks(checked.features)
+    columns = kind_named(saved.kind).prediction_columns(saved.labels, predictions, name)
+    return pl.DataFrame(columns).fill_nan(None)
 
 
-def added_columns(
+def remark_columns(
     saved: SavedModel, checked: Checked, name: str, *, explain: bool, flags: bool
 ) -> pl.DataFrame:
     model, features = saved.model, checked.features
-    risks = model.risks(features).reshape(len(features), -1)
-    columns: dict[str, object] = dict(zip(risk_columns(saved, name), risks.T, strict=True))
+    columns: dict[str, object] = {}
     prefix = "" if name == "risk" else f"{name}_"
     if explain:
         if (bounds := model.intervals(features)) is not None:

@@ -14,9 +14,6 @@ def frames(
 ) -> dict[str, pl.DataFrame]:
     """Tables without a row are left out."""
     rows: dict[str, list[dict[str, Any]]] = {
-        "measures": [
-            {"model": name, **row} for name, model in models.items() for row in estimates(model)
-        ],
         "comparisons": [flat(pair) for pair in comparisons],
         "thresholds": [
             {"model": name, "chosen": "youden" if point is model.youden else "given", **flat(point)}
@@ -30,7 +27,8 @@ def frames(
             for group in groups
         ],
     }
-    tables = {name: frame(listed) for name, listed in rows.items() if listed}
+    tables = {"measures": measures(models)}
+    tables |= {name: frame(listed) for name, listed in rows.items() if listed}
     curves = {"roc": "ranking", "calibration_curve": "smooth", "decision_curve": "decision"}
     for table, field in curves.items():
         parts = [
@@ -41,6 +39,10 @@ def frames(
         if parts:
             tables[table] = pl.concat(parts)
     return tables
+
+
+def measures(models: Mapping[str, object], key: str = "model") -> pl.DataFrame:
+    return frame([{key: name, **row} for name, model in models.items() for row in estimates(model)])
 
 
 def frame(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:

@@ -109,7 +109,7 @@ def effects(found: Sequence[Effect], labels: Sequence[str]) -> Figure:
         every[0, 0].set_ylim(0, top)
         as_percent(every[0, 0].yaxis)
         canvas.supylabel("Mean risk", fontsize=9)
-        if len(labels) > 2:
+        if found[0].risks.shape[1] > 1:
             handles = every[0, 0].get_legend_handles_labels()
             canvas.legend(*handles, loc="outside lower center", ncols=min(5, len(labels)))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from bedside.commands.fit.report.lead import how_judged
 from bedside.commands.fit.result import FitStudy
-from bedside.errors import counted, in_words
+from bedside.errors import counted
+from bedside.outcomes.kind import Account
 from bedside.report.document import Bullets, Paragraph, Section
 from bedside.report.format import decimal
 from bedside.report.performance import methods
 from bedside.validation import scheme
 from bedside.validation.candidates import CHOOSING_FOLDS
-from bedside.validation.held_out_measures import PATIENT_REPLICATES
 from bedside.version import __version__
 
 # Each is listed if the text cites it by these words.
@@ -35,18 +35,18 @@ _REFERENCES = {
 }
 
 
-def section(study: FitStudy) -> Section:
-    parts = (development(study), validation(study), measures(study))
+def section(study: FitStudy, account: Account) -> Section:
+    parts = (development(study, account), validation(study), account.methods)
     texts = [" ".join(sentences) for sentences in parts]
     texts[-1] += f" The analysis used bedside {__version__}."
     whole = " ".join(texts)
     references = [reference for words, reference in _REFERENCES.items() if words in whole]
-    references += methods.MEASURE_REFERENCES if methods.MEASURES in whole else ()
+    references += account.references
     return Section("Methods", [*map(Paragraph, texts), Bullets(sorted(references), numbered=True)])
 
 
-def development(study: FitStudy) -> Iterator[str]:
-    yield f"We developed a model from {participants(study)}."
+def development(study: FitStudy, account: Account) -> Iterator[str]:
+    yield f"We developed a model from {participants(study, account)}."
     if study.rows_left_out:
         yield f"We excluded {study.rows_left_out:,} whose outcome was missing."
     yield from (missing_data(study), model_building(study))
@@ -54,11 +54,10 @@ def development(study: FitStudy) -> Iterator[str]:
         yield size(study)
 
 
-def participants(study: FitStudy) -> str:
+def participants(study: FitStudy, account: Account) -> str:
     patients = "" if study.patients is None else f" of {counted(study.patients, 'patient')}"
-    counts = in_words(f'{count:,} "{label}"' for label, count in study.class_counts.items())
     return (
-        f"{study.n:,} observations{patients} ({counts}) and "
+        f"{study.n:,} observations{patients} ({account.participants}) and "
         f"{counted(len(study.features), 'candidate predictor')}"
     )
 
@@ -79,10 +78,9 @@ def model_building(study: FitStudy) -> str:
     text = f"The model was {study.descriptions[study.chosen]}."
     if len(study.descriptions) > 1:
         others = [each for name, each in study.descriptions.items() if name != study.chosen]
-        measure = "its ranking of the confirmed positives" if study.unlabelled else "log loss"
         text += (
-            f" It was chosen by {measure} in {CHOOSING_FOLDS}-fold cross-validation, over "
-            f"{'; '.join(others)}."
+            f" It was chosen by {study.kind.criterion} in {CHOOSING_FOLDS}-fold "
+            f"cross-validation, over {'; '.join(others)}."
         )
     if study.saved.model.columns.texts:
         text += " Free text was turned into TF-IDF weights of its words."
@@ -120,62 +118,3 @@ def validation(study: FitStudy) -> Iterator[str]:
             f"{study.permutation_test.permutations:,} "
             "permutations of the outcome."
         )
-
-
-def measures(study: FitStudy) -> Iterator[str]:
-    if study.unlabelled:
-        yield (
-            "Unlabelled rows were not taken as negatives. Confirmed positives were assumed to be a "
-            "random sample of all positives (Elkan and Noto 2008), and the prevalence was "
-            f"{'stated' if study.unlabelled.prevalence_stated else 'estimated from the scores'}. "
-            "Performance was measured by recall and pseudo-F (Lee and Liu 2003), at a threshold "
-            "chosen within each training set."
-        )
-        return
-    yield from _auc(study)
-    if study.validation.repeats > 1:
-        yield "Other measures and their intervals were computed within each repeat, and averaged."
-    if study.outcome.kind == "multiclass":
-        yield "Each class was judged against the rest, and the classes' AUCs were averaged."
-    yield methods.MEASURES
-    if study.patients is not None:
-        yield f"Their intervals came from {PATIENT_REPLICATES:,} bootstrap resamples of patients."
-    if study.between_sites:
-        yield (
-            "Variation between sites was summarised by random effects (DerSimonian and Laird 1986)."
-        )
-    if study.reading_saved:
-        yield (
-            "Screening was judged by the work saved over sampling at 95% recall (Cohen "
-            "et al. 2006)."
-        )
-
-
-def _auc(study: FitStudy) -> Iterator[str]:
-    method = study.validation.method
-    if method == scheme.LEAVE_ONE_OUT:
-        yield "No AUC was computed, since risks from different folds are not on one scale."
-        return
-    if method in (scheme.HOLDOUT, scheme.TEST_FILE):
-        how = (
-            "DeLong's method (DeLong et al. 1988)"
-            if study.patients is None
-            else "resampling patients"
-        )
-        yield f"The area under the ROC curve (AUC) had its interval from {how}."
-    elif method == scheme.BOOTSTRAP:
-        yield (
-            "The area under the ROC curve (AUC), Brier score, log loss, slope and "
-            "calibration-in-the-large were corrected for optimism. Their intervals have the "
-            "margins of the out-of-bag estimates, which the other measures use."
-        )
-    else:
-        unit = "site" if method == scheme.SITES else "fold"
-        wider = ", or from the spread between sites if that was wider" if unit == "site" else ""
-        yield (
-            f"The area under the ROC curve (AUC) was computed within each {unit} and averaged. Its "
-            "95% interval, on the logit scale, came from the variance of the placement values "
-            "(DeLong et al. 1988) plus their jackknife variance between refits, which allows for "
-            f"shared training rows{wider}."
-        )
-    yield "Models were compared on the same rows, with Holm's adjustment (Holm 1979)."

@@ -5,32 +5,34 @@ from collections.abc import Iterator
 from bedside.commands.fit.report import methods
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import in_words, listing
+from bedside.outcomes.kind import Account
 from bedside.report.document import Folded, Grid, Paragraph, Section
-from bedside.report.format import interval, percent
+from bedside.report.format import percent
 from bedside.studies.risks import left_aside
 
 _MOST_NAMED = 40
 
 
-def section(study: FitStudy) -> Section:
+def section(study: FitStudy, account: Account) -> Section:
     text = (
         "TRIPOD+AI (Collins GS, Moons KGM, Dhiman P, et al. BMJ 2024;385:e078378) lists what a "
         "paper on a prediction model should report. The data answer the items below. Only the "
         "authors can supply the rest: the setting, dates and eligibility, how and when the outcome "
         "and predictors were measured, the intended use, ethics, funding and patient involvement."
     )
-    grid = Grid("TRIPOD+AI", ["Item", "Answer"], list(_items(study)), text_columns=2)
+    grid = Grid("TRIPOD+AI", ["Item", "Answer"], list(_items(study, account)), text_columns=2)
     return Section("Reporting checklist", [Paragraph(text), Folded("The answers", [grid])])
 
 
-def _items(study: FitStudy) -> Iterator[tuple[str, str]]:
-    aside = study.columns_left_aside
+def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
+    aside, own_answers = study.columns_left_aside, account.checklist
     yield (
         "7. Data preparation",
         "Columns were checked for leaks, identifiers, duplicate rows and collinearity. "
         + (f"Left aside: {left_aside(aside)}." if aside else "None was left aside."),
     )
-    yield "8a. Outcome", f"{listing([study.outcome.column])}: {listing(study.outcome.labels, 20)}."
+    outcome = f"{listing([study.outcome.column])}: {listing(study.outcome.labels, 20)}."
+    yield "8a. Outcome", own_answers.get("8a", outcome)
     yield "9a. Predictors", f"{listing(study.features, _MOST_NAMED)}."
     if study.sample_size:
         yield "10. Sample size", methods.size(study)
@@ -45,31 +47,23 @@ def _items(study: FitStudy) -> Iterator[tuple[str, str]]:
     )
     yield (
         "13. Class imbalance",
-        (
-            "Confirmed and unlabelled rows were weighted equally, then mapped to probabilities."
-            if study.unlabelled
-            else "The classes were weighted equally, and the scores then calibrated."
+        own_answers.get(
+            "13",
+            "The classes were weighted equally, and the scores then calibrated."
             if study.chosen.startswith("svm")
-            else "No resampling or reweighting of the classes was used."
+            else "No resampling or reweighting of the classes was used.",
         ),
     )
     yield "14. Fairness", "See Subgroups." if study.subgroups else "Not examined. Pass --by."
-    yield (
-        "15. Output",
-        "A probability." if study.events is not None else "A probability for each class.",
-    )
+    yield "15. Output", own_answers["15"]
     yield (
         "20a, 21. Participants",
-        f"{methods.participants(study)}; {study.rows_left_out:,} more had no outcome.",
+        f"{methods.participants(study, account)}; {study.rows_left_out:,} more had no outcome.",
     )
     own = study.equation is not None and study.equation.model == study.chosen
     yield "22. Full model", "model.bedside" + (", and the equation above." if own else ".")
-    if study.performance:
-        yield (
-            "23a. Performance",
-            f"On {study.performance.n:,} held-out rows, AUC {interval(study.performance.auc)} and "
-            f"log loss {interval(study.performance.log_loss)}. See Performance.",
-        )
+    if "23a" in own_answers:
+        yield "23a. Performance", own_answers["23a"]
     yield (
         "27a. Poor or missing input",
         "In use, gaps are handled as in training. New categories and values outside the training "

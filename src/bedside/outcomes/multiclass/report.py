@@ -4,21 +4,62 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
-from bedside.commands.fit.report.validation import legend
-from bedside.commands.fit.result import FitStudy
 from bedside.errors import listing, shorten
+from bedside.outcomes import held_out_report
+from bedside.outcomes.binary.methods import measures as measure_sentences
+from bedside.outcomes.findings import ValidatedStudy
+from bedside.outcomes.held_out_report import legend
+from bedside.outcomes.kind import Account
+from bedside.outcomes.multiclass.measures import ClassesPerformance
 from bedside.report.document import Block, Figure, Grid, Paragraph, Section
 from bedside.report.drawing import label
 from bedside.report.format import interval
-from bedside.report.performance import figures, grids, subgroups
-from bedside.validation.held_out_measures import ClassesPerformance
+from bedside.report.performance import figures, frames, grids, methods, subgroups
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 
-def headline(study: FitStudy) -> Grid:
+def fit_account(study: ValidatedStudy) -> Account:
+    model = study.performance
+    ranking = held_out_report.ranking("Its mean AUC, each class against the rest,", model.auc)
+    right = f"The likeliest class was the right one for {grids.share(model.accuracy)} of rows."
+    each = "Each class was judged against the rest, and the classes' AUCs were averaged."
+    return Account(
+        title="Risk model",
+        outcome=f". The outcome is {listing([study.outcome.column])}, with "
+        f"{len(model.classes)} classes",
+        participants=held_out_report.class_counts(study),
+        lead=[f"{ranking} {right}".strip(), held_out_report.against_baselines(study)],
+        headline=headline(study),
+        sections=sections(study),
+        methods=list(measure_sentences(study, each)),
+        references=methods.MEASURE_REFERENCES,
+        checklist={
+            "15": "A probability for each class.",
+            "23a": held_out_report.performance_item(study),
+        },
+        tables=_tables(study, model),
+    )
+
+
+def _tables(study: ValidatedStudy, model: ClassesPerformance) -> dict[str, pl.DataFrame]:
+    confusion = [
+        {"observed": observed, "likeliest": likeliest, "rows": count}
+        for observed, counts in zip(model.classes, model.confusion, strict=True)
+        for likeliest, count in zip(model.classes, counts, strict=True)
+    ]
+    return {
+        "measures": frames.measures(study.models),
+        "comparisons": frames.frame([frames.flat(pair) for pair in study.comparisons]),
+        "classes": frames.measures(model.classes, "class"),
+        "confusion": frames.frame(confusion),
+    }
+
+
+def headline(study: ValidatedStudy) -> Grid:
     rows = [
         [
             shorten(name, 28),
@@ -26,14 +67,14 @@ def headline(study: FitStudy) -> Grid:
             grids.small(model.log_loss),
             grids.share(model.accuracy),
         ]
-        for name, model in study.class_models.items()
+        for name, model in study.models.items()
     ]
     columns = ["Model", "Mean AUC (95% CI)", "Log loss", "Accuracy"]
     return Grid("Over all the classes", columns, rows)
 
 
-def sections(study: FitStudy) -> list[Section]:
-    model = study.class_models[study.main]
+def sections(study: ValidatedStudy) -> list[Section]:
+    model = study.models[study.main]
     curves: list[Block] = []
     for number, (name, own) in enumerate(model.classes.items(), 1):
         figure = figures.calibration({name: own})

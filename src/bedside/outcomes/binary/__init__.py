@@ -1,0 +1,1 @@
+"""An event that happens or does not."""

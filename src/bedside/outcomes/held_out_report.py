@@ -1,0 +1,128 @@
+"""What the accounts of held-out performance share, whatever the kind of outcome."""
+
+import math
+from collections.abc import Mapping
+
+from bedside.errors import counted, in_words, listing
+from bedside.metrics.estimate import Estimate
+from bedside.outcomes.findings import ValidatedStudy
+from bedside.report.document import Grid
+from bedside.report.format import ABSENT, decimal, interval, percent
+from bedside.report.performance import grids
+from bedside.validation import scheme
+from bedside.validation.candidates import EVENT_RATE
+
+
+def legend(study: ValidatedStudy) -> str:
+    """What the models' names stand for."""
+    parts = []
+    if len(study.descriptions) > 1:
+        times = ", ".join(f'"{name}" in {count}' for name, count in study.times_chosen.items())
+        parts.append(
+            '"chosen" is the candidate that each training set picked for itself, so its figures '
+            "allow for the choice, and are the ones to quote. Of "
+            f"{sum(study.times_chosen.values())} "
+            f"training sets, the pick was {times}."
+        )
+    for name in study.models:
+        if name == EVENT_RATE:
+            parts.append(f'"{name}" gives everyone the training rows\' share of the outcome.')
+        elif name != study.main and name not in study.descriptions:
+            plain = name.removeprefix("plain_")
+            parts.append(f'"{name}" is the baseline: {plain} regression on all the features.')
+    if study.validation.method == scheme.BOOTSTRAP:
+        parts.append(
+            "The measures in the table of optimism are corrected for it. The others, and the "
+            "curves, come from rows left out of a resample, and are a little pessimistic."
+        )
+    return " ".join(parts)
+
+
+def optimism(study: ValidatedStudy, titles: Mapping[str, str]) -> list[Grid]:
+    rows = [
+        [titles[measure], *map(decimal, vars(correction).values())]
+        for measure, correction in study.optimism.items()
+    ]
+    columns = ["Measure", "Apparent", "On resamples", "On the original", "Optimism", "Corrected"]
+    note = (
+        "The procedure is repeated on each resample. Optimism is how much better it does there "
+        "than on the original rows, and is taken off the apparent value."
+    )
+    return [Grid(f'Optimism of "{study.main}"', columns, rows, note)] if rows else []
+
+
+def between_sites(study: ValidatedStudy, titles: Mapping[str, str]) -> list[Grid]:
+    rows = [
+        [
+            titles[measure],
+            f"{decimal(spread.lowest, 2)} to {decimal(spread.highest, 2)}"
+            if spread.sites
+            else ABSENT,
+            decimal(spread.between_site_sd, 2),
+            interval(spread.new_site, 2),
+        ]
+        for measure, spread in study.between_sites.items()
+    ]
+    columns = ["Measure", "Range", "Between-site SD", "A new site (95% prediction interval)"]
+    note = (
+        "Each site is judged by a model learnt from the others. The SD is that of a random-effects "
+        "meta-analysis, on the logit scale for the AUC. With few sites the prediction interval is "
+        "very wide, and with two there is none."
+    )
+    return [Grid(f'How "{study.main}" varies between sites', columns, rows, note)] if rows else []
+
+
+def ranking(subject: str, auc: Estimate) -> str:
+    if math.isnan(auc.value):
+        return ""
+    chance = "" if auc.low > 0.5 or math.isnan(auc.low) else ", which chance could explain"
+    return f"{subject} is {interval(auc)}{chance}."
+
+
+def against_baselines(study: ValidatedStudy) -> str:
+    """By log loss, unless a risk of exactly 0 or 1 has made one infinite."""
+    pairs = [
+        pair
+        for pair in study.comparisons
+        if pair.first == study.main and pair.second not in study.descriptions
+    ]
+    measure, changes = "log loss", {pair.second: pair.log_loss_difference for pair in pairs}
+    if not all(math.isfinite(change.high) for change in changes.values()):
+        measure, changes = "Brier score", {pair.second: pair.brier_difference for pair in pairs}
+    rate = changes.pop(EVENT_RATE)
+    if not rate.high < 0:
+        return f"By {measure}, it is not clearly better than giving everyone the same risk."
+    for name, change in changes.items():
+        verdict = (
+            "better than"
+            if change.high < 0
+            else "worse than"
+            if change.low > 0
+            else "not clearly different from"
+        )
+        plain = name.removeprefix("plain_")
+        advice = "" if change.high < 0 else f" The simpler --model {plain} may serve as well."
+        return (
+            f"By {measure} it is {verdict} plain {plain} regression: the difference is "
+            f"{grids.small(change)}.{advice}"
+        )
+    return f"By {measure}, it is clearly better than giving everyone the same risk."
+
+
+def class_counts(study: ValidatedStudy) -> str:
+    return in_words(f'{count:,} "{label}"' for label, count in study.class_counts.items())
+
+
+def events_phrase(study: ValidatedStudy, noun: str = "event") -> str:
+    events, column = study.events or 0, listing([study.outcome.column])
+    return (
+        f", {counted(events, noun)} ({percent(events / study.n)}). "
+        f"The {noun} is {listing([study.outcome.event])} in column {column}"
+    )
+
+
+def performance_item(study: ValidatedStudy) -> str:
+    return (
+        f"On {study.performance.n:,} held-out rows, AUC {interval(study.performance.auc)} and "
+        f"log loss {interval(study.performance.log_loss)}. See Performance."
+    )

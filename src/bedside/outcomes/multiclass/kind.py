@@ -1,0 +1,142 @@
+"""One of several classes that have no order."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from bedside.arrays import Floats, Integers
+from bedside.errors import InputError, counted, listing
+from bedside.learners.findings import Fitted
+from bedside.metrics.assessment import Plan
+from bedside.outcomes.binary.held_out import validation_warnings
+from bedside.outcomes.classes import ClassKind
+from bedside.outcomes.design import Design
+from bedside.outcomes.findings import Validated, ValidatedStudy
+from bedside.outcomes.kind import Account, Options, Outcome
+from bedside.outcomes.multiclass import measures, report
+from bedside.studies.cautions import few_events
+from bedside.studies.study import OutcomeRecord
+from bedside.tables import Table, outcome_classes
+from bedside.tables.categories import category_key
+from bedside.targets import Classes, Target
+from bedside.validation.fold_auc import fold_auc
+from bedside.validation.held_out import HeldOut
+from bedside.validation.learning import CurveFit, mean_auc, mean_of
+from bedside.validation.refits import Refit
+from bedside.validation.sample import Sample
+from bedside.validation.scheme import FEWEST_OF_A_STRATUM, Scheme
+
+MOST_CLASSES = 20
+
+
+class Multiclass(ClassKind):
+    plain = "ridge"
+    refusals: ClassVar = {"thresholds": "--thresholds needs an outcome with two classes."}
+    bootstraps = False
+
+    def suits(self, table: Table, column: str, options: Options) -> bool:
+        binary = options.positive is not None or getattr(options, "unlabelled", False)
+        return not binary and len(outcome_classes(table, column).labels) > 2
+
+    def read(self, table: Table, column: str, options: Options) -> Outcome:
+        classes = outcome_classes(table, column)
+        if len(classes.labels) > MOST_CLASSES:
+            raise InputError(
+                f"{table.origin.name}, column {listing([column])}: the outcome has "
+                f"{len(classes.labels):,} values, and at most {MOST_CLASSES} classes can be "
+                "modelled. Name the right column with --outcome."
+            )
+        rarest = int(classes.counts.argmin())
+        if classes.counts[rarest] < FEWEST_OF_A_STRATUM:
+            label = listing([classes.labels[rarest]])
+            raise InputError(
+                f"{table.where(int((classes.codes == rarest).argmax()), column)}: the outcome "
+                f"holds {listing(classes.labels, 10)}, and {label} is in only "
+                f"{counted(int(classes.counts[rarest]), 'row')}, where a class needs "
+                f"{FEWEST_OF_A_STRATUM}. Correct it, or pass --missing {label} to leave it out."
+            )
+        return _coded(OutcomeRecord(column, "multiclass", classes.labels), classes.codes)
+
+    def read_alike(self, table: Table, record: OutcomeRecord, options: Options) -> Outcome:
+        column = table.find(record.column, "--test")
+        classes = outcome_classes(table, column)
+        if set(map(category_key, classes.labels)) != set(map(category_key, record.labels)):
+            raise InputError(
+                f"--test: {table.origin.name}, column {listing([column])} holds "
+                f"{listing(classes.labels)}, but the classes are {listing(record.labels)}."
+            )
+        place = {category_key(label): code for code, label in enumerate(record.labels)}
+        places = [place[category_key(label)] for label in classes.labels]
+        return _coded(record, np.array([*places, -1])[classes.codes])
+
+    def validate(
+        self, design: Design, held: HeldOut, refits: Sequence[Refit], final: Fitted, plan: Plan
+    ) -> Validated:
+        return measures.of_several_classes(design, held, plan)
+
+    def held_out_score(self, held: HeldOut, name: str) -> float:
+        each = (held.any_of([label]) for label in range(held.y.max() + 1))
+        return float(np.mean([fold_auc(one, name).value for one in each]))
+
+    def fit_warnings(
+        self, design: Design, found: Validated, held: HeldOut, validation: Scheme
+    ) -> Iterator[str]:
+        labels, counts = design.outcome.labels, np.bincount(held.y[held.tested])
+        yield (
+            f"The outcome has {len(labels)} classes: {listing(labels, 20)}. If one of them means "
+            "unknown, declare it with --missing."
+        )
+        if few_events(rarest := int(counts.min()), int(counts.sum())):
+            yield (
+                f"The rarest class has only {counted(rarest, 'row')} to be judged "
+                "on, so its estimates are imprecise and their intervals approximate."
+            )
+        yield from validation_warnings(design, found, validation.method)
+
+    def fit_account(self, study: ValidatedStudy) -> Account:
+        return report.fit_account(study)
+
+    def outcome_columns(
+        self, record: OutcomeRecord, target: Target, predictions: Floats
+    ) -> dict[str, Any]:
+        return {
+            "outcome": pl.Series(record.labels).gather(target.y),
+            "risk": predictions[np.arange(len(target)), target.y],
+            **self.prediction_columns(record.labels, predictions, "risk"),
+        }
+
+    def curve_measures(self, target: Target, predictions: Floats) -> CurveFit:
+        outcomes = np.eye(predictions.shape[1], dtype=bool)[target.y]
+        errors = np.square(predictions - outcomes).sum(axis=1)
+        return CurveFit(mean_auc(outcomes.T, predictions.T), mean_of(errors))
+
+    def null_brier(self, target: Target) -> float:
+        return float(1 - np.square(target.null_predictions(1)).sum())
+
+    def curve_limits(self, sample: Sample, counts: Integers) -> Iterator[str]:
+        yield (
+            f"The outcome has {counts.shape[1]} classes, so the AUC is the mean of each against "
+            "the rest, and the Brier score their sum. The calibration slope and the "
+            "Hosmer-Lemeshow test need an outcome with two classes."
+        )
+
+    def is_sound(self, labels: Sequence[str], prediction: Floats) -> bool:
+        return (
+            prediction.shape == (1, len(labels)) and 0 <= prediction.min() <= prediction.max() <= 1
+        )
+
+    def prediction_columns(
+        self, labels: Sequence[str], predictions: Floats, name: str
+    ) -> dict[str, Floats]:
+        return {
+            f"{name}_{label}": risks for label, risks in zip(labels, predictions.T, strict=True)
+        }
+
+    def patient_fields(self, labels: Sequence[str], prediction: Any) -> dict[str, Any]:
+        return {"risks": dict(zip(labels, prediction, strict=True))}
+
+
+def _coded(record: OutcomeRecord, codes: Integers) -> Outcome:
+    return Outcome(record, Classes(codes, count=len(record.labels)), codes >= 0)

@@ -1,0 +1,20 @@
+"""The kinds of outcome by name. Reading this table imports none of them."""
+
+from typing import TYPE_CHECKING
+
+from bedside.errors import choose
+from bedside.fitted.method import Method
+
+if TYPE_CHECKING:
+    from bedside.outcomes.kind import Kind
+
+# Without --kind, the first that suits the column and the options is taken.
+KINDS = {
+    "binary": Method("outcomes.binary.kind.Binary", "an event that happens or does not"),
+    "multiclass": Method("outcomes.multiclass.kind.Multiclass", "one of several classes"),
+}
+_UNLABELLED = Method("outcomes.binary.unlabelled.Unlabelled", "confirmed positives, and the rest")
+
+
+def kind_named(name: str, unlabelled: object = False) -> "Kind":
+    return (_UNLABELLED if unlabelled else choose(KINDS, name, "--kind")).make()
