@@ -6,7 +6,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bedside.metrics.survival import accuracy, concordance, curves, decisions, group_tests
+from bedside.metrics.survival import (
+    accuracy,
+    calibration,
+    concordance,
+    curves,
+    decisions,
+    group_tests,
+)
 from bedside.metrics.survival.censoring import known_outcomes
 from bedside.metrics.survival.risk_sets import risk_sets
 
@@ -152,3 +159,17 @@ def test_gray(shared, name, column):
     swapped = sets.with_status(np.array([0, 2, 1])[sets.status])
     found = [group_tests.gray(cause, groups).statistic for cause in (sets, swapped)]
     assert found == close(r["statistic"])
+
+
+@both_files
+@both_models
+def test_calibration(shared, name, model):
+    columns, sets, r = predictions(shared, name)
+    expected = r["models"][model]
+    line = expected["calibration_slope"]
+    slope = calibration.calibration_slope(sets, columns[model], r["horizon"])
+    assert with_error(slope) == close([line["slope"], line["se"]], 1e-6)
+    curve = calibration.calibration_curve(sets, columns[model], r["horizon"])
+    for key in ("ici", "e50", "e90", "emax"):
+        gap = expected["spline_calibration"]["censored_at_horizon"][key]
+        assert getattr(curve, key).value == close(gap, 1e-6)

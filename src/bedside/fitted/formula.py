@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from bedside.arrays import Floats, Integers
+from bedside.solvers.spline_terms import spline_terms
 
 Matrix = Any
 """Rows by terms: a dense array, or a SciPy sparse one where there is text."""
@@ -130,15 +131,6 @@ class SplineBasis(Formula):
         X = dense(X)
         bends = [spline_terms(X[:, j], k) for j, k in zip(self.columns, self.knots, strict=True)]
         return np.hstack([X, *bends])
-
-
-def spline_terms(x: Floats, knots: Floats) -> Floats:
-    """Harrell's truncated powers, divided by the squared range of the knots."""
-    excess = np.maximum(x[:, None] - knots, 0)
-    cubes = excess * excess * excess
-    inner, before, last = knots[:-2], knots[-2], knots[-1]
-    tail = (cubes[:, -1:] * (before - inner) - cubes[:, -2:-1] * (last - inner)) / (last - before)
-    return (cubes[:, :-2] + tail) / (last - knots[0]) ** 2
 
 
 @dataclass(frozen=True, eq=False)

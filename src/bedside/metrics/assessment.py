@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -139,7 +140,7 @@ def _assess(
     return Assessment(models, with_holm(comparisons))
 
 
-def with_holm(comparisons: list[Comparison]) -> tuple[Comparison, ...]:
+def with_holm(comparisons: list[Any]) -> tuple[Any, ...]:
     adjusted = holm(np.array([pair.p for pair in comparisons]))
     return tuple(replace(c, p_holm=float(p)) for c, p in zip(comparisons, adjusted, strict=True))
 
@@ -168,7 +169,7 @@ def _compare(
         brier = _mean((1 - one) ** 2 - (1 - other) ** 2, weights)
         if all(math.isfinite(model.log_loss.value) for model in pair):
             log_loss = _mean(surprise(one) - surprise(other), weights)
-    z = _z(change, error)
+    z = z_of(change, error)
     difference = normal_interval(change, error, -1, 1)
     return Comparison(first, second, difference, z, two_sided_p(z), math.nan, brier, log_loss)
 
@@ -183,7 +184,7 @@ def _resampled(
         known = math.isfinite(estimate.value)
         return percentile_interval(estimate.value, change(measure)) if known else estimate
 
-    z = _z(pair.auc_difference.value, bootstrap.spread(change("auc"))) if by_patient else pair.z
+    z = z_of(pair.auc_difference.value, bootstrap.spread(change("auc"))) if by_patient else pair.z
     return replace(
         pair,
         auc_difference=interval(pair.auc_difference, "auc"),
@@ -194,7 +195,7 @@ def _resampled(
     )
 
 
-def _z(change: float, error: float) -> float:
+def z_of(change: float, error: float) -> float:
     """Models that rank alike do not differ. Any other change without spread cannot be tested."""
     if error > 1e-14:
         return change / error

@@ -52,7 +52,7 @@ def measure_ranking(
         youden=None if math.isnan(best) else youden,
         thresholds=tuple(chosen),
         ranking=discrimination.ranking_curve(counts),
-        histogram=_histogram(counts, top),
+        histogram=histogram(counts, top),
     )
 
 
@@ -90,19 +90,19 @@ def measure_risks(counts: Tally, ranking: Performance, top: float) -> Performanc
         deciles=deciles,
         fixed_bins=fixed_bins,
         smooth=curve,
-        decision=decision_curve(counts, _decision_thresholds(top)),
+        decision=decision_curve(counts, decision_thresholds(top)),
         common_risks=(counts.quantile(0.01), counts.quantile(0.99)),
         **{name: Estimate(value) for name, value in unbounded.items()},  # type: ignore[arg-type]
     )
 
 
-def _decision_thresholds(top: float) -> Floats:
+def decision_thresholds(top: float) -> Floats:
     """Every whole percent, and finer steps where the risks are low."""
     percents = np.arange(100) / 100
     return np.union1d(percents, np.round(percents * top, 12)) if top < 0.5 else percents
 
 
-def _histogram(counts: Tally, top: float | None) -> Histogram:
+def histogram(counts: Tally, top: float | None) -> Histogram:
     low, high = (0, top) if top is not None else (counts.quantile(0.001), counts.quantile(0.999))
     margin = 0 if high > low else max(abs(low) * 0.01, 0.5)
     shares = np.linspace(0, 1, 51 if counts.unweighted.total >= 2000 else 21)

@@ -9,14 +9,14 @@ from bedside.metrics.influence import Linearised
 from bedside.metrics.survival.risk_sets import (
     CENSORED,
     EVENT,
-    RiskSets,
+    LifeTable,
     just_before,
     share,
     sum_after,
 )
 
 
-def uncensored(sets: RiskSets) -> Floats:
+def uncensored(sets: LifeTable) -> Floats:
     """Kaplan-Meier's chance of still being followed after each time. Events leave first."""
     return np.cumprod(1 - share(sets.censored, sets.staying + sets.censored))
 
@@ -25,7 +25,7 @@ def uncensored(sets: RiskSets) -> Floats:
 class KnownOutcomes:
     """Who had the event by a horizon, and the weights that make up for those not known."""
 
-    sets: RiskSets
+    sets: LifeTable
     horizon: float
     cases: Flags
     lost: Flags
@@ -57,8 +57,8 @@ class KnownOutcomes:
         return terms + sets.weights * (self.lost * later[sets.place] - expected[sets.place])
 
 
-def known_outcomes(sets: RiskSets, horizon: float) -> KnownOutcomes:
-    """Follow-up must reach the horizon; see `RiskSets.reaches`.
+def known_outcomes(sets: LifeTable, horizon: float) -> KnownOutcomes:
+    """Follow-up must reach the horizon; see `LifeTable.reaches`.
 
     A row censored exactly at the horizon counts as lost, as in R, unless no row is followed longer.
     The curve of censoring then falls to 0, and those rows are the only ones known to be free of
@@ -74,6 +74,6 @@ def known_outcomes(sets: RiskSets, horizon: float) -> KnownOutcomes:
     return KnownOutcomes(sets, horizon, sets.ended(EVENT, horizon), lost, weights)
 
 
-def uncensored_before(sets: RiskSets) -> Floats:
+def uncensored_before(sets: LifeTable) -> Floats:
     """For each row, the chance of having been followed up to its time. It is never 0."""
     return just_before(uncensored(sets), 1)[sets.place]

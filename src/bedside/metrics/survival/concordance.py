@@ -12,16 +12,16 @@ from bedside.arrays import Floats, Integers
 from bedside.jit import kernel
 from bedside.metrics.influence import Linearised, unknown
 from bedside.metrics.survival.censoring import uncensored, uncensored_before
-from bedside.metrics.survival.risk_sets import COMPETING, EVENT, RiskSets, share
+from bedside.metrics.survival.risk_sets import COMPETING, EVENT, LifeTable, share
 
 
-def harrell_c(sets: RiskSets, scores: Floats, horizon: float) -> Linearised:
+def harrell_c(sets: LifeTable, scores: Floats, horizon: float) -> Linearised:
     """Every pair counts alike. With competing events it is the C of Wolbers and others (2009)."""
     cases = sets.weights * sets.ended(EVENT, horizon)
     return _index(sets, _pairs(_turns(sets), _ranks(scores), cases, sets.weights))
 
 
-def uno_c(sets: RiskSets, scores: Floats, horizon: float) -> Linearised:
+def uno_c(sets: LifeTable, scores: Floats, horizon: float) -> Linearised:
     """Pairs are weighted for censoring, by weights that the standard error takes as known.
 
     With competing events it is the weighted C of Wolbers and others (2014).
@@ -41,7 +41,7 @@ def _ranks(scores: Floats) -> Integers:
     return np.unique(scores, return_inverse=True)[1]
 
 
-def _turns(sets: RiskSets) -> Integers:
+def _turns(sets: LifeTable) -> Integers:
     """The order of leaving: at one time events go first, and competing events never go."""
     turns = 2 * sets.place + (sets.status != EVENT)
     return np.where(sets.status == COMPETING, 2 * sets.times.size, turns)
@@ -57,7 +57,7 @@ def _pairs(turns: Integers, ranks: Integers, cases: Floats, others: Floats) -> F
     return as_case + _met_before(order, turns, ranks.max() - ranks, others, cases)
 
 
-def _index(sets: RiskSets, pairs: Floats) -> Linearised:
+def _index(sets: LifeTable, pairs: Floats) -> Linearised:
     concordant, total = pairs.sum(axis=1) / 2
     if not total:
         return unknown(sets.place.size)

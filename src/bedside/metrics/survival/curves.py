@@ -15,7 +15,7 @@ from bedside.metrics.survival.risk_sets import (
     CENSORED,
     EVENT,
     ROUNDING,
-    RiskSets,
+    LifeTable,
     just_before,
     share,
     sum_after,
@@ -44,12 +44,12 @@ class IncidenceCurve:
         return IncidenceCurve(self.time[kept], self.risk[kept], self.low[kept], self.high[kept])
 
 
-def event_free(sets: RiskSets) -> Floats:
+def event_free(sets: LifeTable) -> Floats:
     """Kaplan-Meier's chance of no event of any kind, at each of the times."""
     return np.cumprod(1 - share(sets.events + sets.competing, sets.at_risk))
 
 
-def incidence(sets: RiskSets) -> Floats:
+def incidence(sets: LifeTable) -> Floats:
     """The risk of the event at each of the times."""
     free = event_free(sets)
     if not sets.has_competing:
@@ -57,7 +57,7 @@ def incidence(sets: RiskSets) -> Floats:
     return np.cumsum(just_before(free, 1) * share(sets.events, sets.at_risk))
 
 
-def observed_risk(sets: RiskSets, horizon: float) -> Linearised:
+def observed_risk(sets: LifeTable, horizon: float) -> Linearised:
     """Unknown where follow-up ends before the horizon."""
     if not sets.reaches(horizon):
         return unknown(sets.place.size)
@@ -80,13 +80,13 @@ def risk_estimate(risk: Linearised, units: Integers | None = None) -> Estimate:
     return Estimate(risk.value, float(low), float(high))
 
 
-def incidence_curve(sets: RiskSets) -> IncidenceCurve:
+def incidence_curve(sets: LifeTable) -> IncidenceCurve:
     """With pointwise log-log intervals, for rows that are independent."""
     risk = incidence(sets)
     return IncidenceCurve(sets.times, risk, *_log_log(risk, _standard_errors(sets, risk)))
 
 
-def median_follow_up(sets: RiskSets) -> Estimate:
+def median_follow_up(sets: LifeTable) -> Estimate:
     """By the reverse Kaplan-Meier method, with the log interval of R's `survfit`."""
     reverse = sets.with_status((sets.status == CENSORED).astype(np.int64))
     ended = incidence(reverse)
@@ -105,7 +105,7 @@ class _Derivative:
     """At each time, of any row that is followed beyond it."""
 
 
-def _derivatives(sets: RiskSets, risk: Floats) -> tuple[_Derivative, _Derivative]:
+def _derivatives(sets: LifeTable, risk: Floats) -> tuple[_Derivative, _Derivative]:
     """The risk at t changes with a row's weight by `level` - risk(t) × `tilt`."""
     own = share(just_before(event_free(sets), 1), sets.at_risk)
     per_survivor = share(np.ones(risk.size), sets.staying + sets.censored)
@@ -118,7 +118,7 @@ def _derivatives(sets: RiskSets, risk: Floats) -> tuple[_Derivative, _Derivative
     return _Derivative(level[place] + jump, level), _Derivative(tilt[place] + leaving, tilt)
 
 
-def _standard_errors(sets: RiskSets, risk: Floats) -> Floats:
+def _standard_errors(sets: LifeTable, risk: Floats) -> Floats:
     """The infinitesimal jackknife at every time at once."""
     level, tilt = _derivatives(sets, risk)
     squares = sets.weights**2

@@ -11,7 +11,7 @@ from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.metrics.influence import Linearised
 from bedside.metrics.survival.censoring import KnownOutcomes
 from bedside.metrics.survival.curves import incidence, observed_risk, risk_estimate
-from bedside.metrics.survival.risk_sets import RiskSets
+from bedside.metrics.survival.risk_sets import LifeTable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,23 @@ class HorizonCutpoint:
     net_benefit: Estimate
 
 
-def net_benefit(sets: RiskSets, risks: Floats, horizon: float, threshold: float) -> Linearised:
+@dataclass(frozen=True, eq=False)
+class NetBenefits:
+    """Beside treating everyone; treating no one scores 0."""
+
+    threshold: Floats
+    net_benefit: Floats
+    treat_all: Floats
+
+
+def decision_curve(
+    sets: LifeTable, risks: Floats, horizon: float, thresholds: Floats
+) -> NetBenefits:
+    everyone = (observed_risk(sets, horizon).value - thresholds) / (1 - thresholds)
+    return NetBenefits(thresholds, net_benefits(sets, risks, horizon, thresholds), everyone)
+
+
+def net_benefit(sets: LifeTable, risks: Floats, horizon: float, threshold: float) -> Linearised:
     """From the observed risk of those called positive (Vickers and others 2008).
 
     It is unknown if their follow-up ends before the horizon.
@@ -42,7 +58,7 @@ def net_benefit(sets: RiskSets, risks: Floats, horizon: float, threshold: float)
     return Linearised(called.value * gain, change)
 
 
-def net_benefits(sets: RiskSets, risks: Floats, horizon: float, thresholds: Floats) -> Floats:
+def net_benefits(sets: LifeTable, risks: Floats, horizon: float, thresholds: Floats) -> Floats:
     """The values alone, at rising thresholds."""
     # Only the order of leaving matters, so the times between two events are pooled.
     passed = sets.passed(horizon)
@@ -57,14 +73,14 @@ def net_benefits(sets: RiskSets, risks: Floats, horizon: float, thresholds: Floa
     for index, count in enumerate(np.searchsorted(-risks[order], -thresholds, side="right")):
         if not count:
             break
-        called = RiskSets(times, place[:count], status[:count], weights[:count])
+        called = LifeTable(times, place[:count], status[:count], weights[:count])
         known = last_time[count - 1] >= horizon or called.reaches(horizon)
         risk = np.r_[0, incidence(called)][called.passed(horizon)] if known else math.nan
         found[index] = called.at_risk[0] * (risk - thresholds[index]) / (1 - thresholds[index])
     return found / weights.sum()
 
 
-def risk_among(sets: RiskSets, rows: Flags, horizon: float) -> Linearised:
+def risk_among(sets: LifeTable, rows: Flags, horizon: float) -> Linearised:
     """The observed risk of some rows, with the influence of all."""
     if not rows.any():
         return influence.unknown(rows.size)

@@ -12,14 +12,14 @@ from bedside.metrics.survival.curves import event_free, incidence
 from bedside.metrics.survival.risk_sets import (
     COMPETING,
     EVENT,
-    RiskSets,
+    LifeTable,
     just_before,
     share,
     sum_after,
 )
 
 
-def log_rank(sets: RiskSets, groups: Integers, units: Integers | None = None) -> ChiSquared:
+def log_rank(sets: LifeTable, groups: Integers, units: Integers | None = None) -> ChiSquared:
     """Compares the hazards of the event; a competing event censors. Groups count from 0.
 
     With sampling weights, or `units` that number the patients, the variance is a sandwich.
@@ -34,7 +34,7 @@ def log_rank(sets: RiskSets, groups: Integers, units: Integers | None = None) ->
     return _chi_squared(_excess(sets, parts, shares), variance)
 
 
-def gray(sets: RiskSets, groups: Integers, units: Integers | None = None) -> ChiSquared:
+def gray(sets: LifeTable, groups: Integers, units: Integers | None = None) -> ChiSquared:
     """Compares the cumulative incidences of the event (Gray 1988). Otherwise as `log_rank`."""
     parts = _split(sets, groups)
     if sets.sampling_weights is not None or units is not None:
@@ -44,26 +44,26 @@ def gray(sets: RiskSets, groups: Integers, units: Integers | None = None) -> Chi
     return _chi_squared(excess, _gray_variance(sets, parts))
 
 
-def _split(sets: RiskSets, groups: Integers) -> list[RiskSets]:
+def _split(sets: LifeTable, groups: Integers) -> list[LifeTable]:
     """Each group, on the times of all."""
     members = (groups == group for group in range(groups.max() + 1))
-    return [RiskSets(sets.times, sets.place[m], sets.status[m], sets.weights[m]) for m in members]
+    return [LifeTable(sets.times, sets.place[m], sets.status[m], sets.weights[m]) for m in members]
 
 
-def _excess(sets: RiskSets, parts: list[RiskSets], shares: Floats) -> Floats:
+def _excess(sets: LifeTable, parts: list[LifeTable], shares: Floats) -> Floats:
     return np.array([part.events.sum() for part in parts]) - shares @ sets.events
 
 
-def _followed(part: RiskSets) -> Floats:
+def _followed(part: LifeTable) -> Floats:
     """How many would be at risk at each time, had no one had an event."""
     return share(part.at_risk, just_before(event_free(part), 1))
 
 
-def _yet_to_have_event(part: RiskSets) -> Floats:
+def _yet_to_have_event(part: LifeTable) -> Floats:
     return _followed(part) * (1 - just_before(incidence(part), 0))
 
 
-def _gray_variance(sets: RiskSets, parts: list[RiskSets]) -> Floats:
+def _gray_variance(sets: LifeTable, parts: list[LifeTable]) -> Floats:
     """Each group's events and competing events move the scores at once and through later times."""
     followed = np.array([_followed(part) for part in parts])
     everyone = followed.sum(axis=0)
@@ -89,7 +89,7 @@ def _gray_variance(sets: RiskSets, parts: list[RiskSets]) -> Floats:
 
 
 def _robust(
-    sets: RiskSets, parts: list[RiskSets], groups: Integers, units: Integers | None
+    sets: LifeTable, parts: list[LifeTable], groups: Integers, units: Integers | None
 ) -> ChiSquared:
     """The score test with the variance of its residuals. Censoring is taken as known."""
     at_risk = np.array([_yet_to_have_event(part) for part in parts])

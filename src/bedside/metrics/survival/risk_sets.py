@@ -13,7 +13,7 @@ ROUNDING = 1.5e-8
 
 
 @dataclass(frozen=True, eq=False)
-class RiskSets:
+class LifeTable:
     """The distinct `times` in rising order, and for each row its `place` among them."""
 
     times: Floats
@@ -75,17 +75,17 @@ class RiskSets:
         last = followed[-1]
         return bool(self.times[last] >= horizon * (1 - ROUNDING) or not self.censored[last])
 
-    def take(self, rows: Flags | Integers) -> "RiskSets":
+    def take(self, rows: Flags | Integers) -> "LifeTable":
         place = self.place[rows]
         kept = np.bincount(place, minlength=self.times.size) > 0
         weights = None if self.sampling_weights is None else self.sampling_weights[rows]
-        return RiskSets(self.times[kept], (np.cumsum(kept) - 1)[place], self.status[rows], weights)
+        return LifeTable(self.times[kept], (np.cumsum(kept) - 1)[place], self.status[rows], weights)
 
-    def with_status(self, status: Integers) -> "RiskSets":
+    def with_status(self, status: Integers) -> "LifeTable":
         return replace(self, status=status)
 
 
-def risk_sets(time: Floats, status: Integers, weights: Floats | None = None) -> RiskSets:
+def risk_sets(time: Floats, status: Integers, weights: Floats | None = None) -> LifeTable:
     """`status` is 0 for censored, 1 for the event and 2 for a competing event."""
     times, place = np.unique(np.asarray(time, dtype=np.float64), return_inverse=True)
     # A short time is often a difference of long ones, and so carries their rounding.
@@ -93,7 +93,7 @@ def risk_sets(time: Floats, status: Integers, weights: Floats | None = None) -> 
     starts = np.r_[True, np.diff(times) > ROUNDING * scale][: times.size]
     if not starts.all():
         times, place = times[starts], (np.cumsum(starts) - 1)[place]
-    return RiskSets(times, place, np.asarray(status, dtype=np.int64), weights)
+    return LifeTable(times, place, np.asarray(status, dtype=np.int64), weights)
 
 
 def sum_after(values: Floats) -> Floats:

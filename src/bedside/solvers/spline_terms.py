@@ -1,0 +1,14 @@
+"""The curved terms of a restricted cubic spline."""
+
+import numpy as np
+
+from bedside.arrays import Floats
+
+
+def spline_terms(x: Floats, knots: Floats) -> Floats:
+    """Harrell's truncated powers, divided by the squared range of the knots."""
+    excess = np.maximum(x[:, None] - knots, 0)
+    cubes = excess * excess * excess
+    inner, before, last = knots[:-2], knots[-2], knots[-1]
+    tail = (cubes[:, -1:] * (before - inner) - cubes[:, -2:-1] * (last - inner)) / (last - before)
+    return (cubes[:, :-2] + tail) / (last - knots[0]) ** 2
