@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.errors import InputError
-from bedside.fitted.formula import LOGISTIC, Formula, Linear, Matrix, SplineBasis, chain
-from bedside.learners.base import Learner, refuse_too_many_cells
-from bedside.preparation.splines import spline_basis
+from bedside.fitted.formula import LOGISTIC, Formula, Linear, Matrix, chain
+from bedside.learners.base import Learner
+from bedside.learners.bending import Bent, refuse_too_many_for_splines
 from bedside.preparation.tuning import PATIENCE, held_out_losses, inner_folds, ridge_penalties
 from bedside.solvers.ridge import RidgeProblem
 from bedside.solvers.standardised import Standardised
@@ -18,10 +17,6 @@ if TYPE_CHECKING:
     from bedside.solvers.lasso import LassoProblem
 
 RIDGE = "ridge logistic regression"
-
-_MOST_SPLINE_TERMS = 2_000
-# A curved term is expected to be this large beside a straight one, so it is penalised more.
-_BEND = 0.4
 
 
 class Penalised(Learner):
@@ -127,36 +122,12 @@ class SplineLogistic(Penalised):
         self.knots = knots
 
     def check_size(self, rows: int, terms: int) -> None:
-        refuse_too_many_cells(rows, terms)
-        if terms > _MOST_SPLINE_TERMS:
-            raise InputError(
-                f"Splines take at most {_MOST_SPLINE_TERMS:,} terms, not {terms:,}. "
-                "Pass --select to keep fewer columns, or choose --model ridge."
-            )
+        refuse_too_many_for_splines(rows, terms)
 
     def _learn(
         self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
     ) -> Formula:
-        basis = spline_basis(X, self.knots)
-        terms = basis(X)
-        mixing = _bends(terms, basis)
-        scaled = Standardised(terms @ mixing)
-        scaled.factor[X.shape[1] :] *= _BEND
-        linear = self._tuned(RidgeProblem(scaled, y, weights), ridge_penalties(scaled), y, groups)
-        return chain(basis, Linear(mixing @ linear.weights, linear.intercept), LOGISTIC)
-
-
-def _bends(terms: Floats, basis: SplineBasis) -> Floats:
-    """A matrix that makes each curved term uncorrelated with its column's simpler terms.
-
-    Truncated powers are nearly collinear, so a penalty on them would hardly let a curve bend.
-    """
-    mixing = np.eye(terms.shape[1])
-    start = terms.shape[1] - sum(knots.size - 2 for knots in basis.knots)
-    for column, knots in zip(basis.columns, basis.knots, strict=True):
-        own = np.r_[column, start : start + knots.size - 2]
-        start += knots.size - 2
-        covariance = np.cov(terms[:, own], rowvar=False)
-        factor = np.linalg.cholesky(covariance + 1e-9 * np.diag(covariance.diagonal()))
-        mixing[np.ix_(own, own)] = np.linalg.inv(factor / factor.diagonal()).T
-    return mixing
+        bent = Bent.of(X, self.knots)
+        problem = RidgeProblem(bent.scaled, y, weights)
+        linear = self._tuned(problem, ridge_penalties(bent.scaled), y, groups)
+        return chain(bent.formula(linear), LOGISTIC)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from bedside.arrays import Floats, Integers
-from bedside.solvers.newton import Iterate, minimise, newton_step
+from bedside.solvers.newton import Descent, Iterate, minimise, newton_step
 
 _MOST_STEPS = 100
 _TOLERANCE = 1e-9
@@ -46,18 +46,20 @@ def fit_ordinal(
     # What is left of a constant column is rounding error, which must not be scaled up.
     scale[scale <= 1e-12 * np.abs(centre)] = np.inf
     design /= scale
-    problem = _Problem(
+    problem = OrdinalProblem(
         design,
         np.append(levels, np.arange(n_levels)),
         np.append(weights, np.full(n_levels, prior)),
         penalty,
     )
-    slopes, cuts = problem.split(_best(problem))
+    slopes, cuts = problem.split(best_ordinal(problem).last.parameters)
     return OrdinalFit(slopes / scale, cuts + (slopes / scale) @ centre)
 
 
 @dataclass(frozen=True)
-class _Problem:
+class OrdinalProblem:
+    """Its parameters are the slopes, then the cuts. Every level must occur."""
+
     design: Floats
     levels: Integers
     weights: Floats
@@ -86,6 +88,18 @@ class _Problem:
         likelihood += self.by_level(1.0) @ np.log(-np.expm1(-widths))
         return float(self.penalty / 2 * slopes @ slopes - likelihood)
 
+    def row_gradients(self, parameters: Floats) -> Floats:
+        """What each row adds to the gradient of the loss, the penalty apart."""
+        lower, upper, widths = self._margins(parameters)
+        below, above = expit(lower), expit(-upper)
+        squeeze = (np.exp(-widths) / -np.expm1(-widths))[self.levels]
+        of_cuts = np.zeros((len(self.levels), len(widths) + 1))
+        rows = np.arange(len(self.levels))
+        of_cuts[rows, self.levels] = below + squeeze
+        of_cuts[rows, self.levels + 1] = -above - squeeze
+        of_slopes = self.design * (above - below)[:, None]
+        return np.hstack([of_slopes, of_cuts[:, 1:-1]]) * self.weights[:, None]
+
     def derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
         lower, upper, widths = self._margins(parameters)
         slopes, cuts = self.split(parameters)
@@ -112,10 +126,13 @@ class _Problem:
         return gradient, np.block([[among_slopes, mixed.T], [mixed, among_cuts]])
 
 
-def _best(problem: _Problem) -> Floats:
-    counts = problem.by_level(1.0)
-    cuts = logit(np.cumsum(counts)[:-1] / counts.sum())
-    start = np.append(np.zeros(problem.design.shape[1]), cuts)
+def best_ordinal(
+    problem: OrdinalProblem, start: Floats | None = None, tolerance: float = _TOLERANCE
+) -> Descent[None]:
+    if start is None:
+        counts = problem.by_level(1.0)
+        cuts = logit(np.cumsum(counts)[:-1] / counts.sum())
+        start = np.append(np.zeros(problem.design.shape[1]), cuts)
 
     def at(parameters: Floats) -> tuple[float, None]:
         return problem.loss(parameters), None
@@ -125,5 +142,4 @@ def _best(problem: _Problem) -> Floats:
         step, gain = newton_step(gradient, hessian + 1e-10 * np.eye(len(gradient)))
         return step, gain / (1 + here.loss)
 
-    descent = minimise(at, propose, start, tolerance=_TOLERANCE, most_steps=_MOST_STEPS)
-    return descent.last.parameters
+    return minimise(at, propose, start, tolerance=tolerance, most_steps=_MOST_STEPS)
