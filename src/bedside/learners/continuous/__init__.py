@@ -1,0 +1,1 @@
+"""Models of an amount, as scikit-learn regressors."""
