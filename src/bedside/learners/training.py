@@ -74,8 +74,6 @@ class TrainingRows:
         edges = np.quantile(self.y, np.arange(1, _STRATA) / _STRATA)
         return stratified_folds(edges.searchsorted(self.y), _FOLDS, generator(seed), self.groups)
 
-    def sandwich(self, influence: Floats) -> Floats:
-        """The covariance of R's survey package, from what each row adds to each estimate."""
-        units = np.arange(len(self)) if self.groups is None else self.groups
-        sums = np.array([np.bincount(units, column) for column in influence.T], dtype=float)
-        return sums @ sums.T * self.units / (self.units - 1)
+    def robust_df(self, coefficients: int) -> int:
+        """Of Student's t, for intervals from the sandwich, as in R's survey package."""
+        return max(self.units - coefficients, 1)

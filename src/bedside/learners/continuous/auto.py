@@ -39,6 +39,7 @@ class AutoAmount(AmountLearner):
         members: dict[str, AmountLearner] = {"ridge": RidgeAmount(random_state=self.random_state)}
         if is_too_wide_to_bend(rows):
             self.notes_.append(RIDGE_ALONE)
+            self.method_used_ = "ridge regression"
         else:
             members["splines"] = SplineAmount(random_state=self.random_state)
             members["boosting"] = BoostedAmount(depths=[3], random_state=self.random_state)

@@ -29,7 +29,6 @@ class AmountLearner(RegressorMixin, FormulaLearner):
 
     _takes_weights = True
     random_state: int
-    parameters_: int | None
 
     def fit(
         self,
@@ -41,7 +40,7 @@ class AmountLearner(RegressorMixin, FormulaLearner):
         """`weights` are sampling weights. Rows that share a value of `groups` are never parted."""
         matrix, amounts = self._validated(X, y=y, y_numeric=True)
         self.check_size(*matrix.shape)
-        self.notes_, self.tuning_, self.parameters_ = [], {}, None
+        self.notes_, self.tuning_, self.parameters_, self.method_used_ = [], {}, None, None
         self.formula_ = self._learn(TrainingRows.of(matrix, amounts, groups, weights))
         return self
 

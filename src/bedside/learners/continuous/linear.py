@@ -14,6 +14,7 @@ from bedside.learners.continuous.penalised import RidgeAmount
 from bedside.learners.findings import Coefficients
 from bedside.learners.logistic import MOST_TERMS, DesignMatrix
 from bedside.learners.training import TrainingRows
+from bedside.solvers.sandwich import sandwich
 
 # The classical interval survives mild faults, so it is given up only on strong evidence.
 _STRONG_EVIDENCE = 0.001
@@ -51,8 +52,8 @@ class LeastSquares(AmountLearner):
         if rows.is_simple_sample:
             covariance, method = inverse * squares / df, "t intervals"
         else:
-            covariance, method = rows.sandwich(pull * residuals[:, None]), rows.covariance_method
-            df = max(rows.units - design.kept.size, 1) if rows.groups is None else rows.units - 1
+            covariance = sandwich(inverse, weighted * residuals[:, None], rows.groups)
+            method, df = rows.covariance_method, rows.robust_df(design.kept.size)
         covariance = to_own_units @ covariance @ to_own_units.T
         own = to_own_units @ solution
         likelihood = _log_likelihood(squares, len(rows)) if rows.is_simple_sample else math.nan
@@ -88,6 +89,7 @@ class LeastSquares(AmountLearner):
             f"Least squares cannot be fitted to {rows.X.shape[1]:,} terms with these rows, so "
             "ridge regression stands in for it."
         )
+        self.method_used_ = "ridge regression"
         ridge = RidgeAmount(random_state=self.random_state)
         ridge.fit(rows.X, rows.y, rows.groups, rows.weights)
         self.coefficients_, self.parameters_ = ridge.coefficients_, ridge.parameters_

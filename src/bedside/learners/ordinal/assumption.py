@@ -11,6 +11,7 @@ from bedside.learners.logistic import DesignMatrix
 from bedside.learners.training import TrainingRows
 from bedside.metrics.grouped_calibration import ChiSquared
 from bedside.solvers.logistic import fit_logistic, information
+from bedside.solvers.sandwich import sandwich
 
 MOST_COEFFICIENTS = 1_000
 # A cut with fewer rows than this on one side cannot support a regression of its own.
@@ -81,7 +82,7 @@ def cut_regressions(rows: TrainingRows) -> CutRegressions | None:
     else:
         residuals = rows.weights * (np.less_equal.outer(cuts, rows.y) - np.array(risks))
         influence = [pull * own[:, None] for pull, own in zip(pulls, residuals, strict=True)]
-        covariance = rows.sandwich(np.hstack(influence))
+        covariance = sandwich(np.eye(values.size), np.hstack(influence), rows.groups)
     return CutRegressions(np.array(cuts, dtype=np.int64), values, covariance)
 
 

@@ -9,7 +9,7 @@ from bedside.fitted.formula import Formula, Mean, chain
 from bedside.learners.continuous.auto import RIDGE_ALONE, is_too_wide_to_bend
 from bedside.learners.continuous.boosting import BoostedAmount
 from bedside.learners.ordinal.base import GradeLearner
-from bedside.learners.ordinal.proportional_odds import RidgeOdds, SplineOdds
+from bedside.learners.ordinal.proportional_odds import RIDGE_ODDS, RidgeOdds, SplineOdds
 from bedside.learners.training import TrainingRows
 
 
@@ -58,6 +58,7 @@ class AutoGrade(GradeLearner):
         members: dict[str, GradeLearner] = {"ridge": RidgeOdds(levels, random_state=seed)}
         if is_too_wide_to_bend(rows):
             self.notes_.append(RIDGE_ALONE)
+            self.method_used_ = RIDGE_ODDS
         else:
             members["splines"] = SplineOdds(levels, random_state=seed)
             members["boosting"] = BoostedOdds(levels, [3], seed)

@@ -24,7 +24,6 @@ class GradeLearner(ClassifierMixin, FormulaLearner):
     _takes_weights = True
     levels: int | None
     random_state: int
-    parameters_: int | None
 
     def fit(
         self,
@@ -42,7 +41,7 @@ class GradeLearner(ClassifierMixin, FormulaLearner):
         rows = TrainingRows.of(matrix, places, groups, weights)
         if not np.ptp(rows.y):
             raise InputError("A model cannot be learnt from rows that hold only one level.")
-        self.notes_, self.tuning_, self.parameters_ = [], {}, None
+        self.notes_, self.tuning_, self.parameters_, self.method_used_ = [], {}, None, None
         self.formula_ = self._learn(rows)
         return self
 

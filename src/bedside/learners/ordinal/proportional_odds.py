@@ -18,8 +18,10 @@ from bedside.learners.ordinal.base import GradeLearner
 from bedside.learners.training import TrainingRows
 from bedside.preparation.tuning import PATIENCE, ridge_penalties
 from bedside.solvers.ordinal import OrdinalFit, best_ordinal
+from bedside.solvers.sandwich import sandwich
 from bedside.solvers.standardised import Standardised
 
+RIDGE_ODDS = "ridge proportional odds regression"
 # Under separation: a penalty that matters little, except where it keeps estimates finite.
 _WEAK_PENALTY = 0.1
 
@@ -55,9 +57,10 @@ class ProportionalOdds(GradeLearner):
         covariance = np.linalg.pinv(problem.derivatives(found)[1], hermitian=True)
         df, likelihood = math.inf, -problem.loss(found)
         if not rows.is_simple_sample:
-            covariance = rows.sandwich(problem.row_gradients(found)[: len(rows)] @ covariance)
-            df = max(rows.units - found.size, 1) if rows.groups is None else rows.units - 1
-            likelihood = math.nan
+            covariance = sandwich(
+                covariance, problem.row_gradients(found)[: len(rows)], rows.groups
+            )
+            df, likelihood = rows.robust_df(found.size), math.nan
 
         cuts, self.parameters_ = self.classes_.size - 1, design.kept.size - 1
         shift, scaling = design.to_own_units[0, 1:], design.to_own_units[1:, 1:]
@@ -78,6 +81,7 @@ class ProportionalOdds(GradeLearner):
             f"Plain proportional odds regression {reason}, so a ridge penalty was added. "
             "Its coefficients have no intervals."
         )
+        self.method_used_ = RIDGE_ODDS
         ridge = RidgeOdds(self.levels, penalties, self.random_state)
         ridge.fit(rows.X, rows.y, rows.groups, rows.weights)
         self.coefficients_, self.parameters_ = ridge.coefficients_, ridge.parameters_
