@@ -10,7 +10,7 @@ import numpy as np
 
 from bedside import progress
 from bedside.arrays import Flags, Floats, Integers
-from bedside.metrics import binning, bootstrap, discrimination, distances, influence, measuring
+from bedside.metrics import binning, bootstrap, discrimination, influence, measuring
 from bedside.metrics.estimate import (
     UNKNOWN,
     Estimate,
@@ -105,16 +105,13 @@ def _assess(
                 if not plan.bootstrap:
                     model = binning.resampled(bins, model, generator(plan.seed, 0, 2))
             elif not plan.bootstrap:
-                # The rows of one bin differ in weight, so the rows themselves are drawn.
                 rows = np.arange(outcome.size)
                 layout = bootstrap.lay_out(
                     outcome, scores[name], rows, counts, model, bins, weights
                 )
-                (own,) = bootstrap.replicate(
-                    [layout], rows.size, binning.SIMULATIONS, seed=plan.seed, jobs=plan.jobs
+                model = bootstrap.with_distances(
+                    model, layout, rows.size, seed=plan.seed, jobs=plan.jobs
                 )
-                own = binning.unpooled(own, bins, model)
-                model = distances.with_intervals(model, bins.counts, own)
         if len(scores) > 1:
             placements[name] = discrimination.row_placements(outcome, scores[name], counts)
         if units is not None:

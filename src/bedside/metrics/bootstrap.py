@@ -29,6 +29,8 @@ class ReplicateLayout:
     """Which of the ranking's cuts serve each purpose."""
     sums: Floats | None
     bins: binning.Bins | None
+    logistic: bool = True
+    """Whether the calibration slope and intercepts are refitted, which is the dearest step."""
 
 
 def lay_out(
@@ -73,6 +75,17 @@ def replicate(
     ]
 
 
+def with_distances(
+    performance: Performance, layout: ReplicateLayout, rows: int, *, seed: int, jobs: int
+) -> Performance:
+    """As `binning.resampled`, where the rows of a bin differ in weight and so are each drawn."""
+    assert layout.bins is not None
+    quick = replace(layout, sums=None, logistic=False)
+    (found,) = replicate([quick], rows, binning.SIMULATIONS, seed=seed, jobs=jobs)
+    found = binning.unpooled(found, layout.bins, performance)
+    return distances.with_intervals(performance, layout.bins.counts, found)
+
+
 def _batch(
     shared: tuple[Sequence[ReplicateLayout], int], size: int, rng: np.random.Generator
 ) -> list[Replicates]:
@@ -90,7 +103,7 @@ def _measure(layout: ReplicateLayout, weights: replicates.Weights) -> Replicates
     for name, part in layout.cuts.items():
         below = ranked.events_below[:, part], ranked.non_events_below[:, part]
         if name == "bins" and layout.bins is not None:
-            found |= binning.refit(layout.bins, *np.diff(below), logistic=True)
+            found |= binning.refit(layout.bins, *np.diff(below), logistic=layout.logistic)
         else:
             found[name] = np.stack(below, axis=-1)
     if layout.sums is not None:

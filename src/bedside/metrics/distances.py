@@ -74,7 +74,7 @@ def brier_noise(
     totals = rows.sum(axis=1)
     noise = (events - curve * rows - (counts.events - curve * counts.counts)) / totals[:, None]
     steps = np.array([isotonic_regression(curve + e / shares, weights=shares).x for e in noise])
-    strays = steps.clip(0, 1) - curve
+    strays = steps - curve
     overfit = (strays * (2 * noise - strays * shares)).sum(axis=1)
 
     def terms(overfit: Floats, departure: Floats, otherwise: Floats) -> Floats:
