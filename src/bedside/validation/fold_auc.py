@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, stdtr, stdtrit
 
-from bedside.arrays import Flags, Floats, Integers
-from bedside.metrics.discrimination import RankingCurve, ranking_curve, row_placements
+from bedside.arrays import Floats, Integers
+from bedside.metrics.discrimination import RankingCurve, placement_shares, ranking_curve
 from bedside.metrics.estimate import Estimate
 from bedside.metrics.tally import tally
 from bedside.validation import scheme
@@ -60,20 +60,32 @@ def fold_auc(held: HeldOut, name: str) -> FoldAuc:
     """NaN if no fold has both outcomes."""
     events, units = held.y == 1, held.units
     parts = [
-        (number, rows, weight, _placements(events[rows], held.risks[name][repeat, rows]))
+        (
+            number,
+            rows,
+            weight,
+            placement_shares(events[rows], held.risks[name][repeat, rows], _weights(held, rows)),
+        )
         for repeat, number, rows, weight in _folds(held)
     ]
+    sampling = _weights_or_ones(held)
     total = sum(weight for _, _, weight, _ in parts)
     of_rows, of_folds = np.zeros(events.size), np.zeros(held.fold.max() + 1)
-    areas = [placed[events[rows]].mean() for _, rows, _, placed in parts]
+    areas = [
+        np.average(placed[events[rows]], weights=sampling[rows[events[rows]]])
+        for _, rows, _, placed in parts
+    ]
     value = float(np.average(areas, weights=[part[2] for part in parts])) if parts else math.nan
     for (number, rows, weight, placed), area in zip(parts, areas, strict=True):
         of_folds[number] += weight / total * (area - value)
         for side in (events[rows], ~events[rows]):
-            count = np.unique(units[rows[side]]).size
+            own = sampling[rows[side]]
+            count = np.unique(units[rows[side]][own > 0]).size
             # One patient has no spread about their own fold's AUC.
             centre, scale = (area, math.sqrt(count / (count - 1))) if count > 1 else (value, 1)
-            of_rows[rows[side]] += weight / total * (placed[side] - centre) * scale / side.sum()
+            of_rows[rows[side]] += (
+                weight / total * (placed[side] - centre) * scale * own / own.sum()
+            )
     return FoldAuc(value, of_rows, of_folds, _refit_shares(held, name))
 
 
@@ -123,7 +135,9 @@ def mean_roc(held: HeldOut, name: str) -> RankingCurve | None:
     alarms = np.linspace(0, 1, _CURVE_POINTS)
     curves, weights = [], []
     for repeat, _, rows, weight in _folds(held):
-        curve = ranking_curve(tally(events[rows], held.risks[name][repeat, rows]))
+        curve = ranking_curve(
+            tally(events[rows], held.risks[name][repeat, rows], _weights(held, rows))
+        )
         curves.append(np.interp(alarms, 1 - curve.specificity, curve.sensitivity))
         weights.append(weight)
     if not curves:
@@ -135,24 +149,31 @@ def mean_roc(held: HeldOut, name: str) -> RankingCurve | None:
 
 def _folds(held: HeldOut) -> Iterator[tuple[int, int, Integers, float]]:
     """Each fold with both outcomes, and its weight, which is inverse to its AUC's variance."""
+    sampling = _weights_or_ones(held)
     for repeat, fold in enumerate(held.fold):
         for number in np.unique(fold[fold >= 0]):
             rows = np.flatnonzero(fold == number)
-            events = int((held.y[rows] == 1).sum())
-            if 0 < events < rows.size:
-                yield repeat, int(number), rows, events * (rows.size - events) / rows.size
+            others, events = np.bincount(held.y[rows] == 1, sampling[rows], minlength=2)
+            if events and others:
+                yield repeat, int(number), rows, events * others / (events + others)
 
 
-def _placements(events: Flags, risks: Floats) -> Floats:
-    """For each row, the share of the other class that it is rightly ranked against."""
-    others = np.where(events, (~events).sum(), events.sum())
-    return row_placements(events, risks, tally(events, risks)) / others
+def _weights(held: HeldOut, rows: Integers) -> Floats | None:
+    return None if held.weights is None else held.weights[rows]
+
+
+def _weights_or_ones(held: HeldOut) -> Floats:
+    return np.ones(held.y.size) if held.weights is None else held.weights
 
 
 def _refit_shares(held: HeldOut, name: str) -> Floats:
     risks, events = held.panel_risks[name], held.y[held.panel] == 1
-    placed = np.array([[_placements(events, refit) for refit in repeat] for repeat in risks])
-    placed -= placed[..., events].mean(axis=-1, keepdims=True)
+    weights, own = _weights(held, held.panel), _weights_or_ones(held)[held.panel]
+    placed = np.array(
+        [[placement_shares(events, refit, weights) for refit in one] for one in risks]
+    )
+    placed -= np.average(placed[..., events], axis=-1, weights=own[events], keepdims=True)
+    placed *= own / np.where(events, own[events].mean(), own[~events].mean())
     tested = np.bincount(held.y[held.tested], minlength=2)
     # Scaled so that the panel's sum of squares stands for that of all the tested rows.
     sizes = np.maximum(1, tested * np.bincount(events))
