@@ -82,6 +82,25 @@ def test_splines_are_straight_beyond_their_knots_and_leave_flags_alone():
     assert np.all(bends[1] > 0)
 
 
+@pytest.mark.parametrize(
+    ("spread", "heaps", "count", "expected"),
+    [
+        (200, {0: 100}, 4, [1, 11.9, 101, 190.1]),
+        (200, {0: 100}, 3, [1, 101, 180.2]),
+        (200, {300: 100}, 5, [10.9, 70.3, 129.7, 189.1, 200]),
+        (200, {0: 50, 300: 50}, 3, [1, 100.5, 200]),
+        (60, {0: 50}, 4, [1, 4.9, 31, 56]),
+        (200, {0: 100, 50: 100}, 4, [0, 40.65, 60.35, 180.05]),
+        (20, {10: 180}, 3, []),
+        (5, {0: 20}, 4, [1, 2, 3, 4]),
+    ],
+)
+def test_knots_among_ties_are_those_of_hmisc(spread, heaps, count, expected):
+    """The expected knots are from rcspline.eval of Hmisc 5.2.6."""
+    x = np.r_[np.arange(1.0, spread + 1), np.repeat(list(heaps), list(heaps.values()))]
+    assert default_knots(x, count).tolist() == pytest.approx(expected)
+
+
 def test_splines_match_rms(shared):
     reference = json.loads((shared / "reference/risk/pima_splines.json").read_text())
     train, test = (pl.read_csv(shared / f"data/clinical/pima_{x}.csv") for x in ("train", "test"))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from bedside.arrays import Floats, Integers
-from bedside.fitted.encoding import NUMBER, Encoding
+from bedside.fitted.encoding import Encoding
 from bedside.fitted.features import Features
 from bedside.fitted.formula import Linear
 from bedside.learners.logistic import DesignMatrix, Logistic, with_matching_intercept
@@ -130,7 +130,7 @@ def _replicate(work: _Resampling, _: int, rng: np.random.Generator) -> Floats | 
     counts = np.bincount(rows, minlength=len(work.y)).astype(float)
     level, fill = work.encoding.level, work.encoding.fill.copy()
     lacking = np.array([counts[gaps].sum() for gaps in work.gaps])
-    afresh = (level != NUMBER) | ((lacking > 0) & (lacking < rows.size))
+    afresh = (level >= 0) | ((lacking > 0) & (lacking < rows.size))
     weights = counts if work.weights is None else counts * work.weights
     fill[afresh] = fills(work.terms[:, afresh], level[afresh], weights)
     design, found = _reweighted(work, counts, fill) or _afresh(work, rows, fill)

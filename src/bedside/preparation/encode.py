@@ -64,25 +64,35 @@ def fills(terms: Floats, level: Integers, weights: Floats | None = None) -> Floa
     for block in column_blocks(terms):
         places = np.arange(*block.indices(level.size))
         numbers, flags = places[level[block] == NUMBER], places[level[block] >= 0]
-        fill[numbers] = np.nan_to_num(_medians(terms.T[numbers], weights))
-        known = counts @ ~np.isnan(terms[:, flags])
-        fill[flags] = counts @ (terms[:, flags] == 1) / np.where(known > 0, known, 1)
+        fill[numbers] = np.nan_to_num(_medians(terms, numbers, weights))
+        levels = terms.T[flags]
+        known = ~np.isnan(levels) @ counts
+        fill[flags] = (levels == 1) @ counts / np.where(known > 0, known, 1)
     return fill
 
 
-def _medians(columns: Floats, weights: Floats | None) -> Floats:
-    """Of the known values in each of `columns`. A weight of 2 does what a repeated value does."""
-    if weights is None:
-        ordered = np.sort(columns, axis=1)
-        present = np.sum(~np.isnan(ordered), axis=1)
-        middle = [np.maximum(present - 1, 0) // 2, present // 2]
-    else:
-        order = np.argsort(columns, axis=1)
-        ordered = np.take_along_axis(columns, order, axis=1)
-        running = np.cumsum(weights[order] * ~np.isnan(ordered), axis=1)
-        half = running[:, -1:] / 2
-        middle = [np.sum(running < half * (1 + slack), axis=1) for slack in (-1e-10, 1e-10)]
+def _medians(terms: Floats, which: Integers, weights: Floats | None) -> Floats:
+    """Of the known values in these columns. A weight of 2 does what a repeated value does."""
+    if weights is not None:
+        return np.array([_weighted_median(terms[:, term], weights) for term in which])
+    ordered = terms.T[which]
+    ordered.sort(axis=1)
+    present = np.sum(~np.isnan(ordered), axis=1)
+    middle = [np.maximum(present - 1, 0) // 2, present // 2]
     return ordered[np.arange(len(ordered)), middle].mean(axis=0)
+
+
+def _weighted_median(column: Floats, weights: Floats) -> float:
+    rows = np.flatnonzero(~np.isnan(column) & (weights > 0))
+    if not rows.size:
+        return np.nan
+    rows = rows[np.argsort(column[rows])]
+    running = np.cumsum(weights[rows])
+    # If a value ends at the half, rounding aside, the median lies between it and the next.
+    below, above = rows[
+        np.searchsorted(running, running[-1] / 2 * np.array([1 - 1e-10, 1 + 1e-10]))
+    ]
+    return float(column[below] + column[above]) / 2
 
 
 def learn_vocabulary(texts: Iterable[str]) -> Vocabulary:
