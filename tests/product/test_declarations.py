@@ -69,3 +69,12 @@ def test_a_wrong_call_names_the_function():
 def test_options_are_recorded_in_order_without_how_the_work_was_spread():
     result = bedside.profile(pl.DataFrame({"age": [61, 70]}), missing=["UNK"], jobs=2)
     assert list(result.options) == ["outcome", "by", "exclude", "categorical", "seed", "missing"]
+
+
+@pytest.mark.parametrize("name", table.NAMES)
+def test_the_web_app_never_takes_a_file_as_a_path(name):
+    options = table.command(name).options
+    types = {field.name: str(get_args(field.type)[:1]) for field in fields(options)}
+    for key, each in declared(options).items():
+        if each.option.label and ("Source" in types[key] or "Path" in types[key]):
+            assert each.option.holds in ("table", "model"), key

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from bedside import progress
 from bedside.commands.declaration import Declared, Option
-from bedside.commands.shared_options import FIGURES, RunOptions
+from bedside.commands.shared_options import FIGURES, RUNNING, RunOptions
 from bedside.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -22,17 +22,20 @@ R = TypeVar("R", bound="Result")
 # A log file gets a line this often, where a terminal would get a bar.
 _SECONDS_BETWEEN_LINES = 10
 
-QUIET = Option("Show no summary and no progress.")
-OVERWRITE = Declared("overwrite", Option("Replace a model file that is there."), bool, False)
+QUIET = Option("Show no summary and no progress.", group=RUNNING)
+OVERWRITE = Declared(
+    "overwrite", Option("Replace a model file that is there.", group=RUNNING), bool, False
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Output:
     out: Annotated[
-        Path | None, Option("The folder for report.html, results.json and the tables.")
+        Path | None,
+        Option("The folder for report.html, results.json and the tables.", group=RUNNING),
     ] = None
     figures: Annotated[str | None, FIGURES] = None
-    json: Annotated[bool, Option("Print results.json and nothing else.")] = False
+    json: Annotated[bool, Option("Print results.json and nothing else.", group=RUNNING)] = False
     quiet: Annotated[bool, QUIET] = False
 
 

@@ -12,11 +12,7 @@ import bedside
 from bedside.cli.delivery import OVERWRITE, Output, deliver
 from bedside.commands import table
 from bedside.commands.declaration import Command, Declared, Option, declared
-from bedside.commands.shared_options import READING, RUNNING, Reading, RunOptions
-
-_MAIN = "Options"
-# A command's own groups come between these, in the order in which they are declared.
-_RANKS = {_MAIN: -1, READING: 1, RUNNING: 2}
+from bedside.commands.shared_options import Reading, RunOptions, place_in_help
 
 
 def __getattr__(name: str) -> Callable[..., int]:
@@ -61,23 +57,19 @@ def _parameters(command: Command) -> Iterator[inspect.Parameter]:
         hint = Annotated[kind, Parameter(help=each.option.help, allow_leading_hyphen=kind is str)]
         yield inspect.Parameter(each.name, inspect.Parameter.POSITIONAL_ONLY, annotation=hint)
     groups: dict[str, Group] = {}
-    for each, title in _flags(command):
-        if title not in groups:
-            groups[title] = Group(title, sort_key=(_RANKS.get(title, 0), len(groups)))
-        yield _keyword(each, groups[title])
+    for each in sorted(_flags(command), key=place_in_help):
+        title = each.option.group or "Options"
+        yield _keyword(each, groups.setdefault(title, Group(title, sort_key=len(groups))))
 
 
-def _flags(command: Command) -> Iterator[tuple[Declared, str]]:
-    """Each flag, and its heading in the help."""
+def _flags(command: Command) -> Iterator[Declared]:
     if command.reads_tables:
-        yield from ((each, READING) for each in declared(Reading).values())
-    yield from ((each, RUNNING) for each in declared(Output).values())
-    own = declared(RunOptions) | declared(command.options)
-    yield from ((each, each.option.group or _MAIN) for each in own.values())
+        yield from declared(Reading).values()
+    yield from (declared(Output) | declared(RunOptions) | declared(command.options)).values()
     if command.saves_model:
-        yield OVERWRITE, RUNNING
+        yield OVERWRITE
     if flag := command.exit_flag:
-        yield Declared(flag.name, Option(flag.help), bool, False), _MAIN
+        yield Declared(flag.name, Option(flag.help), bool, False)
 
 
 def _keyword(each: Declared, group: Group) -> inspect.Parameter:

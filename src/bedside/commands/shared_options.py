@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from bedside.commands.declaration import Option, Options, declared
+from bedside.commands.declaration import Declared, Option, Options, declared
 from bedside.studies.lists import Names, Numbers
 
 if TYPE_CHECKING:
     from bedside.tables import Source
 
 READING, RUNNING = "Reading the file", "Output and running"
+
+
+def place_in_help(each: Declared) -> int:
+    """Options without a heading come first, then a command's own headings, then these two."""
+    return {None: 0, READING: 2, RUNNING: 3}.get(each.option.group, 1)
+
 
 OUTCOME = Option(
     "The column that holds the outcome.",
@@ -157,7 +163,9 @@ class SeriesOptions(TimedOptions):
 class Reading:
     """The keys of `ReadOptions`, which a Python function takes as `**reading`."""
 
-    sheet: Annotated[str | None, Option("The sheet of an Excel workbook.", "Sheet")] = None
+    sheet: Annotated[
+        str | None, Option("The sheet of an Excel workbook.", "Sheet", group=READING)
+    ] = None
     missing: Annotated[
         Names | None,
         Option(
@@ -165,6 +173,7 @@ class Reading:
             "Codes for a missing value",
             hint="Such as UNK,999.",
             repeatable=True,
+            group=READING,
         ),
     ] = None
     header: Annotated[
@@ -173,6 +182,7 @@ class Reading:
             "The line that holds the column names, or 0 if none does.",
             "Line with the column names",
             hint="0 if there is none.",
+            group=READING,
         ),
     ] = None
     separator: Annotated[
@@ -184,6 +194,7 @@ class Reading:
             choices={",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar"},
             open=True,
             unset="Find it",
+            group=READING,
         ),
     ] = None
     decimal: Annotated[
@@ -194,11 +205,16 @@ class Reading:
             hint="",
             choices={".": "Point", ",": "Comma"},
             unset="Find it",
+            group=READING,
         ),
     ] = None
     encoding: Annotated[
         str | None,
-        Option("The text encoding, such as cp1252, if it was found wrongly.", "Text encoding"),
+        Option(
+            "The text encoding, such as cp1252, if it was found wrongly.",
+            "Text encoding",
+            group=READING,
+        ),
     ] = None
 
 
@@ -207,4 +223,5 @@ FIGURES = Option(
     "Figures as files",
     hint="For a journal or a talk.",
     choices={"pdf": "PDF", "png": "PNG", "svg": "SVG", "tiff": "TIFF"},
+    group=RUNNING,
 )

@@ -119,4 +119,4 @@ def _opening(held: Held, states: Mapping[str, Sequence[str]]) -> tuple[str, list
 
 
 def _suited(held: Held) -> Choices | None:
-    return held.item.choices.get("query") if isinstance(held.item, Upload) else None
+    return next(iter(held.item.choices.values()), None) if isinstance(held.item, Upload) else None

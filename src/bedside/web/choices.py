@@ -5,12 +5,14 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from bedside.commands import table
+from bedside.commands.declaration import Guess
 from bedside.errors import InputError, choose, listing
+from bedside.studies.lists import number
 from bedside.studies.preview import Preview
-from bedside.web.commands import Command
+from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import Field
 from bedside.web.store import Choices, Held
-from bedside.web.work import PREDICTIONS
 
 _OUTCOME = re.compile(r"outcome|event|died|death|dead|mortal|diagnos|label|target", re.IGNORECASE)
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
@@ -40,18 +42,17 @@ def _option(field: Field, values: list[str]) -> object:
         if not re.fullmatch(r"[-+]?[0-9]{1,18}", values[0]):
             raise InputError(f"{field.flag} must be a whole number, not {listing(values)}.")
         return int(values[0])
-    return values[0]
+    return number(values[0], field.flag) if field.kind == "number" else values[0]
 
 
 def command_line(
-    command: Command, file: str, options: Mapping[str, Any], files: Mapping[str, Held]
+    command: WebCommand, file: str, options: Mapping[str, Any], files: Mapping[str, Held]
 ) -> str:
     """For a folder that holds the files under their own names."""
     named = {name: _as_path(held.path.name) for name, held in files.items()}
-    words = ["bedside", command.name]
-    if command.name == "predict":
-        words.append(named.pop("model"))
-    words.append(_as_path(file))
+    declaration = table.command(command.name)
+    arguments = [named.pop(each.name) for each in declaration.arguments[:-1]]
+    words = ["bedside", command.name, *arguments, _as_path(file)]
     for field in command.fields:
         value = named.get(field.name, options.get(field.name))
         if value is True:
@@ -59,9 +60,9 @@ def command_line(
         elif value is not None and value is not False:
             typed = ",".join(value) if isinstance(value, list) else str(value)
             words += [f"{field.flag}={typed}"] if typed.startswith("-") else [field.flag, typed]
-    if command.name == "predict":
-        output = f"new_{PREDICTIONS}" if file.lower() == PREDICTIONS else PREDICTIONS
-        return shlex.join([*words, "-o", output])
+    if declaration.writes:
+        output = f"{declaration.writes}.csv"
+        return shlex.join([*words, "-o", f"new_{output}" if file.lower() == output else output])
     return shlex.join([*words, "--out", f"{command.name}_report"])
 
 
@@ -69,21 +70,36 @@ def _as_path(name: str) -> str:
     return f"./{name}" if name.startswith(("-", "~")) else name
 
 
-def likely_command(preview: Preview) -> str:
-    if not _that_seem(preview, "yes or no", "two values"):
-        return "forecast" if _time(preview) else "profile"
-    return "evaluate" if _that_seem(preview, "risks") else "fit"
+def likely_command(preview: Preview | None) -> str:
+    """Of the forms that suit the table, the first that makes most use of it."""
+    found = {kind for kind, names in _guessed(preview).items() if names} if preview else set()
+    needs = {name: each.form.suits for name, each in COMMANDS.items()}
+    suited = {
+        name: len(kinds)
+        for name, kinds in needs.items()
+        if kinds is not None and found.issuperset(kinds)
+    }
+    return max(suited, key=suited.__getitem__)
 
 
-def first_guesses(command: str, preview: Preview) -> Choices:
+def first_guesses(command: WebCommand, preview: Preview) -> Choices:
     """Only ever shown in the form, where they can be changed before anything runs."""
+    guessed = _guessed(preview)
+    return {
+        field.name: guessed[field.guess][: None if field.is_list else 1]
+        for field in command.fields
+        if field.guess
+    }
+
+
+def _guessed(preview: Preview) -> dict[Guess, list[str]]:
     paired = _that_seem(preview, "two values") + _that_seem(preview, "yes or no")
-    outcome = ([name for name in paired if _OUTCOME.search(name)] or paired)[-1:]
-    risks = _that_seem(preview, "risks")
-    if command == "forecast":
-        sites = _that_seem(preview, "categories") or _that_seem(preview, "two values")
-        return {"time": _time(preview), "site": sites[:1]}
-    return {"outcome": outcome, "predictions": risks if command == "evaluate" else risks[:1]}
+    return {
+        "outcome": ([name for name in paired if _OUTCOME.search(name)] or paired)[-1:],
+        "risks": _that_seem(preview, "risks"),
+        "time": _time(preview),
+        "site": (_that_seem(preview, "categories") or _that_seem(preview, "two values"))[:1],
+    }
 
 
 def _that_seem(preview: Preview, *kinds: str) -> list[str]:

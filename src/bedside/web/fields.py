@@ -1,12 +1,12 @@
-"""An option as a form shows it and as the API describes it, and the options that commands share."""
+"""An option as a form shows it and as the API describes it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
-Kind = Literal[
-    "column", "columns", "value", "choice", "choices", "text", "integer", "flag", "table", "model"
-]  # fmt: skip
+from bedside.commands.declaration import Declared, Guess, declared, flag
+from bedside.commands.shared_options import Reading
+
+_KINDS = {bool: "flag", int: "integer", float: "number"}
 
 
 @dataclass(frozen=True)
@@ -15,17 +15,19 @@ class Field:
 
     name: str
     label: str
-    kind: Kind
-    hint: str = ""
-    choices: Mapping[str, str] = field(default_factory=dict)
+    kind: str
+    """What the option holds, or else "choice", "flag", "integer", "number" or "text"."""
+    hint: str
+    choices: Mapping[str, str]
     """What each value means."""
-    required: bool = False
-    default: str = "None"
+    required: bool
+    default: str
     """What leaving a list alone means."""
+    guess: Guess | None
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return flag(self.name)
 
     @property
     def is_file(self) -> bool:
@@ -33,41 +35,26 @@ class Field:
 
     @property
     def is_list(self) -> bool:
-        return self.kind in ("columns", "choices")
+        return self.kind in ("columns", "names")
 
 
-OUTCOME = Field("outcome", "Outcome", "column", "What happened to each patient.", required=True)
-POSITIVE = Field("positive", "Which value is the event?", "value")
-PERCENT = Field("percent", "The risks are percentages, from 0 to 100", "flag")
-THRESHOLDS = Field(
-    "thresholds", "Thresholds", "text", "Risks at or above which you would act, such as 10%, 20%."
-)
-BY = Field("by", "Subgroups", "columns", "Also give the results for each value of these.")
-FEATURES = Field("features", "Use only", "columns")
-EXCLUDE = Field("exclude", "Leave out", "columns")
-CATEGORICAL = Field("categorical", "Numbers that are codes for categories", "columns")
-TRANSPOSE = Field("transpose", "Each row is a variable, and each column a sample", "flag")
-PATIENT = Field("patient", "Patient", "column", "Only if a patient can have several rows.")
-SEED = Field("seed", "Seed", "integer", "The same seed gives the same numbers. 0 if left empty.")
-FIGURES = Field(
-    "figures",
-    "Figures as files",
-    "choice",
-    "For a journal or a talk.",
-    {"pdf": "PDF", "png": "PNG", "svg": "SVG", "tiff": "TIFF"},
-)
+def fields_of(options: Iterable[Declared]) -> tuple[Field, ...]:
+    """Only options with a label: any other may name a path or an address on the server."""
+    return tuple(_field(each) for each in options if each.option.label)
 
-READING = (
-    Field("missing", "Codes for a missing value", "text", "Such as UNK,999."),
-    Field("sheet", "Sheet", "text", "Of an Excel workbook."),
-    Field("header", "Line with the column names", "integer", "0 if there is none."),
-    Field(
-        "separator",
-        "Separator",
-        "choice",
-        choices={",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar"},
-        default="Find it",
-    ),
-    Field("decimal", "Decimal mark", "choice", "", {".": "Point", ",": "Comma"}, default="Find it"),
-    Field("encoding", "Text encoding", "text", "Such as utf-8 or cp1252."),
-)
+
+def _field(each: Declared) -> Field:
+    option = each.option
+    kind = option.holds or ("choice" if option.choices else _KINDS.get(each.typed, "text"))
+    hint = option.help if option.hint is None else option.hint
+    if kind in ("integer", "number", "text") and not each.required and each.default is not None:
+        hint = f"{hint} If left empty, {each.default}.".strip()
+    choices = option.meanings()
+    if kind == "choice" and isinstance(option.choices, str):
+        choices = {name: f"{name}: {meaning}" for name, meaning in choices.items()}
+    return Field(
+        each.name, option.label, kind, hint, choices, each.required, option.unset, option.guess
+    )
+
+
+READING = fields_of(declared(Reading).values())

@@ -19,7 +19,7 @@ from bedside.commands.query.loading import load_network
 from bedside.errors import InputError, listing
 from bedside.web import work
 from bedside.web.choices import command_line, options_of
-from bedside.web.commands import Command
+from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import READING, Field
 from bedside.web.guard import too_large
 from bedside.web.pool import Pool
@@ -29,7 +29,8 @@ from bedside.web.store import Choices, Held, Job, Store, Upload, kind_of
 
 _MOST_FILES, _MOST_FIELDS, _LONGEST_FIELD = 4, 3000, 100_000
 _LONGEST_SWEEP_SECONDS = 30
-_WORK = ("bedside.web.work", "bedside.commands.evaluate.function")
+_IMMEDIATE = [name for name, command in COMMANDS.items() if command.form.immediate]
+_WORK = ("bedside.web.work", *(f"bedside.commands.{name}.function" for name in _IMMEDIATE))
 
 logger = logging.getLogger("bedside.web")
 
@@ -121,13 +122,9 @@ class JobService:
                 choices[field.name] = values
         return choices
 
-    def start(self, upload: Upload, command: Command, choices: Choices) -> Job:
+    def start(self, upload: Upload, command: WebCommand, choices: Choices) -> Job:
         options = options_of(command.fields, choices)
-        files = {
-            field.name: self._file(field, choices[field.name][-1])
-            for field in command.fields
-            if field.is_file and field.name in choices
-        }
+        files = self.files(command.fields, choices)
         self.slow.refuse_if_full()
         job = Job(
             visitor=upload.visitor,
@@ -141,6 +138,10 @@ class JobService:
         paths = {name: held.path for name, held in files.items()}
         job.task = asyncio.create_task(self._run(job, options | paths))
         return job
+
+    def files(self, fields: Iterable[Field], choices: Choices) -> dict[str, Held]:
+        sent = [field for field in fields if field.is_file and field.name in choices]
+        return {field.name: self._file(field, choices[field.name][-1]) for field in sent}
 
     def _file(self, field: Field, id: str) -> Held:
         try:

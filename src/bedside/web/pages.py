@@ -10,7 +10,7 @@ from starlette.responses import FileResponse
 from bedside.errors import InputError
 from bedside.web import examples
 from bedside.web.choices import first_guesses, likely_command
-from bedside.web.commands import COMMANDS, Command
+from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import READING
 from bedside.web.guard import REPORT_POLICY, too_large
 from bedside.web.job_service import form_of, require, service_of
@@ -58,14 +58,15 @@ async def add_file(request: Request) -> Response:
 
 @router.post("/examples/{name}")
 async def take_example(request: Request, name: str) -> Response:
-    if (example := examples.EXAMPLES.get(name)) is None:
+    if name not in examples.EXAMPLES:
         raise gone()
+    command, example = examples.EXAMPLES[name]
     service = service_of(request)
     data = await service.quick.run(examples.content, example)
     upload = await service.store.receive(
         visitor_of(request), example.file, io.BytesIO(data), len(data)
     )
-    upload.choices[example.command] = example.choices
+    upload.choices[command] = example.choices
     return go_to(request, f"/files/{upload.id}")
 
 
@@ -77,24 +78,23 @@ async def show_file(request: Request, id: str, command: str = "") -> Response:
         return go_to(request, f"/calculator/{upload.id}")
     await service.look_at(upload, upload.reading)
     if command not in COMMANDS:
-        likely = likely_command(upload.preview) if upload.preview else "profile"
-        command = next(reversed(upload.choices), likely)
+        command = next(reversed(upload.choices), likely_command(upload.preview))
     return _form(request, upload, COMMANDS[command])
 
 
 def _form(
     request: Request,
     upload: Upload,
-    command: Command,
+    command: WebCommand,
     choices: Choices | None = None,
     message: str = "",
 ) -> Response:
     store = service_of(request).store
     held = [file for file in store.within_reach(visitor_of(request)) if file.item is not upload]
     if choices is None:
-        guesses = first_guesses(command.name, upload.preview) if upload.preview else {}
-        if command.name == "predict":
-            guesses["model"] = [file.item.id for file in held if file.kind == "model"][:1]
+        guesses = first_guesses(command, upload.preview) if upload.preview else {}
+        models = [file.item.id for file in held if file.kind == "model"]
+        guesses |= {field.name: models[:1] for field in command.main if field.kind == "model"}
         shared = {field.name: upload.reading.get(field.name, []) for field in READING}
         choices = upload.choices.get(command.name, guesses) | shared
     message = upload.problem or message

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
@@ -16,8 +15,8 @@ from bedside.errors import InputError, listing
 from bedside.version import __version__
 from bedside.web import work
 from bedside.web.choices import options_of
-from bedside.web.commands import COMMANDS, Command
-from bedside.web.fields import FIGURES, Field
+from bedside.web.commands import COMMANDS, WebCommand
+from bedside.web.fields import Field
 from bedside.web.job_service import download, form_of, require, service_of
 from bedside.web.refusals import Refusal
 from bedside.web.store import Job, Upload, identifier
@@ -29,6 +28,7 @@ _MOST_INLINE_BYTES = 4096
 _JSON = "application/json"
 _TYPES: dict[str, dict[str, Any]] = {
     "integer": {"type": "integer"},
+    "number": {"type": "number"},
     "flag": {"type": "boolean"},
     "table": {"type": "string", "format": "binary"},
     "model": {"type": "string", "format": "binary"},
@@ -92,12 +92,6 @@ def _body(kind: str, schema: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {kind: {"schema": schema}}}}
 
 
-def _as_on_the_command_line(command: Command) -> list[Field]:
-    """A page insists on the choices that a person should see; a program may leave the defaults."""
-    insisted = {"fit": "outcome", "forecast": "time"}.get(command.name)
-    return [replace(field, required=field.name == insisted) for field in command.fields]
-
-
 def _refuse_unknown(form: FormData, fields: list[Field]) -> None:
     known = ["file", *(field.name for field in fields)]
     if unknown := [name for name in form if name not in known]:
@@ -154,27 +148,29 @@ def _patients(body: bytes) -> Patients:
     return asked
 
 
-_EVALUATE = [field for field in _as_on_the_command_line(COMMANDS["evaluate"]) if field != FIGURES]
+def _answerer(name: str, fields: list[Field]) -> Callable[[Request], Awaitable[Response]]:
+    async def answer(request: Request) -> Response:
+        service, visitor = service_of(request), identifier()
+        service.quick.refuse_if_full()
+        try:
+            async with form_of(request) as form:
+                _refuse_unknown(form, fields)
+                choices = await service.choices(visitor, fields, form)
+                require(fields, choices)
+                upload = await service.receive(visitor, form.get("file"))
+            paths = {key: held.path for key, held in service.files(fields, choices).items()}
+            options = options_of(fields, choices) | paths
+            text = await service.quick.run(work.study_json, name, upload.path, options)
+        finally:
+            await service.store.remove(lambda item: item.visitor == visitor)
+        return Response(text, media_type=_JSON)
+
+    return answer
 
 
-@router.post("/api/evaluate", response_model=dict[str, Any], openapi_extra=_multipart(_EVALUATE))
-async def evaluate(request: Request) -> Response:
-    """What `bedside evaluate --json` prints. The file is deleted before the answer is sent."""
-    service, visitor = service_of(request), identifier()
-    service.quick.refuse_if_full()
-    try:
-        async with form_of(request) as form:
-            _refuse_unknown(form, _EVALUATE)
-            options = options_of(_EVALUATE, await service.choices(visitor, _EVALUATE, form))
-            upload = await service.receive(visitor, form.get("file"))
-        text = await service.quick.run(work.evaluation_json, upload.path, options)
-    finally:
-        await service.store.remove(lambda item: item.visitor == visitor)
-    return Response(text, media_type=_JSON)
-
-
-def _starter(command: Command) -> Callable[[Request, Response], Awaitable[JobStatus]]:
-    fields = _as_on_the_command_line(command)
+def _starter(command: WebCommand) -> Callable[[Request, Response], Awaitable[JobStatus]]:
+    fields = command.api_fields
+    models = [field.name for field in command.main if field.kind == "model" and field.required]
 
     async def start(request: Request, response: Response) -> JobStatus:
         service, visitor = service_of(request), identifier()
@@ -185,10 +181,10 @@ def _starter(command: Command) -> Callable[[Request, Response], Awaitable[JobSta
                 choices = await service.choices(visitor, fields, form)
                 require(fields, choices)
                 upload = await service.receive(visitor, form.get("file"))
-            if command.name == "predict" and "model" not in choices:
+            for name in set(models) - choices.keys():
                 if service.served is None:
-                    raise InputError('Send a model.bedside in the multipart field "model".')
-                choices["model"] = [service.served.id]
+                    raise InputError(f'Send a model.bedside in the multipart field "{name}".')
+                choices[name] = [service.served.id]
             job = service.start(upload, command, choices)
         except BaseException:
             await service.store.remove(lambda item: item.visitor == visitor)
@@ -201,14 +197,29 @@ def _starter(command: Command) -> Callable[[Request, Response], Awaitable[JobSta
     return start
 
 
-for _command in COMMANDS.values():
+def _add_routes(command: WebCommand) -> None:
+    name = command.name
+    if command.form.immediate:
+        fields = [field for field in command.api_fields if field.name != "figures"]
+        router.post(
+            f"/api/{name}",
+            name=name,
+            description=f"What `bedside {name} --json` prints. The file is deleted before the "
+            "answer is sent.",
+            response_model=dict[str, Any],
+            openapi_extra=_multipart(fields),
+        )(_answerer(name, fields))
     router.post(
-        f"/api/jobs/{_command.name}",
+        f"/api/jobs/{name}",
         status_code=202,
-        name=f"start_{_command.name}",
-        description=f"Start `bedside {_command.name}`. {_command.question}",
-        openapi_extra=_multipart(_as_on_the_command_line(_command)),
-    )(_starter(_command))
+        name=f"start_{name}",
+        description=f"Start `bedside {name}`. {command.form.question}",
+        openapi_extra=_multipart(command.api_fields),
+    )(_starter(command))
+
+
+for _command in COMMANDS.values():
+    _add_routes(_command)
 
 
 @router.get("/api/jobs/{id}")

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import bedside
-from bedside.commands.evaluate.decisions import Decisions, decisions
+from bedside.commands import table
+from bedside.commands.evaluate.decisions import Decisions
 from bedside.commands.predict.calculator import PatientRisk, patient_risks
 from bedside.commands.predict.model import Feature
 from bedside.commands.query.advice import Influence, NextTest
@@ -17,8 +19,6 @@ from bedside.metrics.estimate import Estimate
 from bedside.report.format import interval
 from bedside.studies.preview import Preview, preview
 from bedside.tables import read_table
-
-PREDICTIONS = "risks.csv"
 
 
 @dataclass(frozen=True)
@@ -55,19 +55,19 @@ def look_at(path: Path, reading: dict[str, Any]) -> Preview:
     return preview(read_table(path, **reading))
 
 
-def evaluation_json(path: Path, options: dict[str, Any]) -> str:
-    return bedside.evaluate(path, **options).to_json() + "\n"
+def study_json(name: str, path: Path, options: dict[str, Any]) -> str:
+    return getattr(bedside, name)(path, **options).to_json() + "\n"
 
 
-def run_study(command: str, path: Path, options: dict[str, Any], folder: Path) -> Product:
-    figures = options.pop("figures", None)
-    result: Any
-    if command == "predict":
-        result = bedside.predict(options.pop("model"), path, output=folder / PREDICTIONS, **options)
-    else:
-        result = getattr(bedside, command)(path, **options)
+def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> Product:
+    command, figures = table.command(name), options.pop("figures", None)
+    arguments = [options.pop(each.name) for each in command.arguments[:-1]]
+    if command.writes:
+        options["output"] = folder / f"{command.writes}.csv"
+    result = getattr(bedside, name)(*arguments, path, **options)
     result.save(folder, figures=figures)
-    explored = decisions(result) if command == "evaluate" else None
+    explore = command.form and command.form.decisions
+    explored = resolve_name(explore)(result) if explore else None
     report = result._document()
     opening = report.title, report.subtitle, tuple(report.lead), tuple(result.warnings)
     return Product(_sizes(folder), *opening, explored)

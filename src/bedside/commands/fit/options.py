@@ -27,6 +27,8 @@ class ModelOptions(shared.RunOptions):
             "Columns to leave out, such as any that are known only after the outcome.",
             "Leave out",
             "columns",
+            hint="Tick whatever is not yet known when the risk is needed. Identifiers are left "
+            "out anyway.",
         ),
     ] = None
     categorical: shared.Categorical = None
