@@ -38,6 +38,8 @@ def _run(name: str, command: Command, arguments: tuple[str, ...], typed: dict[st
     # Every command line takes --seed and --jobs, even where the function has no use for them.
     running = {key: typed.pop(key) for key in declared(RunOptions) if key in typed}
     typed |= {key: running[key] for key in running if key in declared(command.options)}
+    lists = [key for key, each in declared(command.options).items() if each.option.repeatable]
+    typed = dict.fromkeys(lists, ()) | typed
     if "missing" in typed:
         typed["missing"] = [code.strip() for each in typed["missing"] for code in each.split(",")]
     function = getattr(bedside, name)
