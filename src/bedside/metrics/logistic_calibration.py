@@ -1,5 +1,8 @@
 """Calibration-in-the-large and the calibration slope: logistic fits on the logit of the risk."""
 
+# Or the inner functions' annotations would be worked out again in every small fit.
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 

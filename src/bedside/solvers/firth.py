@@ -1,5 +1,8 @@
 """Firth's penalised logistic regression, whose estimates stay finite under separation."""
 
+# Or the inner functions' annotations would be worked out again in every small fit.
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,5 +1,8 @@
 """Lasso logistic regression: proximal Newton steps on a growing set of terms."""
 
+# Or the inner functions' annotations would be worked out again in every small fit.
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 
 import numpy as np

@@ -1,5 +1,8 @@
 """Logistic regression by Newton's method with step-halving."""
 
+# Or the inner functions' annotations would be worked out again in every small fit.
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
