@@ -101,3 +101,21 @@ def test_limits(read, limits, message):
         read(data)
     with limited(Limits(rows=1000, columns=3, cells=3000, cell_length=5)):
         assert read(data).rows == 1000
+
+
+def test_too_many_rows_are_refused_before_any_is_split(read, monkeypatch):
+    text = "a,b\n" + '1,"two\nlines"\n\n,\n' * 1000
+    with limited(Limits(rows=1000)):
+        assert read(text).rows == 1000
+    monkeypatch.delattr(delimited.Splitter, "blocks")
+    with limited(Limits(rows=999)), pytest.raises(InputError, match="more than 999 rows"):
+        read(text)
+
+
+def test_transposed_variables_may_be_named_like_totals(saved):
+    path = saved("feature,A,B,C,Total\nMean,1,2,3,6\nSkew,4,5,6,15\nArea,1,1,2,4\nTotal,7,8,9,24\n")
+    table = read_transposed(path)
+    assert table.names == ("sample", "Mean", "Skew", "Area", "Total")
+    assert table.numbers("Mean").tolist() == [1, 2, 3]
+    assert '"Total" seems to hold totals and not a sample' in table.origin.warnings[0]
+    assert read_transposed(path, all_rows=True).rows == 4

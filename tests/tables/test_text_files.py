@@ -297,3 +297,63 @@ def test_genotypes_are_not_merged(tmp_path):
 def test_a_few_short_rows_draw_a_warning(tmp_path):
     table = written(tmp_path, CLEAN + "Cy,0.5\nDi,1\n")
     assert "ended early, the first on line 6" in bedside.profile(table).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"),
+    [
+        ("cp1250", ["Białystok", "Poznań", "Świnoujście"]),
+        ("cp1251", ["Москва", "Казань"]),
+        ("gbk", ["北京", "上海", "广州"]),
+        ("big5", ["台北", "高雄", "新竹"]),
+        ("cp932", ["東京", "さいたま"]),
+        ("cp1252", ["Málaga", "León", "Logroño"]),
+        ("cp1252", ["Århus", "Tromsø"]),
+        ("cp1252", ["µmol/L", "°C", "m²"]),
+    ],
+)
+def test_code_pages(read, encoding, towns):
+    rows = "".join(f"{town};{age}\n" for age in range(40, 70) for town in towns)
+    table = read(f"town;age\n{rows}".encode(encoding))
+    assert table.text("town").to_list() == towns * 30
+    assert not table.origin.warnings
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"),
+    [
+        ("cp1254", ["Muğla", "İstanbul", "Eskişehir"]),
+        ("cp1250", ["Plzeň", "Třebíč"]),
+        ("cp1250", ["Győr", "Pécs"]),
+    ],
+)
+def test_words_whose_encoding_is_in_doubt_are_shown(read, encoding, towns):
+    data = ("town;age\n" + "".join(f"{town};61\n" for town in towns)).encode(encoding)
+    (warning,) = read(data).origin.warnings
+    assert towns[0] in warning
+    assert encoding in warning
+    assert "--encoding" in warning
+    assert not read(data, encoding=encoding).origin.warnings
+
+
+def test_rows_left_out_are_named_in_the_summary_and_can_be_kept(saved):
+    path = saved(CLEAN + "Total,0.6,1\n* Bo,,\n")
+    summary = " ".join(repr(bedside.profile(path)).split())
+    assert "line 6 holds totals and line 7 is a footnote. Pass --all-rows" in summary
+    kept = bedside.profile(path, all_rows=True)
+    assert kept.n == 6
+    assert not any("Left out" in warning for warning in kept.warnings)
+
+
+def test_a_row_of_units_is_named_and_can_be_kept(read):
+    text = HEADER + ",%,0/1\n" + BODY
+    assert "line 2 holds units" in read(text).origin.warnings[0]
+    assert read(text, all_rows=True).rows == 5
+
+
+def test_a_last_row_that_happens_to_be_a_sum_can_be_kept(read):
+    assert read("a,b\n1,2\n3,4\n5,6\n7,8\n16,20\n", all_rows=True).rows == 5
+
+
+def test_a_first_column_named_like_the_mark_of_parquet(read):
+    assert read("PAR1\tPAR2\n1\t2\n").names == ("PAR1", "PAR2")

@@ -216,6 +216,14 @@ class Reading:
             group=READING,
         ),
     ] = None
+    all_rows: Annotated[
+        bool,
+        Option(
+            "Keep the rows that look like totals, footnotes or units.",
+            "Keep rows that look like totals, footnotes or units",
+            hint="",
+        ),
+    ] = False
 
 
 FIGURES = Option(

@@ -1,6 +1,6 @@
 """The rows, features, outcome and procedures that are modelled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,6 +35,8 @@ class Design:
     warnings: tuple[str, ...]
     test_rows: int = 0
     """The last rows of the sample that come from a test file."""
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each category that the file holds as codes, the label of each code."""
 
     @property
     def sites(self) -> list[Members]:

@@ -12,7 +12,7 @@ from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.studies.features import free_text
 from bedside.tables import Table
-from bedside.tables.categories import category_key
+from bedside.tables.categories import LabelIndex, category_key
 from bedside.tables.numerals import BUILT_IN_MISSING
 
 
@@ -40,7 +40,7 @@ def match_features(
             values[:, numeric] = table.matrix([own[names[index]] for index in numeric])
         for index, name in enumerate(names):
             if name in levels:
-                values[:, index], unseen[name] = _coded(table.text(own[name]), levels[name])
+                values[:, index], unseen[name] = _coded(table, own[name], levels[name])
     free = {name: free_text(table, own[name]) for name in texts}
     return Matched(Features(tuple(names), values, levels, free), unseen)
 
@@ -59,13 +59,26 @@ def _own_names(table: Table, names: Sequence[str]) -> dict[str, str]:
     return {name: own for name, own in found.items() if own is not None}
 
 
-def _coded(text: pl.Series, levels: tuple[str, ...]) -> tuple[Floats, Flags]:
+def _coded(table: Table, name: str, levels: tuple[str, ...]) -> tuple[Floats, Flags]:
+    """A cell may hold a level, or a code whose label is one."""
     missing, unknown = -1, -2
-    places = dict.fromkeys(BUILT_IN_MISSING, missing)
-    places |= {category_key(level): place for place, level in enumerate(levels)}
-    spellings = text.drop_nulls().unique()
-    new = pl.Series([places.get(category_key(each), unknown) for each in spellings], dtype=pl.Int64)
+    index, text = LabelIndex(levels), table.text(name)
+    meanings = table.value_labels_of([name]).get(name, {})
+    labels = {category_key(code): label for code, label in meanings.items()}
+    # A model may have learnt the codes themselves, and a label may be a number too.
+    keys = set(map(category_key, levels))
+    if keys <= set(labels) and not keys <= set(map(category_key, labels.values())):
+        labels = {}
+
+    def place_of(cell: str) -> int:
+        key = category_key(cell)
+        places = (index.place(spelling) for spelling in (labels.get(key, cell), cell))
+        otherwise = missing if key in BUILT_IN_MISSING else unknown
+        return next((place for place in places if place is not None), otherwise)
+
+    cells = text.drop_nulls().unique()
     codes = np.full(len(text), missing)
-    if len(spellings):
-        codes = text.replace_strict(spellings, new, default=missing).to_numpy()
+    if len(cells):
+        new = pl.Series(list(map(place_of, cells)), dtype=pl.Int64)
+        codes = text.replace_strict(cells, new, default=missing).to_numpy()
     return np.where(codes < 0, np.nan, codes), codes == unknown

@@ -33,11 +33,24 @@ _FOOTNOTE = re.compile(
 _LONGEST_FOOTER = 40
 
 
+@dataclass(frozen=True)
+class Kept:
+    """Rows that stay, although they do not look like data."""
+
+    totals: bool = False
+    everything: bool = False
+
+
+def is_total(label: str) -> bool:
+    return _TOTAL.fullmatch(label) is not None
+
+
 @dataclass
 class Body:
     name: str
     layout: Layout
     remarks: Remarks
+    kept: Kept
     may_be_short: bool = True
     """Whether a row may leave out empty fields at its end."""
     _rows: int = field(default=0, init=False)
@@ -75,35 +88,39 @@ class Body:
     def _without_leading_total(self, block: Block) -> Block:
         if len(block) < 3 or not self._is_total(block, 0):
             return block
-        self.remarks.add(f"Line {block.lines[0]} holds totals, and was left out.")
+        self.remarks.leave_out(int(block.lines[0]), "holds totals")
         return block.take(np.arange(1, len(block)))
 
     def _without_footer(self, block: Block) -> Block:
+        if self.kept.everything:
+            return block
         end = len(block)
         for row in range(end - 1, max(0, end - _LONGEST_FOOTER), -1):
             cells = block.row(row)
             filled = [(place, cell) for place, cell in enumerate(cells) if cell]
             if self._is_total(block, row):
-                self.remarks.add(f"Line {block.lines[row]} holds totals, and was left out.")
+                self.remarks.leave_out(int(block.lines[row]), "holds totals")
             elif self._is_footnote(block, row, filled):
-                self.remarks.add(f"Line {block.lines[row]} is a footnote, and was left out.")
+                self.remarks.leave_out(int(block.lines[row]), "is a footnote")
             else:
                 break
             end = row
         if end < len(block):
             block = block.take(np.arange(end))
-        if not self._rows:
+        if not self._rows and not self.kept.totals:
             self._refuse_unlabelled_total(block)
         return block
 
     def _is_total(self, block: Block, row: int) -> bool:
+        if self.kept.totals or self.kept.everything:
+            return False
         place, label = next(((at, cell) for at, cell in enumerate(block.row(row)) if cell), (0, ""))
         below_a_total = (
             row > max(0, len(block) - _LONGEST_FOOTER)
             and _STATISTIC.fullmatch(label)
             and self._is_total(block, row - 1)
         )
-        if not (_TOTAL.fullmatch(label) or below_a_total):
+        if not (is_total(label) or below_a_total):
             return False
         # A region named Total, with a row in every period, is data.
         return (block.column(place).str.strip_chars() == label).sum() == 1
@@ -137,7 +154,7 @@ class Body:
         if sums > 1:
             raise InputError(
                 f"{self.name}, line {block.lines[-1]}: each number is the sum of those above it, "
-                'like a row of totals. Delete the line, or write "Total" at its start.'
+                "like a row of totals. Delete the line, or pass --all-rows if it is data."
             )
 
     def _checked(self, block: Block) -> Block:
@@ -169,7 +186,7 @@ class Body:
         habit = self.remarks.short_rows or len(short) >= (SURE_HABIT if ends_empty else 2)
         if not len(short):
             return
-        if not (habit and self.may_be_short):
+        if not ((habit or self.kept.everything) and self.may_be_short):
             raise InputError(
                 f"{self.name}, line {block.lines[short[0]]}: this row has "
                 f"{counted(int(fields[short[0]]), 'field')}, and the table has "

@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from bedside.errors import InputError
+from bedside.tables.encodings import find_encoding
 from bedside.tables.limits import limits
+from bedside.tables.remarks import Remarks
 
 _PIECE = 1 << 20
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _MOST_EVIDENCE = 64 << 20
 
 
@@ -102,7 +103,7 @@ class Survey:
     size: int
 
 
-def survey(content: Content, encoding: str | None) -> Survey:
+def survey(content: Content, encoding: str | None, remarks: Remarks | None = None) -> Survey:
     """Go once through all the bytes, for their number and their encoding."""
     evidence, size, kept = bytearray(), 0, False
     for piece in content.pieces():
@@ -113,15 +114,7 @@ def survey(content: Content, encoding: str | None) -> Survey:
             evidence += piece
         kept = telling
     if encoding is None and evidence:
-        import chardet
-
-        found = chardet.detect(evidence, max_bytes=len(evidence) + 1, include_encodings=_ENCODINGS)
-        encoding = found["encoding"]
-        if encoding is None:
-            raise InputError(
-                f"{content.name} is not a table in a format that can be read. Save it as CSV, "
-                "Excel or Parquet; if it is text, name its --encoding."
-            )
+        encoding = find_encoding(bytes(evidence), content.name, remarks or Remarks())
     encoding = encoding or "utf-8"
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)

@@ -1,48 +1,28 @@
-"""Text into rows of cells: finding the separator, and splitting by it."""
+"""Text into rows of cells: splitting it by its separator."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, dropwhile
+from itertools import chain
 from typing import TextIO
 
 import numpy as np
 import polars as pl
 
+from bedside.arrays import Integers
 from bedside.errors import InputError, counted
 from bedside.tables.limits import limits
-from bedside.tables.rows import Block, Row, block_of, extent
+from bedside.tables.rows import Block, Row, extent
 
 SPACES, GAPS = " ", "  "
-SEPARATORS = {
-    "\t": "tabs",
-    ";": "semicolons",
-    "|": "bars",
-    ",": "commas",
-    GAPS: "runs of spaces",
-    SPACES: "spaces",
-}
-_NAMED = {"tab": "\t", "\\t": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": SPACES}
 
 BLOCK_CHARACTERS = 4 << 20
 _HEAD_LINES = 200
 _HEAD_CHARACTERS = 1 << 20
 _LONGEST_LINE = 100_000_000
 _GAP = re.compile(r"\s{2,}|\t")
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_ONE_NUMBER = re.compile(r"\s*[-+−]?\d+,\d+(?:[eE][-+]?\d+)?\s*%?\s*")
-_DIGIT = re.compile(r"\d")
-
-
-def named_separator(typed: str) -> str:
-    separator = _NAMED.get(typed.lower(), _NAMED.get(typed.lower().removesuffix("s"), typed))
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise InputError(
-            f'--separator must be one character, or tab, comma, semicolon or space, not "{typed}".'
-        )
-    return separator
+DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 
 
 def head_lines(text: TextIO, name: str, beyond: int) -> list[str]:
@@ -68,64 +48,13 @@ def _line(text: TextIO, name: str) -> str:
     return line
 
 
-def find_separator(lines: list[str], name: str) -> str:
-    """The separator that cuts most lines into the same number of fields."""
-    if declared := _DECLARED.fullmatch(lines[0]):
-        return named_separator(declared[1])
-    filled = [line for line in lines if line.strip()]
-    if "," not in filled[0] and all(map(_ONE_NUMBER.fullmatch, filled[1:])):
-        return next((mark for mark in "\t;|" if mark in filled[0]), ";")
-    fits = {mark: _fit(lines, mark, name) for mark in "\t;|,"}
-    best = max(fits, key=lambda mark: fits[mark][0])
-    if best == "," and _only_decimal_commas(filled) and _fit(lines, SPACES, name)[0] == 1:
-        return SPACES
-    # Decimal commas split every row of numbers evenly, but not the header.
-    if fits[best][0] >= 0.5:
-        close = [mark for mark in "\t;|" if fits[mark][0] >= max(0.5, fits[best][0] - 0.2)]
-        if best == "," and close and fits[close[0]][1]:
-            return close[0]
-        if fits[best][1] or best != ",":
-            return best
-    for mark in (GAPS, SPACES):
-        share, headed = fits[mark] = _fit(lines, mark, name)
-        wordy = not _DIGIT.search(filled[-1])
-        if share >= max(0.5, fits[best][0]) and headed and (share == 1 or not wordy):
-            return SPACES if _fit(lines, SPACES, name)[0] >= share else mark
-    return best if fits[best][0] > 0 else ","
-
-
-def _only_decimal_commas(lines: list[str]) -> bool:
-    words = (word for line in lines for word in line.split(maxsplit=500) if "," in word)
-    return "," in lines[-1] and all(map(_ONE_NUMBER.fullmatch, words))
-
-
-def _fit(lines: list[str], separator: str, name: str) -> tuple[float, bool]:
-    """The share of lines with the usual number of fields, and whether a header could fit them."""
-    if not any(separator in line for line in lines):
-        return 0.0, False
-    rows = [row.cells for row in Splitter(name, separator).head(lines) if extent(row.cells)]
-    below_titles = list(dropwhile(lambda cells: len(cells) == 1, rows))
-    if separator.strip(" ") and len(below_titles) > 2 and len(below_titles) < len(rows) - 1:
-        rows = below_titles
-    counts = Counter(len(cells) for cells in rows)
-    width = max(counts, key=lambda count: (counts[count], count), default=1)
-    if width == 1:
-        return 0.0, False
-    first = next(place for place, cells in enumerate(rows) if len(cells) == width)
-    words = any(cell.strip()[:1].isalpha() for cell in rows[first])
-    # A quotation mark left inside a cell shows that the cut was made in the wrong place.
-    clean = not any(cell.count('"') % 2 for cell in rows[first])
-    above = first > 0 and len(rows[first - 1]) == width - 1
-    return counts[width] / len(rows), clean and (first == 0 or words or (above and width > 2))
-
-
 @dataclass(frozen=True)
 class Splitter:
     name: str
     separator: str
 
     def head(self, lines: list[str]) -> list[Row]:
-        if _DECLARED.fullmatch(lines[0]):
+        if DECLARED.fullmatch(lines[0]):
             lines = ["\n", *lines[1:]]
         for line in lines:
             if self.separator not in (SPACES, GAPS) and '"' not in line:
@@ -136,13 +65,26 @@ class Splitter:
         """The rest of `text`, which begins at `line`."""
         pieces = self._pieces(text)
         for piece in pieces:
-            block = self._plain_block(piece, line, width)
-            if block is None:
-                block, count = self._careful_block(piece, pieces, line, width)
+            if self._needs_parsing(piece):
+                block, count = self._parsed(piece, pieces, line, width)
             else:
-                count = len(block)
+                block, count = self._split(piece.replace('"', ""), line, width)
             line += count
             yield block
+
+    def check_length(self, text: TextIO, width: int) -> None:
+        """Count the rows that hold something, far faster than they can be split."""
+        rows, quoted = 0, 0
+        blank = f" \t{self.separator}".encode()
+        for piece in self._pieces(text):
+            marks = np.frombuffer(b"\n" + piece.encode().translate(None, blank), np.uint8)
+            breaks = marks == ord("\n")
+            ends = breaks[1:] & ~breaks[:-1]
+            if quoted or '"' in piece:
+                inside = np.bitwise_xor.accumulate(marks[1:] == ord('"')) ^ bool(quoted)
+                ends, quoted = ends & ~inside, int(inside[-1])
+            rows += int(np.count_nonzero(ends))
+            limits().check_shape(self.name, rows, width)
 
     def _pieces(self, text: TextIO) -> Iterator[str]:
         """Whole lines. The last piece is never a small one, so it holds any footer whole."""
@@ -154,36 +96,46 @@ class Splitter:
                 piece, ahead = (piece + ahead).rstrip("\x1a\0"), ""
             yield piece if piece.endswith("\n") else piece + "\n"
 
-    def _plain_block(self, piece: str, line: int, width: int) -> Block | None:
-        """Split at every separator, if each line has just enough and none is inside quotes."""
-        if self.separator == GAPS:
-            return None
-        mark = self.separator.encode()
-        others = bytes(set(range(256)) - {*mark, *b'\n"'})
-        data = piece.encode()
-        skeleton = data.translate(None, others)
-        quoted = b'"' in skeleton
-        skeleton = skeleton.replace(b'""', b"")
-        rows = len(skeleton) // width
-        if skeleton != (mark * (width - 1) + b"\n") * rows:
-            return None
-        cell_per_line = b"cell\n" + data.translate(bytes.maketrans(mark, b"\n"))
-        column = pl.read_csv(
-            cell_per_line, separator=self.separator, quote_char=None, infer_schema=False
-        )
-        cells = column.to_series().fill_null("").rechunk()
-        if len(cells) != rows * width:
-            return None
-        if self.separator == SPACES and (cells == "").any():
-            return None
-        if quoted:
-            cells = _unquoted(cells)
-        return Block(cells, width, np.arange(line, line + rows))
+    def _needs_parsing(self, piece: str) -> bool:
+        """Quotation marks that only wrap a cell, as R writes them, can simply be dropped."""
+        if self.separator == GAPS or '"' not in piece:
+            return self.separator == GAPS
+        mark = f"\\x{ord(self.separator):02x}"
+        cell = rf'[^"\n{mark}]*'
+        wrapped = rf'^(?:(?:{cell}|"{cell}")[\n{mark}])*$'
+        return self.separator == SPACES or not pl.Series([piece]).str.contains(wrapped).item()
 
-    def _careful_block(
+    def _split(self, piece: str, line: int, width: int) -> tuple[Block, int]:
+        """Cut at every separator. Also gives the number of lines."""
+        lines = _flat(pl.Series([piece[:-1]]).str.split("\n"))
+        if self.separator == SPACES:
+            lines = lines.str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
+        filled = (lines != "") | (width == 1)
+        numbers = line + np.flatnonzero(filled.to_numpy())
+        rows = lines.filter(filled).str.split(self.separator)
+        fields = rows.list.len().to_numpy().astype(np.int64)
+        return self._fitted(_flat(rows), fields, numbers, width), len(lines)
+
+    def _fitted(self, cells: pl.Series, fields: Integers, lines: Integers, width: int) -> Block:
+        """Rows that are too short are padded. Those too long may only end in empty fields."""
+        if (fields == width).all():
+            return Block(cells, width, lines)
+        limits().check_shape(self.name, len(fields), width)
+        starts = np.cumsum(fields) - fields
+        beyond = np.flatnonzero(np.arange(len(cells)) - np.repeat(starts, fields) >= width)
+        for place in (cells.gather(beyond).str.strip_chars() != "").arg_true():
+            row = int(np.searchsorted(starts, beyond[place], "right")) - 1
+            own = cells.slice(int(starts[row]), int(fields[row])).to_list()
+            raise extra_field(self.name, int(lines[row]), extent(own), width)
+        columns = np.arange(width)
+        places = np.where(columns < fields[:, None], starts[:, None] + columns, len(cells))
+        padded = pl.concat([cells, pl.Series([""])]).gather(places.ravel())
+        return Block(padded, width, lines, fields if (fields < width).any() else None)
+
+    def _parsed(
         self, piece: str, pieces: Iterator[str], line: int, width: int
     ) -> tuple[Block, int]:
-        """Split line by line. A quoted cell that runs past the piece draws in the next one."""
+        """A quoted cell that runs past the piece draws in the next one."""
         lines = _lines_of(piece)
 
         def further() -> Iterator[str]:
@@ -191,14 +143,15 @@ class Splitter:
                 lines.extend(added := _lines_of(more))
                 yield from added
 
-        rows = []
+        cells, fields, numbers = [], [], []
         for row in self._rows(chain(lines.copy(), further()), line, whole=lines):
-            if len(row.cells) > width and extent(row.cells) > width:
-                raise extra_field(self.name, row.line, extent(row.cells), width)
             if row.cells:
-                rows.append(row)
-                limits().check_shape(self.name, len(rows), width)
-        return block_of(rows, width), len(lines)
+                cells += row.cells
+                fields.append(len(row.cells))
+                numbers.append(row.line)
+        text = pl.Series(cells, dtype=pl.String)
+        block = self._fitted(text, np.array(fields, np.int64), np.array(numbers, np.int64), width)
+        return block, len(lines)
 
     def _rows(
         self, lines: Iterable[str], first: int, whole: list[str] | None = None
@@ -239,12 +192,8 @@ def _lines_of(piece: str) -> list[str]:
     return [line + "\n" for line in piece[:-1].split("\n")]
 
 
-def _unquoted(cells: pl.Series) -> pl.Series:
-    cell = pl.first().str.strip_chars(" ")
-    inner = cell.str.strip_prefix('"').str.strip_suffix('"')
-    enclosed = cell.str.starts_with('"') & cell.str.ends_with('"')
-    plain = pl.when(enclosed).then(inner.str.replace_all('""', '"', literal=True))
-    return cells.to_frame().select(plain.otherwise(pl.first())).to_series()
+def _flat(lists: pl.Series) -> pl.Series:
+    return lists.reshape((-1,)) if len(lists) else pl.Series(dtype=pl.String)
 
 
 def extra_field(name: str, line: int, fields: int, expected: int) -> InputError:

@@ -1,24 +1,17 @@
 """Tables whose columns have types already: frames, and Parquet, SPSS, Stata and SAS files."""
 
 import hashlib
-import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
 
-from bedside.errors import InputError, listing
+from bedside.errors import InputError, shorten
 from bedside.tables.limits import limits
 from bedside.tables.remarks import Remarks
 
-_READERS = {
-    "SPSS": "read_sav",
-    "Stata": "read_dta",
-    "SAS": "read_sas7bdat",
-    "SAS transport": "read_xport",
-}
+_MICROSECONDS_A_DAY = 86_400e6
 
 
 def from_pandas(frame: Any) -> list[pl.Series]:
@@ -30,23 +23,40 @@ def from_pandas(frame: Any) -> list[pl.Series]:
         title = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
         if getattr(column.dtype, "tz", None) is not None:
             column = column.dt.tz_localize(None)
-        if type(column.dtype).__module__.startswith("numpy") and column.dtype.kind in "biufM":
+        kind = getattr(column.dtype, "kind", "O")
+        if kind == "f" and getattr(column.dtype, "itemsize", 8) == 4:
+            column = column.astype("float32")
+        if type(column.dtype).__module__.startswith("numpy") and kind in "biufMm":
             values = column.to_numpy()
-            values = values.astype("datetime64[us]") if values.dtype.kind == "M" else values
+            values = values.astype(f"{kind}8[us]") if kind in "Mm" else values
             columns.append(pl.Series(title, values))
         else:
             cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-            text = [None if absent else str(cell) for cell, absent in cells]
+            text = [None if absent else _written(cell) for cell, absent in cells]
             columns.append(pl.Series(title, text, dtype=pl.String))
     return columns
 
 
-def usable(column: pl.Series) -> pl.Series:
+def usable(column: pl.Series, remarks: Remarks) -> pl.Series:
     """Lists, objects and the like become text, so that a column nobody uses stops nothing."""
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        cells = [None if cell is None else str(cell) for cell in column.to_list()]
+    if column.dtype == pl.Duration:
+        remarks.add_column("Durations were read as days in {}.", column.name)
+        return column.dt.total_microseconds() / _MICROSECONDS_A_DAY
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        cells = [None if cell is None else _written(cell) for cell in column.to_list()]
         return pl.Series(column.name, cells, dtype=pl.String)
     return column
+
+
+def _written(cell: object) -> str:
+    """Older programs store text as bytes. Bytes that are no text, such as keys, stay distinct."""
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
+def widened(column: pl.Series) -> pl.Series:
+    """0.7 in single precision is 0.69999999, and would fall below a threshold of 0.7."""
+    exact = column.cast(pl.Float64)
+    return exact.zip_with(exact == exact.floor(), column.cast(pl.String).cast(pl.Float64))
 
 
 def digest(columns: list[pl.Series]) -> str:
@@ -63,7 +73,7 @@ def digest(columns: list[pl.Series]) -> str:
 
 def scan_parquet(source: str | bytes, name: str) -> tuple[pl.LazyFrame, int]:
     """The file, not yet read, and its number of rows."""
-    with damaged(name, "Parquet"):
+    with reading_parquet(name):
         frame = pl.scan_parquet(source, glob=False, hive_partitioning=False)
         rows = frame.select(pl.len()).collect().item()
         limits().check_shape(name, rows, len(frame.collect_schema()))
@@ -71,43 +81,24 @@ def scan_parquet(source: str | bytes, name: str) -> tuple[pl.LazyFrame, int]:
 
 
 @contextmanager
-def damaged(name: str, format: str, *errors: type[Exception]) -> Iterator[None]:
-    faults: tuple[type[BaseException], ...] = (
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-        OSError,
-        *errors,
-    )
+def reading_parquet(name: str) -> Iterator[None]:
     try:
         yield
-    except faults as error:
-        raise InputError(
-            f"{name} cannot be read as a {format} file: it is damaged or incomplete. "
-            "Save it again, or export it as CSV."
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise unreadable(
+            name, "Parquet", error, broken="PAR1" in str(error) or "footer" in str(error)
         ) from error
 
 
-def read_statistical(
-    data: bytes, name: str, format: str, encoding: str | None, remarks: Remarks
-) -> pl.DataFrame:
-    """Values that the file declares missing are missing. Labelled values keep their codes."""
-    try:
-        import pyreadstat
-    except ImportError:
-        raise InputError(
-            f"{name} is a {format} file. To read it, install the extra: "
-            'pip install "bedside[stats]". Or export it as CSV.'
-        ) from None
-    read = getattr(pyreadstat, _READERS[format])
-    options = {"output_format": "polars"} | ({"encoding": encoding} if encoding else {})
-    errors = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
-    with damaged(name, format, *errors), warnings.catch_warnings(action="ignore"):
-        _, about = read(io.BytesIO(data), metadataonly=True, **options)
-        limits().check_shape(name, about.number_rows or 0, about.number_columns)
-        frame, about = read(io.BytesIO(data), **options)
-    remarks.add("Values that the file declares missing were taken as missing.")
-    if about.variable_value_labels:
-        remarks.add(
-            f"Codes were read, not their labels, in {listing(about.variable_value_labels)}."
+def unreadable(name: str, format: str, error: BaseException, *, broken: bool) -> InputError:
+    """A reader also fails on sound files that use what it does not know."""
+    if broken:
+        return InputError(
+            f"{name} cannot be read as a {format} file: it is damaged or incomplete. "
+            "Save it again, or export it as CSV."
         )
-    return frame
+    reason = shorten(str(error).strip().partition("\n")[0].rstrip("."), 200)
+    return InputError(
+        f'{name} is a {format} file that the reader cannot take in: "{reason}". Export it as CSV '
+        "from the program that wrote it."
+    )

@@ -33,9 +33,12 @@ class Layout:
     numeric: list[int]
     """Fields that hold numbers in the first rows."""
     notes: list[str]
+    units_line: int | None
 
 
-def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[str]) -> Layout:
+def find_layout(
+    head: Sequence[Row], name: str, line: int | None, missing: set[str], all_rows: bool
+) -> Layout:
     """`line` is the header's, if the user gave it; `missing` holds their codes in lower case."""
     rows = [Row(at, [cell.strip() for cell in cells]) for at, cells in head if extent(cells)]
     if not rows:
@@ -55,9 +58,9 @@ def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[s
         notes.append(f"Line {header.line} holds the column names.")
     if body and is_rule(body[0].cells):
         body = body[1:]
-    if header and body and is_units(header, body, codes, name, given=bool(line)):
-        notes.append(f"Line {body[0].line} holds units, and was left out.")
-        body = body[1:]
+    units_line = None
+    if header and body and not all_rows and is_units(header, body, codes, name, given=bool(line)):
+        units_line, body = body[0].line, body[1:]
     if not body:
         raise InputError(
             f"{name} has a header and no rows. If its only line is a row, pass --header 0."
@@ -73,7 +76,14 @@ def find_layout(head: Sequence[Row], name: str, line: int | None, missing: set[s
     names = column_names([titles[field] for field in kept], notes)
     width = max(kept[-1] + 1, _usual(len(row.cells) for row in body))
     return Layout(
-        names, kept, width, body[0].line, header and titles, numeric_fields(body, codes), notes
+        names,
+        kept,
+        width,
+        body[0].line,
+        header and titles,
+        numeric_fields(body, codes),
+        notes,
+        units_line,
     )
 
 

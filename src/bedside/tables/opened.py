@@ -1,13 +1,14 @@
 """A source whose columns are known and whose rows are yet to be read."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from bedside.tables import frames
 from bedside.tables.cells import MOST_SEPARATE_COLUMNS, Cells, as_columns, as_grid
+from bedside.tables.codebook import Codebook
 from bedside.tables.numerals import Conventions
 from bedside.tables.remarks import Remarks
 from bedside.tables.rows import Block
@@ -22,6 +23,12 @@ class Opened:
     origin: Origin
     conventions: Conventions
     remarks: Remarks
+    codebook: Codebook = field(default=Codebook(), kw_only=True)
+
+    def table_of(self, cells: Cells, row_word: str) -> Table:
+        return Table(
+            self.names, cells, self.origin, self.conventions, self.remarks, row_word, self.codebook
+        )
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class Untyped(Opened):
             cells = as_grid(blocks, len(self.names), self.conventions)
             assert cells.grid is not None
             cells.grid.count_codes(self.remarks)
-        return Table(self.names, cells, self.origin, self.conventions, self.remarks, self.row_word)
+        return self.table_of(cells, self.row_word)
 
 
 @dataclass(frozen=True)
@@ -51,12 +58,15 @@ class Typed(Opened):
     def slice(self, start: int, length: int) -> list[pl.Series]:
         if isinstance(self.columns, list):
             return [column.slice(start, length) for column in self.columns]
-        with frames.damaged(self.origin.name, self.origin.format):
-            return list(map(frames.usable, self.columns.slice(start, length).collect()))
+        with frames.reading_parquet(self.origin.name):
+            return [
+                frames.usable(each, self.remarks)
+                for each in self.columns.slice(start, length).collect()
+            ]
 
     def table(self, columns: list[pl.Series], start: int) -> Table:
         cells = Cells(columns, range(start + 1, start + len(columns[0]) + 1))
-        return Table(self.names, cells, self.origin, self.conventions, self.remarks, "row")
+        return self.table_of(cells, "row")
 
     def chunks(self) -> Iterator[Table]:
         step = max(1_000, _CHUNK_CELLS // len(self.names))

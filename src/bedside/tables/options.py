@@ -13,6 +13,7 @@ class ReadOptions(TypedDict, total=False):
     decimal: str
     header: int
     missing: Sequence[str]
+    all_rows: bool
 
 
 def missing_codes(reading: ReadOptions) -> list[str]:

@@ -4,12 +4,15 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias, Union, Unpack
 
 import polars as pl
 
 from bedside.errors import InputError, listing
 from bedside.tables import frames
+from bedside.tables.arff import is_arff, open_arff
+from bedside.tables.body import Kept, is_total
 from bedside.tables.cells import Cells, as_grid
 from bedside.tables.content import Content, content_of
 from bedside.tables.layout import column_names
@@ -17,6 +20,7 @@ from bedside.tables.limits import limits
 from bedside.tables.numerals import Conventions
 from bedside.tables.opened import Typed, Untyped
 from bedside.tables.options import ReadOptions, column_and_code, missing_codes
+from bedside.tables.packages import read_package
 from bedside.tables.remarks import Remarks
 from bedside.tables.rows import Block
 from bedside.tables.table import Origin, Table
@@ -31,7 +35,7 @@ Source: TypeAlias = Union[
 
 _SIGNATURES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "Excel",
-    rb"PAR1[\x00-\x1f]": "Parquet",
+    rb"PAR1[\x00-\x08\x0e-\x1f]": "Parquet",
     rb"\$FL[23]": "SPSS",
     rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01": "Stata",
     rb"\x00{12}\xc2\xea\x81\x60": "SAS",
@@ -73,7 +77,7 @@ def read_transposed(source: Source, **reading: Unpack[ReadOptions]) -> Table:
 
     The first column of the result, `sample`, holds the names in the file's header.
     """
-    opened = _opened(source, reading)
+    opened = _opened(source, reading, rows_are_variables=True)
     blocks = opened.as_text() if isinstance(opened, Typed) else opened.blocks
     if len(opened.names) < 2:
         raise InputError(
@@ -96,13 +100,24 @@ def read_transposed(source: Source, **reading: Unpack[ReadOptions]) -> Table:
     opened.remarks.add(*notes)
     samples = pl.Series(opened.names[1:], dtype=pl.String)
     cells = Cells([samples, *range(len(titles))], range(2, len(samples) + 2), grid)
-    return Table(tuple(names), cells, opened.origin, opened.conventions, opened.remarks, "field")
+    table = Table(tuple(names), cells, opened.origin, opened.conventions, opened.remarks, "field")
+    totals = [name for name in opened.names[1:] if is_total(name)]
+    if not totals or len(totals) == table.rows or reading.get("all_rows"):
+        return table
+    table.warn(
+        f"In {opened.origin.name}, {listing(totals)} seems to hold totals and not a sample, and "
+        "was left out. Pass --all-rows to keep it."
+    )
+    return table.take(~samples.is_in(totals).to_numpy())
 
 
-def _opened(source: Any, reading: ReadOptions) -> Typed | Untyped:
+def _opened(
+    source: Any, reading: ReadOptions, *, rows_are_variables: bool = False
+) -> Typed | Untyped:
     conventions, remarks = _conventions(reading), Remarks()
     if not isinstance(source, str | os.PathLike):
         columns, format = _frame_columns(source)
+        columns = [frames.usable(column, remarks) for column in columns]
         origin = Origin("data frame", None, frames.digest(columns), format)
         return _typed(columns, origin, conventions, remarks)
     content = content_of(source)
@@ -112,10 +127,11 @@ def _opened(source: Any, reading: ReadOptions) -> Typed | Untyped:
         remarks.add("Unpacked from gzip.")
     if reading.get("sheet") is not None and format != "Excel":
         raise InputError(f"--sheet: {content.name} is not a workbook, so it has no sheets.")
+    kept = Kept(totals=rows_are_variables, everything=bool(reading.get("all_rows")))
     if format == "text":
-        return open_text(content, origin, reading, conventions, remarks)
+        return open_text(content, origin, reading, conventions, remarks, kept)
     if format == "Excel":
-        return open_sheet(content, origin, reading, conventions, remarks)
+        return open_sheet(content, origin, reading, conventions, remarks, kept)
     if format == "Parquet":
         on_disk = content.path and not content.packed and os.path.isfile(content.path)
         frame, rows = frames.scan_parquet(
@@ -123,9 +139,11 @@ def _opened(source: Any, reading: ReadOptions) -> Typed | Untyped:
         )
         names = _names(frame.collect_schema().names(), rows, origin, remarks)
         return Typed(names, origin, conventions, remarks, frame, rows)
-    encoding = reading.get("encoding")
-    read = frames.read_statistical(content.whole(), content.name, format, encoding, remarks)
-    return _typed(list(map(frames.usable, read)), origin, conventions, remarks)
+    if format == "ARFF":
+        return open_arff(content, origin, reading.get("encoding"), conventions, remarks)
+    columns, codebook = read_package(content, format, reading.get("encoding"), remarks)
+    columns = [frames.usable(column, remarks) for column in columns]
+    return replace(_typed(columns, origin, conventions, remarks), codebook=codebook)
 
 
 def _conventions(reading: ReadOptions) -> Conventions:
@@ -152,13 +170,13 @@ def _format(content: Content) -> str:
         if re.match(signature, start):
             raise InputError(f"{content.name} is {description}. Export the table as CSV or Excel.")
     found = (name for signature, name in _SIGNATURES.items() if re.match(signature, start))
-    return next(found, "text")
+    return next(found, "ARFF" if is_arff(content) else "text")
 
 
 def _frame_columns(source: Any) -> tuple[list[pl.Series], str]:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         frame = source.collect() if isinstance(source, pl.LazyFrame) else source
-        return list(map(frames.usable, frame)), "polars"
+        return frame.get_columns(), "polars"
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         return frames.from_pandas(source), "pandas"
     raise InputError(

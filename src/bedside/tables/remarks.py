@@ -18,6 +18,7 @@ class Remarks:
     codes: Counter[str] = field(default_factory=Counter)
     _sentences: dict[str, None] = field(default_factory=dict)
     _doubts: dict[str, None] = field(default_factory=dict)
+    _lines_left_out: dict[int, str] = field(default_factory=dict)
     _left_out: Counter[str] = field(default_factory=Counter)
     _columns: dict[str, dict[str, None]] = field(default_factory=dict)
 
@@ -32,20 +33,31 @@ class Remarks:
         """`sentence` has `{}` where the columns that it holds for are listed."""
         self._columns.setdefault(sentence, {})[name] = None
 
+    def leave_out(self, line: int, reason: str) -> None:
+        """A line that holds something, and so might have been a patient."""
+        self._lines_left_out[line] = reason
+        self.add(f"Line {line} {reason}, and was left out.")
+
     def count_left_out(self, noun: str, count: int) -> None:
         if count:
             self._left_out[noun] += count
 
     def warnings(self, file: str) -> tuple[str, ...]:
-        """Many short rows are a program's habit. A few may each have lost a field."""
-        if not 0 < self.short_rows < SURE_HABIT:
-            return tuple(self._doubts)
-        return (
-            *self._doubts,
-            f"{counted(self.short_rows, 'row')} of {file} ended early, the first on line "
-            f"{self.first_short_line}. If a field was lost before the end, the values after it "
-            "stand in the wrong columns. Check those rows.",
-        )
+        said = list(self._doubts)
+        if lines := sorted(self._lines_left_out.items()):
+            reasons = in_words(f"line {line} {reason}" for line, reason in lines)
+            said.append(
+                f"Left out of {file}: {reasons}. "
+                f"Pass --all-rows to read {'it' if len(lines) == 1 else 'them'} as data."
+            )
+        # Many short rows are a program's habit. A few may each have lost a field.
+        if 0 < self.short_rows < SURE_HABIT:
+            said.append(
+                f"{counted(self.short_rows, 'row')} of {file} ended early, the first on line "
+                f"{self.first_short_line}. If a field was lost before the end, the values after it "
+                "stand in the wrong columns. Check those rows."
+            )
+        return tuple(said)
 
     def sentences(self) -> tuple[str, ...]:
         said = list(self._sentences)

@@ -1,8 +1,7 @@
 """Rows of text cells, as a text file or a sheet holds them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -43,21 +42,6 @@ class Block:
     def select(self, columns: Sequence[int]) -> "Block":
         places = (np.arange(len(self))[:, None] * self.width + np.asarray(columns)).ravel()
         return Block(self.cells.gather(places), len(columns), self.lines, self.fields)
-
-
-def block_of(rows: Sequence[Row], width: int) -> Block:
-    """Rows that are too short are padded, and rows that are too long are cut."""
-    fields = np.array([len(row.cells) for row in rows], dtype=np.int64)
-    fitted: Iterable[list[str]] = (
-        cells if len(cells) == width else (cells + [""] * (width - len(cells)))[:width]
-        for _, cells in rows
-    )
-    return Block(
-        pl.Series(list(chain.from_iterable(fitted)), dtype=pl.String),
-        width,
-        np.array([row.line for row in rows], dtype=np.int64),
-        fields if (fields < width).any() else None,
-    )
 
 
 def extent(cells: Sequence[str]) -> int:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -13,8 +13,10 @@ import polars as pl
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, listing
 from bedside.tables import complaints
-from bedside.tables.categories import Categories, category_key, of_numbers, of_text
+from bedside.tables.categories import Categories, category_key, of_decimals, of_numbers, of_text
 from bedside.tables.cells import Cells, shortest
+from bedside.tables.codebook import Codebook
+from bedside.tables.frames import widened
 from bedside.tables.numerals import Conventions, Numerals, numerals
 from bedside.tables.remarks import Remarks
 from bedside.unrecorded import Unrecorded
@@ -26,7 +28,6 @@ _WITH_UNIT = (
     r"^(?:[$€£] ?-?[0-9.,]+|-?[0-9.,]+ ?(?:[$€£]|[kmµμ]?g|[cm]?m|mmHg|°[CF])|-?[0-9.,]+ [^\s0-9]+)$"
 )
 _MOST_DOSES = 12
-_HETEROZYGOUS = re.compile(r"[A-Z][a-z]|[a-z][A-Z]")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Table:
     _conventions: Conventions
     _remarks: Remarks
     _row_word: str = "line"
+    _codebook: Codebook = field(default_factory=Codebook)
     _subset: Integers | None = None
     _typed: dict[str, Numerals] = field(default_factory=dict)
     """Of all the rows, so that a subset reads 1,234 as the whole column does."""
@@ -60,6 +62,16 @@ class Table:
     def origin(self) -> Origin:
         doubts = self._remarks.warnings(self._origin.name)
         return replace(self._origin, notes=self._remarks.sentences(), warnings=doubts)
+
+    @property
+    def labels(self) -> Mapping[str, str]:
+        """What the file calls its columns in full, where it says."""
+        return self._codebook.titles
+
+    def value_labels_of(self, names: Iterable[str]) -> dict[str, dict[str, str]]:
+        """The label of each code, for those of the columns in which the file has them."""
+        known = self._codebook.value_labels
+        return {name: dict(known[name]) for name in names if name in known}
 
     def note(self, sentence: str) -> None:
         self._remarks.add(sentence)
@@ -90,10 +102,12 @@ class Table:
     def kind(self, name: str) -> Kind:
         """`mixed` is a column of numbers with stray codes, on which `numbers` stops."""
         grid, plain = self._cells.grid, self._plain_column(name)
+        nominal = name in self._codebook.nominal
         if grid and plain is not None and self._subset is None:
-            return "empty" if grid.empty[plain] else "number"
+            return "empty" if grid.empty[plain] else "text" if nominal else "number"
         if name not in self._kinds:
-            self._kinds[name] = self._kind(name)
+            kind = self._kind(name)
+            self._kinds[name] = "text" if nominal and kind != "empty" else kind
         return self._kinds[name]
 
     def numbers(self, name: str) -> Floats:
@@ -139,9 +153,15 @@ class Table:
 
     def categories(self, name: str, *, words_may_be_missing: bool = False) -> Categories:
         """Among words NA is a label like any other, unless `words_may_be_missing`."""
+        return self._codebook.labelled(name, self._stored_categories(name, words_may_be_missing))
+
+    def _stored_categories(self, name: str, words_may_be_missing: bool) -> Categories:
         kind, found = self.kind(name), self._numerals(name)
         if kind in ("number", "empty") and found.unclear is None and not found.percent:
-            return of_numbers(self._own(found.values))
+            values = self._own(found.values)
+            if (np.modf(values)[0] > 0).any() and self._column(name).dtype == pl.String:
+                return of_decimals(values, self._stripped(name)) or of_numbers(values)
+            return of_numbers(values)
         text = self.text(name)
         coded = text.str.to_lowercase().is_in(list(self._conventions.built_in)).fill_null(False)
         if words_may_be_missing or kind != "text" or found.coded:
@@ -156,20 +176,11 @@ class Table:
             )
         categories, merged = of_text(text)
         if merged:
-            self._refuse_genotypes(name, text)
+            complaints.refuse_genotypes(f"{self._origin.name}, column {listing([name])}", text)
             self._remarks.add_column("Spellings of the same label were merged in {}.", name)
+        if doubt := complaints.ranges_as_dates(self._origin.name, name, categories.labels):
+            self.warn(doubt)
         return categories
-
-    def _refuse_genotypes(self, name: str, text: pl.Series) -> None:
-        spellings = text.drop_nulls().unique().sort().to_list()
-        for mixed in filter(_HETEROZYGOUS.fullmatch, spellings):
-            alike = [each for each in spellings if each.lower() == mixed.lower()]
-            if mixed[0].swapcase() == mixed[1] and len(alike) > 1:
-                raise InputError(
-                    f"{self._origin.name}, column {listing([name])} holds {listing(alike)}, which "
-                    "may be genotypes, but letter case does not tell labels apart. Recode them as "
-                    "0, 1 and 2, or spell them alike if they are one label."
-                )
 
     def line(self, row: int) -> int:
         return int(self._cells.lines[row if self._subset is None else self._subset[row]])
@@ -192,6 +203,13 @@ class Table:
             values = values.gather(spread)
         cells = self._cells.with_column(len(self.names), values)
         return replace(self, names=(*self.names, name), _cells=cells, _typed=dict(self._typed))
+
+    def with_value_labels(self, labels: Mapping[str, Mapping[str, str]]) -> "Table":
+        """Another file's labels, for the columns in which this one has bare codes."""
+        if not (lent := {own: labels[name] for name in labels if (own := self.has(name))}):
+            return self
+        codebook = replace(self._codebook, value_labels={**lent, **self._codebook.value_labels})
+        return replace(self, _codebook=codebook, _typed={})
 
     def as_typed(self) -> pl.DataFrame:
         """The input's cells, to be written out again beside a result."""
@@ -220,6 +238,10 @@ class Table:
         for typed, codes in self._conventions.declared_in.items():
             name = self.find(typed, "--missing")
             own[name] = codes | own.get(name, self._conventions.declared)
+        for name in self._codebook.value_labels:
+            declared = own.get(name, self._conventions.declared)
+            if codes := self._codebook.codes_meaning(name, declared):
+                own[name] = declared | codes
         return own
 
     def _conventions_of(self, name: str) -> Conventions:
@@ -284,6 +306,8 @@ class Table:
 def _as_text(column: pl.Series) -> pl.Series:
     """Numbers stay as they are. Dates and the like are written as a CSV file would hold them."""
     column = column.alias("")  # polars takes a name such as * for a pattern
+    if column.dtype == pl.Float32:
+        return widened(column)
     if column.dtype == pl.String or column.dtype.is_numeric():
         return column
     if column.dtype == pl.Datetime:

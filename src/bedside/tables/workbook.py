@@ -5,16 +5,20 @@ import math
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from typing import IO, TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import polars as pl
 
-from bedside.errors import InputError, listing
+from bedside.errors import InputError, counted, listing
 from bedside.tables.cells import shortest
+from bedside.tables.layout import Layout
 from bedside.tables.limits import limits
 from bedside.tables.remarks import Remarks
 from bedside.tables.rows import Block
+from bedside.tables.sheet_xml import CellPlace, SheetExtras, column_number, sheet_extras
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -23,26 +27,80 @@ _MOST_SHEET_CELLS = 30_000_000
 _FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>]{0,150}(?<!/)>""")
 
 
-def read_sheet(data: bytes, name: str, sheet: str | None, remarks: Remarks) -> Block:
+Merged = list[tuple[CellPlace, CellPlace]]
+
+
+def read_sheet(data: bytes, name: str, sheet: str | None, remarks: Remarks) -> tuple[Block, Merged]:
+    """The cells, and the first and last cell of each range that is merged."""
     import fastexcel
 
+    zipped = data.startswith(b"PK")
     try:
-        if data.startswith(b"PK"):
+        if zipped:
             _check_archive(data, name)
         book = fastexcel.read_excel(data)
         chosen = _chosen(book, name, sheet, remarks)
-        return _cells(book, chosen)
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        RuntimeError,
-        EOFError,
-    ) as error:
+        extras = (
+            sheet_extras(zipfile.ZipFile(io.BytesIO(data)), chosen) if zipped else SheetExtras()
+        )
+        _refuse_uncomputed(extras.uncomputed, name)
+        cells, left = _cells(book, chosen)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(
-            f"{name} cannot be opened as a workbook: it is damaged, protected by a password, or "
-            "another kind of file. Save it again as .xlsx or CSV."
+            f"{name} cannot be opened as a workbook: it is damaged or incomplete. Copy or save it "
+            "again."
         ) from error
+    except (fastexcel.FastExcelError, RuntimeError, ParseError, KeyError) as error:
+        raise InputError(
+            f"{name} cannot be opened as a workbook. If it has a password, remove that; otherwise "
+            "open it, and save it again as .xlsx or CSV."
+        ) from error
+    errors = {
+        row * cells.width + column - left: word for (row, column), word in extras.errors.items()
+    }
+    merged = [
+        (CellPlace(first.row, first.column - left), CellPlace(last.row, last.column - left))
+        for first, last in extras.merged
+        if 0 <= first.column - left < cells.width and first.row < len(cells)
+    ]
+    return _with_cells(cells, errors), merged
+
+
+def filled_down(sheet: Block, merged: Merged, layout: Layout, remarks: Remarks) -> Block:
+    """A cell merged over several rows of data holds for each of them."""
+    names = dict(zip(layout.kept, layout.names, strict=True))
+    filling = {}
+    for first, last in merged:
+        if first.row + 1 < layout.first_line or first.column not in names:
+            continue
+        value = sheet.cells[first.row * sheet.width + first.column]
+        # A merged footnote has nothing beside it in its further rows, and these must stay empty.
+        for row in range(first.row + 1, min(last.row + 1, len(sheet))):
+            if value and any(sheet.row(row)):
+                filling[row * sheet.width + first.column] = value
+                sentence = "Merged cells gave their value to each of their rows in {}."
+                remarks.add_column(sentence, names[first.column])
+        across = [names[at] for at in names if first.column < at <= last.column]
+        if value and sum(map(bool, sheet.row(first.row))) > 1:
+            for name in across:
+                sentence = "Cells merged with the one to their left were taken as missing in {}."
+                remarks.add_column(sentence, name)
+    return _with_cells(sheet, filling)
+
+
+def _with_cells(sheet: Block, cells: dict[int, str]) -> Block:
+    if not (places := sorted(cells)):
+        return sheet
+    return replace(sheet, cells=sheet.cells.clone().scatter(places, [cells[at] for at in places]))
+
+
+def _refuse_uncomputed(cells: list[str], name: str) -> None:
+    if cells:
+        raise InputError(
+            f"{name} has {counted(len(cells), 'formula')} with no stored value, the first in cell "
+            f"{cells[0]}: the program that wrote the file did not compute them. Open the workbook "
+            "in Excel or LibreOffice, and save it."
+        )
 
 
 def _check_archive(data: bytes, name: str) -> None:
@@ -66,7 +124,7 @@ def _check_corner(sheet: IO[bytes], name: str) -> None:
             row = max(row, *map(int, rows))
             letters = max(letters, *columns, key=lambda column: (len(column), column))
         tail = piece[-200:]
-    column = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    column = column_number(letters)
     most = min(_MOST_SHEET_CELLS, limits().cells)
     if row * column > most:
         raise InputError(
@@ -103,7 +161,8 @@ def _chosen(book: "ExcelReader", name: str, sheet: str | None, remarks: Remarks)
     return largest
 
 
-def _cells(book: "ExcelReader", sheet: str) -> Block:
+def _cells(book: "ExcelReader", sheet: str) -> tuple[Block, int]:
+    """Also gives the number of empty columns to their left, which are not read."""
     as_text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
     rows, width = as_text.height, as_text.width
     limits().check_shape(f'The sheet "{sheet}"', rows, width)
@@ -117,4 +176,5 @@ def _cells(book: "ExcelReader", sheet: str) -> Block:
     text = shortest(numbers).zip_with(rounded, text)
     text = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
     by_rows = np.arange(rows * width).reshape(width, rows).T.ravel()
-    return Block(text.gather(by_rows), width, np.arange(1, rows + 1))
+    left = as_text.selected_columns[0].absolute_index
+    return Block(text.gather(by_rows), width, np.arange(1, rows + 1)), left

@@ -80,6 +80,7 @@ def read_design(
         site_names=site_names,
         subgroups=find_subgroups(table, by, np.ones(table.rows, bool)),
         warnings=tuple(warnings),
+        value_labels=table.value_labels_of(sample.features.levels),
     )
     return design if test is None else _with_test(design, table, test, options)
 
@@ -198,6 +199,7 @@ def _row_frame(table: Table, kept: Flags, identifiers: list[str]) -> pl.DataFram
 
 def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -> Design:
     """The test file's rows follow the others, read with their types and levels."""
+    test = test.with_value_labels(table.value_labels_of(table.names))
     outcome = design.kind.read_alike(test, design.outcome, options)
     kept, sample, own = outcome.known, design.sample, design.sample.features
     warnings = list(design.warnings)

@@ -190,4 +190,5 @@ def _about(
         "validation": validation.method,
         "auc": auc if np.isfinite(list(auc.values())).all() else None,
         "columns_with_gaps": list(missing),
+        **({"value_labels": design.value_labels} if design.value_labels else {}),
     }

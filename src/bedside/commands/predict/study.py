@@ -149,6 +149,7 @@ class InputSurvey:
 
 def check(saved: SavedModel, table: Table) -> Checked:
     columns = saved.model.columns
+    table = table.with_value_labels(saved.about.get("value_labels", {}))
     matched = match_features(table, columns.names, columns.levels, columns.texts)
     if saved.about.get("scores") == "risk":
         risks = replace(matched.features, values=_risks_to_repair(saved, table))

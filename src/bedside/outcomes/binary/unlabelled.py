@@ -23,6 +23,7 @@ from bedside.studies import lists
 from bedside.studies.study import OutcomeRecord
 from bedside.tables import Table, outcome_classes
 from bedside.tables.categories import category_key
+from bedside.tables.roles import outcome_keys
 from bedside.targets import Events, Target
 from bedside.validation import retrieval, scheme
 from bedside.validation.held_out import HeldOut
@@ -73,7 +74,7 @@ class Unlabelled(Binary):
     def _read(self, table: Table, column: str, positive: object) -> Outcome:
         """Whatever is not confirmed is unlabelled, be it 0, -1 or empty."""
         classes = outcome_classes(table, column)
-        keys = list(map(category_key, classes.labels))
+        keys = outcome_keys(classes, positive)
         wanted = _CONFIRMED if positive is None else {category_key(str(positive))}
         if wanted <= _CONFIRMED:
             wanted = _CONFIRMED

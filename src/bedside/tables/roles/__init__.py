@@ -45,11 +45,22 @@ def outcome_classes(table: Table, name: str) -> Categories:
     """An outcome's classes. NA is never one of them, even among words."""
     classes = table.categories(name, words_may_be_missing=True)
     if table.kind(name) == "mixed" and len(classes.labels) > 2:
-        keys = set(map(category_key, classes.labels))
+        keys = set(map(category_key, classes.stored or classes.labels))
         # Stages 1, 2 and 3a are classes; 0, 1 and UNK are not.
         if not keys <= _YES | _NO and not all(key[:1].isdigit() for key in keys):
             table.numbers(name)
     return classes
+
+
+def outcome_keys(classes: Categories, positive: object) -> list[str]:
+    """The classes by their labels or by the file's codes, whichever names the event."""
+    labels, codes = (
+        [category_key(each) for each in spellings[:20]]
+        for spellings in (classes.labels, classes.stored)
+    )
+    wanted = None if positive is None else category_key(str(positive))
+    by_code = codes and wanted not in labels and (wanted in codes or set(codes) <= _YES | _NO)
+    return codes if by_code else labels
 
 
 def binary_outcome(table: Table, name: str, positive: object = None) -> BinaryOutcome:
@@ -57,7 +68,7 @@ def binary_outcome(table: Table, name: str, positive: object = None) -> BinaryOu
     column = f"{table.origin.name}, column {listing([name])}"
     if not classes.labels:
         raise InputError(f"{column}: the outcome is missing in every row. Check --outcome.")
-    keys = [category_key(label) for label in classes.labels[:20]]
+    keys = outcome_keys(classes, positive)
     yes_or_no = set(keys) <= _YES | _NO and not {"0", "-1"} <= set(keys)
     if len(keys) > 2 and not yes_or_no:
         raise _too_many(table, name, classes)
