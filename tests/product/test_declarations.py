@@ -2,7 +2,7 @@
 
 import inspect
 from dataclasses import fields
-from typing import get_args
+from typing import Annotated, get_args, get_origin
 
 import polars as pl
 import pytest
@@ -17,8 +17,10 @@ from bedside.tables.options import ReadOptions
 TWINS = [(name, getattr(bedside, name)) for name in table.NAMES] + [("predict", RiskModel.predict)]
 
 
-def spelt(kind):
-    return getattr(kind, "__forward_arg__", kind)
+def types_of(options):
+    kinds = {field.name: field.type for field in fields(options)}
+    bare = {key: get_args(kind)[0] for key, kind in kinds.items() if get_origin(kind) is Annotated}
+    return {key: getattr(kind, "__forward_arg__", kind) for key, kind in (kinds | bare).items()}
 
 
 @pytest.mark.parametrize(("name", "function"), TWINS, ids=[f.__qualname__ for _, f in TWINS])
@@ -30,10 +32,9 @@ def test_a_signature_is_its_declaration(name, function):
         for key, each in parameters.items()
         if each.kind is each.KEYWORD_ONLY
     }
-    types = {field.name: field.type for field in fields(command.options)}
+    types = types_of(command.options)
     assert written == {
-        key: (spelt(get_args(types[key])[0]), each.default)
-        for key, each in declared(command.options).items()
+        key: (types[key], each.default) for key, each in declared(command.options).items()
     }
     assert ("reading" in parameters) == command.reads_tables
 
@@ -74,7 +75,7 @@ def test_options_are_recorded_in_order_without_how_the_work_was_spread():
 @pytest.mark.parametrize("name", table.NAMES)
 def test_the_web_app_never_takes_a_file_as_a_path(name):
     options = table.command(name).options
-    types = {field.name: str(get_args(field.type)[:1]) for field in fields(options)}
+    types = {key: str(kind) for key, kind in types_of(options).items()}
     for key, each in declared(options).items():
         if each.option.label and ("Source" in types[key] or "Path" in types[key]):
             assert each.option.holds in ("table", "model"), key

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from bedside import progress
 from bedside.commands.declaration import Declared, Option
@@ -30,13 +30,12 @@ OVERWRITE = Declared(
 
 @dataclass(frozen=True, kw_only=True)
 class Output:
-    out: Annotated[
-        Path | None,
-        Option("The folder for report.html, results.json and the tables.", group=RUNNING),
-    ] = None
-    figures: Annotated[str | None, FIGURES] = None
-    json: Annotated[bool, Option("Print results.json and nothing else.", group=RUNNING)] = False
-    quiet: Annotated[bool, QUIET] = False
+    out: Path | None = Option(
+        "The folder for report.html, results.json and the tables.", group=RUNNING
+    ).default(None)
+    figures: str | None = FIGURES.default(None)
+    json: bool = Option("Print results.json and nothing else.", group=RUNNING).default(False)
+    quiet: bool = QUIET.default(False)
 
 
 def deliver(

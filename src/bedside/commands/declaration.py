@@ -7,11 +7,12 @@ from numbers import Real
 from pathlib import Path
 from pkgutil import resolve_name
 from types import NoneType
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from bedside.errors import InputError, choose
 from bedside.tables.options import ReadOptions
 
+T = TypeVar("T")
 Holds = Literal["column", "columns", "value", "names", "table", "model", "output"]
 """`value` is one of the outcome's values, and `names` are several of the `choices`."""
 Guess = Literal["outcome", "risks", "time", "site"]
@@ -19,7 +20,10 @@ Guess = Literal["outcome", "risks", "time", "site"]
 
 @dataclass(frozen=True)
 class Option:
-    """All about an option but its name, type and default: `Annotated[int, Option(...)]`."""
+    """All about an option but its name and type: `bins: int = Option(...).default(3)`.
+
+    One that is required, or that commands share by an alias, is `Annotated[int, Option(...)]`.
+    """
 
     help: str
     label: str = ""
@@ -40,6 +44,9 @@ class Option:
     """Its heading in `--help`."""
     repeatable: bool = False
     recorded: bool = True
+
+    def default(self, value: T) -> T:
+        return field(default=value, metadata={"option": self})
 
     def meanings(self) -> Mapping[str, str]:
         if isinstance(self.choices, str):
@@ -83,8 +90,11 @@ def declared(options: type) -> dict[str, Declared]:
     """The options of a dataclass, by name."""
     found = {}
     for each in fields(options):
-        kind, option, *_ = get_args(each.type) or (None, None)
-        if isinstance(option, Option):
+        annotated = get_origin(each.type) is Annotated
+        kind, option = (
+            get_args(each.type) if annotated else (each.type, each.metadata.get("option"))
+        )
+        if option:
             first, *others = [part for part in get_args(kind) or [kind] if part is not NoneType]
             typed = first if first in (bool, int, float, Path) and not others else str
             default = Parameter.empty if each.default is MISSING else each.default

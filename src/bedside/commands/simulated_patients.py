@@ -19,14 +19,14 @@ _OTHER_WORDS = "review case mice editorial survey receptor retrospective cost"
 
 def admissions(folder: Path) -> Path:
     """Patients of four hospitals, with categories, gaps and a U-shaped effect."""
-    return _written(folder / "simulated_patients.csv", _admissions()[:800])
+    return written(folder / "simulated_patients.csv", _admissions()[:800])
 
 
 def new_admissions(folder: Path) -> Path:
     """More such patients, without outcomes. One has an unknown category, and one a wrong unit."""
     frame = _admissions()[800:].drop("died")
     frame[3, "admission"], frame[7, "creatinine"] = "transfer", 97
-    return _written(folder / "new_patients.csv", frame)
+    return written(folder / "new_patients.csv", frame)
 
 
 def discharges(folder: Path) -> Path:
@@ -45,7 +45,7 @@ def discharges(folder: Path) -> Path:
         "transfers": transfers,
         "error": pl.Series(noticed.astype(int)).replace(0, None),
     }
-    return _written(folder / "simulated_discharges.csv", pl.DataFrame(columns))
+    return written(folder / "simulated_discharges.csv", pl.DataFrame(columns))
 
 
 def genes(folder: Path) -> tuple[Path, Path]:
@@ -58,8 +58,8 @@ def genes(folder: Path) -> tuple[Path, Path]:
     by_sample = pl.DataFrame(levels.round(2), samples, orient="row")
     outcomes = pl.DataFrame({"sample": samples, "relapse": np.where(relapse, "yes", "no")})
     return (
-        _written(folder / "simulated_genes.csv", names.hstack(by_sample)),
-        _written(folder / "simulated_samples.csv", outcomes.reverse()),
+        written(folder / "simulated_genes.csv", names.hstack(by_sample)),
+        written(folder / "simulated_samples.csv", outcomes.reverse()),
     )
 
 
@@ -73,7 +73,7 @@ def abstracts(folder: Path) -> Path:
         for shares in np.where(included[:, None], [0.8, 0.15, 0.05], [0.83, 0.05, 0.12])
     ]
     columns = {"id": np.arange(1, rows + 1), "abstract": texts, "included": included.astype(int)}
-    return _written(folder / "simulated_abstracts.csv", pl.DataFrame(columns))
+    return written(folder / "simulated_abstracts.csv", pl.DataFrame(columns))
 
 
 def _admissions() -> pl.DataFrame:
@@ -98,6 +98,6 @@ def _admissions() -> pl.DataFrame:
     )
 
 
-def _written(path: Path, frame: pl.DataFrame) -> Path:
+def written(path: Path, frame: pl.DataFrame) -> Path:
     write_files({path: partial(write_csv, frame)})
     return path

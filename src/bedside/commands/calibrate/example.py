@@ -1,14 +1,12 @@
 """`calibrate` in the demo."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from bedside.commands.calibrate.function import Calibration, calibrate
-from bedside.files import write_files
-from bedside.tables import write_csv
+from bedside.commands.simulated_patients import written
 
 
 def example(folder: Path) -> Calibration:
@@ -22,6 +20,5 @@ def example(folder: Path) -> Calibration:
             "died": (rng.logistic(size=log_odds.size) < log_odds).astype(int),
         }
     )
-    path = folder / "simulated_old_model.csv"
-    write_files({path: partial(write_csv, frame)})
+    path = written(folder / "simulated_old_model.csv", frame)
     return calibrate(path)

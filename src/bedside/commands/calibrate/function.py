@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
-import polars as pl
-
 from bedside import modelfile
 from bedside.commands.calibrate import report
 from bedside.commands.calibrate.options import CalibrateOptions
@@ -14,7 +12,6 @@ from bedside.commands.predict.model import RiskModel
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer
-from bedside.report.document import Document
 from bedside.studies.lists import Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table
@@ -31,11 +28,8 @@ class Calibration(Result, CalibrationStudy):
         """The repair that `save` writes, ready for new risks."""
         return RiskModel(self.saved)
 
-    def _document(self) -> Document:
-        return report.document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return report.tables(self)
+    _document = report.document
+    _tables = report.tables
 
     def _files(self) -> dict[str, Writer]:
         return {"model.bedside": partial(modelfile.write, self.saved)}

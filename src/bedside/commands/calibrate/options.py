@@ -1,7 +1,6 @@
 """The options of `calibrate`."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Form, Option, Tour
@@ -19,25 +18,19 @@ class CalibrateOptions(shared.RunOptions):
 
     outcome: shared.Outcome = None
     positive: shared.Positive = None
-    predictions: Annotated[
-        str | None,
-        Option(
-            "The column that holds the risks or scores.",
-            "Risks or scores to repair",
-            "column",
-            guess="risks",
-        ),
-    ] = None
-    method: Annotated[
-        str,
-        Option(
-            "smooth, platt, isotonic, logistic (intercept and slope), intercept or sir.",
-            "Method",
-            hint="",
-            choices="bedside.calibrators.names:CALIBRATORS",
-            unset="Recommended",
-        ),
-    ] = "smooth"
+    predictions: str | None = Option(
+        "The column that holds the risks or scores.",
+        "Risks or scores to repair",
+        "column",
+        guess="risks",
+    ).default(None)
+    method: str = Option(
+        "smooth, platt, isotonic, logistic (intercept and slope), intercept or sir.",
+        "Method",
+        hint="",
+        choices="bedside.calibrators.names:CALIBRATORS",
+        unset="Recommended",
+    ).default("smooth")
     percent: shared.Percent = False
     thresholds: shared.Thresholds = None
     patient: shared.Patient = None

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from bedside.commands.cluster.function import Clustering, cluster
-from bedside.files import write_files
-from bedside.tables import write_csv
+from bedside.commands.simulated_patients import written
 
 
 def example(folder: Path) -> Clustering:
@@ -33,6 +32,5 @@ def example(folder: Path) -> Clustering:
             "admitted": chance([0.08, 0.35, 0.2]).astype(int),
         }
     )
-    path = folder / "simulated_asthma.csv"
-    write_files({path: lambda file: write_csv(frame, file)})
+    path = written(folder / "simulated_asthma.csv", frame)
     return cluster(path, exclude="admitted")

@@ -2,14 +2,11 @@
 
 from typing import Unpack
 
-import polars as pl
-
 from bedside.commands.cluster.options import ClusterOptions
 from bedside.commands.cluster.report import document as report
 from bedside.commands.cluster.study import ClusterStudy, study_clusters
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.report.document import Document
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -19,12 +16,8 @@ class Clustering(Result, ClusterStudy):
     """Subtypes of patients. Its attributes are the keys of results.json."""
 
     command = "cluster"
-
-    def _document(self) -> Document:
-        return report.document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return report.tables(self)
+    _document = report.document
+    _tables = report.tables
 
 
 def _cluster(data: Source, options: ClusterOptions) -> Clustering:

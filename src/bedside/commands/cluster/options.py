@@ -1,7 +1,6 @@
 """The options of `cluster`."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Option, Tour
@@ -19,20 +18,16 @@ class ClusterOptions(shared.RunOptions):
     """
 
     features: shared.Features = None
-    exclude: Annotated[
-        Names | None,
-        Option(
-            "Columns not to cluster on, such as outcomes. The report still describes them.",
-            holds="columns",
-        ),
-    ] = None
+    exclude: Names | None = Option(
+        "Columns not to cluster on, such as outcomes. The report still describes them.",
+        holds="columns",
+    ).default(None)
     categorical: shared.Categorical = None
-    clusters: Annotated[
-        int | None,
-        Option("How many clusters to form, from 2 to 20. By default it is chosen from 2 to 8."),
-    ] = None
-    method: Annotated[str, Option("k-means, ward or mixture.")] = "k-means"
-    name: Annotated[str, Option("The name of the new column in clusters.csv.")] = "cluster"
+    clusters: int | None = Option(
+        "How many clusters to form, from 2 to 20. By default it is chosen from 2 to 8."
+    ).default(None)
+    method: str = Option("k-means, ward or mixture.").default("k-means")
+    name: str = Option("The name of the new column in clusters.csv.").default("cluster")
 
 
 COMMAND = Command(ClusterOptions, tours={"cluster": Tour("Are there subtypes of patients?")})

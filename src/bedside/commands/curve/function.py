@@ -13,7 +13,6 @@ from bedside.commands.fit.function import open_design
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.parallel import on_cluster
-from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers
 from bedside.tables import Source
 from bedside.tables.options import ReadOptions
@@ -23,9 +22,7 @@ class Curve(Result, CurveStudy):
     """Learning curves. Its attributes are the keys of results.json."""
 
     command = "curve"
-
-    def _document(self) -> Document:
-        return document(self)
+    _document = document
 
     def _tables(self) -> dict[str, pl.DataFrame]:
         return {"curve": self.runs}

@@ -1,7 +1,6 @@
 """The options of `curve`."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands.declaration import Command, Option, Tour, declared
 from bedside.commands.fit.options import VALIDATION, FitOptions, ModelOptions
@@ -22,29 +21,19 @@ class CurveOptions(ModelOptions):
         bedside curve patients.csv --outcome died --model ridge,boosting --out curves
     """
 
-    sizes: Annotated[
-        Numbers | None,
-        Option(
-            "Training sizes: rows, such as 100,200,400, or shares of the largest, such as "
-            "25%,50%,100%."
-        ),
-    ] = None
-    folds: Annotated[
-        int | None,
-        Option(
-            "Each repeat is tested on one of this many folds. By default 5.",
-            range=(2, 100),
-            group=VALIDATION,
-        ),
-    ] = None
-    repeats: Annotated[
-        int | None,
-        Option(
-            "The fits at each size. By default 20, or fewer for large tables.",
-            range=(2, 1000),
-            group=VALIDATION,
-        ),
-    ] = None
+    sizes: Numbers | None = Option(
+        "Training sizes: rows, such as 100,200,400, or shares of the largest, such as 25%,50%,100%."
+    ).default(None)
+    folds: int | None = Option(
+        "Each repeat is tested on one of this many folds. By default 5.",
+        range=(2, 100),
+        group=VALIDATION,
+    ).default(None)
+    repeats: int | None = Option(
+        "The fits at each size. By default 20, or fewer for large tables.",
+        range=(2, 1000),
+        group=VALIDATION,
+    ).default(None)
 
     def __post_init__(self) -> None:
         super().__post_init__()

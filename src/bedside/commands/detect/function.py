@@ -2,8 +2,6 @@
 
 from typing import Unpack
 
-import polars as pl
-
 from bedside.commands.detect.options import DetectOptions
 from bedside.commands.detect.report.document import detection_document
 from bedside.commands.detect.report.tables import detection_tables
@@ -11,7 +9,6 @@ from bedside.commands.detect.result import DetectionStudy
 from bedside.commands.detect.study import study_detection
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.report.document import Document
 from bedside.studies.lists import Names
 from bedside.studies.series import read_series
 from bedside.tables import Source
@@ -22,12 +19,8 @@ class Detection(Result, DetectionStudy):
     """`alarms` lists the latest period's alarms, and `tables["alarms"]` every period's test."""
 
     command = "detect"
-
-    def _document(self) -> Document:
-        return detection_document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return detection_tables(self)
+    _document = detection_document
+    _tables = detection_tables
 
 
 def _detect(data: Source, options: DetectOptions) -> Detection:

@@ -1,6 +1,5 @@
 """`discover` in the demo."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +7,9 @@ import polars as pl
 
 from bedside.commands.discover.function import Discovery, discover
 from bedside.commands.query.network_files import example_network
-from bedside.files import write_files
+from bedside.commands.simulated_patients import written
 from bedside.networks import bif, sampling
 from bedside.parallel import generator
-from bedside.tables import write_csv
 
 
 def example(folder: Path) -> Discovery:
@@ -20,6 +18,5 @@ def example(folder: Path) -> Discovery:
     codes = sampling.draw(network, 3000, generator(0))
     columns = zip(network.names, network.states, codes, strict=True)
     patients = pl.DataFrame({name: np.array(states)[own] for name, states, own in columns})
-    path = folder / "breathless_patients.csv"
-    write_files({path: partial(write_csv, patients)})
+    path = written(folder / "breathless_patients.csv", patients)
     return discover(path, target="home_in_3_days", bootstrap=50)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-import polars as pl
-
 from bedside.commands.discover.options import Arcs, DiscoverOptions
 from bedside.commands.discover.planning import make_plan, read_knowledge
 from bedside.commands.discover.report import document as report
@@ -16,7 +14,6 @@ from bedside.commands.twin import twin
 from bedside.files import Writer, text_writer
 from bedside.networks import dot
 from bedside.parallel import on_cluster
-from bedside.report.document import Document
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -26,12 +23,8 @@ class Discovery(Result, DiscoveryStudy):
     """Arcs, a blanket, or both. For discrete data, `network` can be passed to `query`."""
 
     command = "discover"
-
-    def _document(self) -> Document:
-        return report.document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return report.tables(self)
+    _document = report.document
+    _tables = report.tables
 
     def _files(self) -> dict[str, Writer]:
         if self.network:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Form, Option, Tour
@@ -25,131 +24,89 @@ class DiscoverOptions(shared.RunOptions):
         bedside discover breathless_patients.csv --target home_in_3_days --bootstrap 200
     """
 
-    target: Annotated[
-        str | None,
-        Option(
-            "The column whose parents, children and Markov blanket are wanted.",
-            "Target",
-            "column",
-            hint="The variable that you want to explain, if any.",
-        ),
-    ] = None
-    bootstrap: Annotated[
-        int | None,
-        Option(
-            "Repeat the search on this many resamples, for the confidence of each finding.",
-            "Bootstrap replicates",
-            range=(10, 10_000),
-        ),
-    ] = None
+    target: str | None = Option(
+        "The column whose parents, children and Markov blanket are wanted.",
+        "Target",
+        "column",
+        hint="The variable that you want to explain, if any.",
+    ).default(None)
+    bootstrap: int | None = Option(
+        "Repeat the search on this many resamples, for the confidence of each finding.",
+        "Bootstrap replicates",
+        range=(10, 10_000),
+    ).default(None)
     features: shared.Features = None
     exclude: shared.Exclude = None
     categorical: shared.Categorical = None
-    bins: Annotated[
-        int | None,
-        Option(
-            "Cut each column of amounts into this many groups, for a network that `query` can use.",
-            "Groups to cut amounts into",
-            hint="Needed to enter findings later.",
-            range=(2, 20),
-        ),
-    ] = None
-    method: Annotated[
-        str | None,
-        Option(
-            "tabu, k2, sparse-candidate, mmhc or pc-stable; with --target also hiton, mmpc or "
-            "iamb. The default is tabu, or hiton for a target among over 150 columns.",
-            "Method",
-            hint="",
-            choices=_METHODS,
-            unset="Recommended",
-        ),
-    ] = None
-    ranks: Annotated[
-        str,
-        Option(
-            "The columns of amounts that are replaced by normal scores: skewed, all or none.",
-            choices=("skewed", "all", "none"),
-        ),
-    ] = "skewed"
-    require: Annotated[
-        Arcs | None,
-        Option(
-            'Arcs that must be there: "a->b,c->d" in quotes, or a file with the columns from '
-            "and to.",
-            "Arcs that must be there",
-            "table",
-            hint='With the columns "from" and "to".',
-            group=_KNOWN,
-            repeatable=True,
-        ),
-    ] = None
-    forbid: Annotated[
-        Arcs | None,
-        Option(
-            "Arcs that must not be there, given in the same way.",
-            "Arcs that must not be there",
-            "table",
-            hint="In the same form.",
-            group=_KNOWN,
-            repeatable=True,
-        ),
-    ] = None
-    tier: Annotated[
-        Sequence[Names] | None,
-        Option(
-            "Columns of one period. Repeat it, the earliest first; no arc runs back in time.",
-            group=_KNOWN,
-            repeatable=True,
-        ),
-    ] = None
-    score: Annotated[
-        str | None,
-        Option(
-            "sparse-aic (the default), bic, or for discrete columns bdeu or k2.",
-            choices=("sparse-aic", "bic", "bdeu", "k2"),
-            group=_SEARCH,
-        ),
-    ] = None
-    prior_size: Annotated[
-        float,
-        Option(
-            "The equivalent sample size of the BDeu score and of the learnt probabilities.",
-            range=(0.001, 1_000_000),
-            group=_SEARCH,
-        ),
-    ] = 1.0
-    max_parents: Annotated[
-        int,
-        Option(
-            "The most parents that a search by score gives a variable.",
-            range=(1, 16),
-            group=_SEARCH,
-        ),
-    ] = 8
-    restarts: Annotated[
-        int | None,
-        Option(
-            "How often the search clears part of its graph and climbs again. By default, 5 times "
-            "a column, up to 400.",
-            range=(0, 100_000),
-            group=_SEARCH,
-        ),
-    ] = None
-    alpha: Annotated[
-        str | float, Option("The level of the tests of independence.", group=_SEARCH)
-    ] = 0.01
-    max_conditioning: Annotated[
-        int, Option("The largest separating set that the tests try.", range=(1, 5), group=_SEARCH)
-    ] = 3
-    screen: Annotated[
-        str | float | None,
-        Option(
-            "The false discovery rate at which candidates are screened, or none. By default 0.01 "
-            "for over 150 columns.",
-            group=_SEARCH,
-        ),
-    ] = None
+    bins: int | None = Option(
+        "Cut each column of amounts into this many groups, for a network that `query` can use.",
+        "Groups to cut amounts into",
+        hint="Needed to enter findings later.",
+        range=(2, 20),
+    ).default(None)
+    method: str | None = Option(
+        "tabu, k2, sparse-candidate, mmhc or pc-stable; with --target also hiton, mmpc or "
+        "iamb. The default is tabu, or hiton for a target among over 150 columns.",
+        "Method",
+        hint="",
+        choices=_METHODS,
+        unset="Recommended",
+    ).default(None)
+    ranks: str = Option(
+        "The columns of amounts that are replaced by normal scores: skewed, all or none.",
+        choices=("skewed", "all", "none"),
+    ).default("skewed")
+    require: Arcs | None = Option(
+        'Arcs that must be there: "a->b,c->d" in quotes, or a file with the columns from and to.',
+        "Arcs that must be there",
+        "table",
+        hint='With the columns "from" and "to".',
+        group=_KNOWN,
+        repeatable=True,
+    ).default(None)
+    forbid: Arcs | None = Option(
+        "Arcs that must not be there, given in the same way.",
+        "Arcs that must not be there",
+        "table",
+        hint="In the same form.",
+        group=_KNOWN,
+        repeatable=True,
+    ).default(None)
+    tier: Sequence[Names] | None = Option(
+        "Columns of one period. Repeat it, the earliest first; no arc runs back in time.",
+        group=_KNOWN,
+        repeatable=True,
+    ).default(None)
+    score: str | None = Option(
+        "sparse-aic (the default), bic, or for discrete columns bdeu or k2.",
+        choices=("sparse-aic", "bic", "bdeu", "k2"),
+        group=_SEARCH,
+    ).default(None)
+    prior_size: float = Option(
+        "The equivalent sample size of the BDeu score and of the learnt probabilities.",
+        range=(0.001, 1_000_000),
+        group=_SEARCH,
+    ).default(1.0)
+    max_parents: int = Option(
+        "The most parents that a search by score gives a variable.", range=(1, 16), group=_SEARCH
+    ).default(8)
+    restarts: int | None = Option(
+        "How often the search clears part of its graph and climbs again. By default, 5 times "
+        "a column, up to 400.",
+        range=(0, 100_000),
+        group=_SEARCH,
+    ).default(None)
+    alpha: str | float = Option("The level of the tests of independence.", group=_SEARCH).default(
+        0.01
+    )
+    max_conditioning: int = Option(
+        "The largest separating set that the tests try.", range=(1, 5), group=_SEARCH
+    ).default(3)
+    screen: str | float | None = Option(
+        "The false discovery rate at which candidates are screened, or none. By default 0.01 "
+        "for over 150 columns.",
+        group=_SEARCH,
+    ).default(None)
     scheduler: shared.Scheduler = None
 
 

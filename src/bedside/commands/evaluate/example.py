@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from bedside.commands.evaluate.function import Evaluation, evaluate
-from bedside.files import write_files
-from bedside.tables import write_csv
+from bedside.commands.simulated_patients import written
 
 
 def example(folder: Path) -> Evaluation:
@@ -29,6 +28,5 @@ def example(folder: Path) -> Evaluation:
             "died": (rng.random(rows) < risks["full"]).astype(int),
         }
     )
-    path = folder / "simulated_risks.csv"
-    write_files({path: lambda file: write_csv(frame, file)})
+    path = written(folder / "simulated_risks.csv", frame)
     return evaluate(path, thresholds=0.1, by="sex")

@@ -14,7 +14,6 @@ from bedside.commands.evaluate.study import EvaluationStudy, study_evaluation
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.errors import InputError
-from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -24,12 +23,8 @@ class Evaluation(Result, EvaluationStudy):
     """How well risks match outcomes. Its attributes are the keys of results.json."""
 
     command = "evaluate"
-
-    def _document(self) -> Document:
-        return report.document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return report.tables(self)
+    _document = report.document
+    _tables = report.tables
 
 
 def _evaluate(data: Any, risks: Any, options: EvaluateOptions) -> Evaluation:

@@ -1,7 +1,6 @@
 """The options of `evaluate`."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Example, Form, Option, Tour
@@ -20,27 +19,22 @@ class EvaluateOptions(shared.RunOptions):
 
     outcome: shared.Outcome = None
     positive: shared.Positive = None
-    predictions: Annotated[
-        Names | None,
-        Option(
-            "The columns that hold risks or scores, one for each model.",
-            "Predicted risks or scores",
-            "columns",
-            guess="risks",
-        ),
-    ] = None
+    predictions: Names | None = Option(
+        "The columns that hold risks or scores, one for each model.",
+        "Predicted risks or scores",
+        "columns",
+        guess="risks",
+    ).default(None)
     percent: shared.Percent = False
     thresholds: shared.Thresholds = None
     by: shared.By = None
     patient: shared.Patient = None
-    prevalence: Annotated[
-        str | float | None,
-        Option("Also give predictive values at this prevalence, such as 2%.", "Prevalence"),
-    ] = None
-    bootstrap: Annotated[
-        int | None,
-        Option("Take every interval from this many bootstrap replicates.", "Bootstrap replicates"),
-    ] = None
+    prevalence: str | float | None = Option(
+        "Also give predictive values at this prevalence, such as 2%.", "Prevalence"
+    ).default(None)
+    bootstrap: int | None = Option(
+        "Take every interval from this many bootstrap replicates.", "Bootstrap replicates"
+    ).default(None)
 
 
 COMMAND = Command(

@@ -1,6 +1,5 @@
 """`forecast` in the demo."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,8 @@ import polars as pl
 from bedside.commands.forecast.function import forecast
 from bedside.commands.result import Result
 from bedside.commands.simulate import example as simulate
-from bedside.files import write_files
+from bedside.commands.simulated_patients import written
 from bedside.parallel import generator
-from bedside.tables import write_csv
 
 
 def example(folder: Path) -> Result:
@@ -48,13 +46,11 @@ def example_of_hub(folder: Path) -> Result:
         }
     )
     locations = pl.DataFrame({"location": names, "population": people})
-    data, populations = folder / "simulated_admissions.csv", folder / "simulated_locations.csv"
-    write_files({data: partial(write_csv, series), populations: partial(write_csv, locations)})
     return forecast(
-        data,
+        written(folder / "simulated_admissions.csv", series),
         time="date",
         site="location",
         hub="rate-change,quantiles",
-        populations=populations,
+        populations=written(folder / "simulated_locations.csv", locations),
         refit_every=26,
     )

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-import polars as pl
-
 from bedside.commands.forecast import planning
 from bedside.commands.forecast.hub.function import HubForecast, forecast_for_hub
 from bedside.commands.forecast.options import ForecastOptions
@@ -15,7 +13,6 @@ from bedside.commands.forecast.study import study_forecast
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.parallel import on_cluster
-from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.series import read_series
 from bedside.tables import Source, read_table
@@ -25,12 +22,8 @@ from bedside.tables.periods import find_period
 
 class Forecast(Result, ForecastStudy):
     command = "forecast"
-
-    def _document(self) -> Document:
-        return document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return tables(self)
+    _document = document
+    _tables = tables
 
 
 def _forecast(data: Source, options: ForecastOptions) -> Forecast | HubForecast:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Example, Form, Option, Tour, flag
@@ -43,125 +43,83 @@ class ForecastOptions(shared.SeriesOptions):
         bedside forecast ILINet.csv --time YEAR,WEEK --site REGION --value "%UNWEIGHTED ILI"
     """
 
-    horizon: Annotated[
-        int, Option("How many periods ahead to forecast.", "Periods ahead", hint="", range=(1, 52))
-    ] = 4
-    model: Annotated[
-        Names | None,
-        Option(
-            "ensemble (the default), ordinal, boosting, tm3n, tm3n-lp, m3n, crf, hmm, kalman, "
-            "persistence, transition or seasonal. The first of several forecasts, and the others "
-            "are tested beside it.",
-            "Models",
-            "names",
-            hint="With none ticked, the ensemble. The first forecasts; the others are tested "
-            "beside it.",
-            choices="bedside.surveillance.forecasters.names:FORECASTERS",
-            open=True,
-        ),
-    ] = None
-    levels: Annotated[
-        str | None,
-        Option(
-            "How values become levels: sax+ (the default: standard deviations above the mean), "
-            "sax, mem (moving epidemic method), mixture or thresholds.",
-            "How values become levels",
-            hint="",
-            choices=_LEVELS,
-            unset="Recommended",
-        ),
-    ] = None
-    level_count: Annotated[
-        int | None,
-        Option(
-            "The number of levels: 5 unless told, or 3 for a mixture.",
-            "Number of levels",
-            range=(2, MOST_LEVELS),
-        ),
-    ] = None
-    window: Annotated[
-        int,
-        Option(
-            "Take the level of the mean of this many periods, such as 7 for daily data.",
-            "Periods to average",
-            range=(1, 366),
-        ),
-    ] = 1
-    thresholds: Annotated[
-        Numbers | None,
-        Option(
-            "Your own thresholds for all sites, in the data's units, such as 2,4,6.",
-            "Your own thresholds",
-        ),
-    ] = None
-    site_thresholds: Annotated[
-        "Source | None",
-        Option(
-            "A table of your own thresholds, with the columns site, threshold and perhaps channel.",
-            "Each site's own thresholds",
-            "table",
-        ),
-    ] = None
-    elevated: Annotated[
-        int | None,
-        Option(
-            "The lowest level that counts as elevated: 1 unless told, or the highest for sax and "
-            "mixture.",
-            "Lowest elevated level",
-            hint="Levels are numbered from 0.",
-        ),
-    ] = None
-    backtest_from: Annotated[
-        str | None,
-        Option("The first origin of the backtest, such as 2017-10-01 or 2017-W40.", "Test from"),
-    ] = None
-    refit_every: Annotated[
-        int | None,
-        Option(
-            "Periods between the backtest's refits of thresholds and models.",
-            "Periods between refits",
-            range=(1, 10**6),
-        ),
-    ] = None
-    as_of: Annotated[
-        str | None,
-        Option(
-            "The column with the date on which each version of a value was published.",
-            "Date of publication",
-            "column",
-        ),
-    ] = None
-    hub: Annotated[
-        Names | None,
-        Option(
-            "Forecast FluSight's targets instead of levels: rate-change, quantiles or both.",
-            group=_HUB,
-        ),
-    ] = None
-    populations: Annotated[
-        "Source | None",
-        Option(
-            "A table with each site's population, such as the hub's locations.csv.",
-            holds="table",
-            group=_HUB,
-        ),
-    ] = None
-    hub_target: Annotated[
-        str | None,
-        Option("The hub's name for the quantiles' target, if not \"wk inc flu hosp\".", group=_HUB),
-    ] = None
-    hub_files: Annotated[
-        "Source | Sequence[Source] | None",
-        Option(
-            "Other teams' files, or folders of them, to score beside ours.",
-            holds="table",
-            group=_HUB,
-        ),
-    ] = None
-    truth: Annotated[
-        "Source | None",
-        Option("A later version of the data, to score against.", holds="table", group=_HUB),
-    ] = None
+    horizon: int = Option(
+        "How many periods ahead to forecast.", "Periods ahead", hint="", range=(1, 52)
+    ).default(4)
+    model: Names | None = Option(
+        "ensemble (the default), ordinal, boosting, tm3n, tm3n-lp, m3n, crf, hmm, kalman, "
+        "persistence, transition or seasonal. The first of several forecasts, and the others "
+        "are tested beside it.",
+        "Models",
+        "names",
+        hint="With none ticked, the ensemble. The first forecasts; the others are tested "
+        "beside it.",
+        choices="bedside.surveillance.forecasters.names:FORECASTERS",
+        open=True,
+    ).default(None)
+    levels: str | None = Option(
+        "How values become levels: sax+ (the default: standard deviations above the mean), "
+        "sax, mem (moving epidemic method), mixture or thresholds.",
+        "How values become levels",
+        hint="",
+        choices=_LEVELS,
+        unset="Recommended",
+    ).default(None)
+    level_count: int | None = Option(
+        "The number of levels: 5 unless told, or 3 for a mixture.",
+        "Number of levels",
+        range=(2, MOST_LEVELS),
+    ).default(None)
+    window: int = Option(
+        "Take the level of the mean of this many periods, such as 7 for daily data.",
+        "Periods to average",
+        range=(1, 366),
+    ).default(1)
+    thresholds: Numbers | None = Option(
+        "Your own thresholds for all sites, in the data's units, such as 2,4,6.",
+        "Your own thresholds",
+    ).default(None)
+    site_thresholds: "Source | None" = Option(
+        "A table of your own thresholds, with the columns site, threshold and perhaps channel.",
+        "Each site's own thresholds",
+        "table",
+    ).default(None)
+    elevated: int | None = Option(
+        "The lowest level that counts as elevated: 1 unless told, or the highest for sax and "
+        "mixture.",
+        "Lowest elevated level",
+        hint="Levels are numbered from 0.",
+    ).default(None)
+    backtest_from: str | None = Option(
+        "The first origin of the backtest, such as 2017-10-01 or 2017-W40.", "Test from"
+    ).default(None)
+    refit_every: int | None = Option(
+        "Periods between the backtest's refits of thresholds and models.",
+        "Periods between refits",
+        range=(1, 10**6),
+    ).default(None)
+    as_of: str | None = Option(
+        "The column with the date on which each version of a value was published.",
+        "Date of publication",
+        "column",
+    ).default(None)
+    hub: Names | None = Option(
+        "Forecast FluSight's targets instead of levels: rate-change, quantiles or both.", group=_HUB
+    ).default(None)
+    populations: "Source | None" = Option(
+        "A table with each site's population, such as the hub's locations.csv.",
+        holds="table",
+        group=_HUB,
+    ).default(None)
+    hub_target: str | None = Option(
+        "The hub's name for the quantiles' target, if not \"wk inc flu hosp\".", group=_HUB
+    ).default(None)
+    hub_files: "Source | Sequence[Source] | None" = Option(
+        "Other teams' files, or folders of them, to score beside ours.", holds="table", group=_HUB
+    ).default(None)
+    truth: "Source | None" = Option(
+        "A later version of the data, to score against.", holds="table", group=_HUB
+    ).default(None)
     scheduler: shared.Scheduler = None
 
     def __post_init__(self) -> None:

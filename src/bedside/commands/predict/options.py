@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands.declaration import FILE, Command, Declared, Form, Option, Options, Tour
 
@@ -16,27 +15,20 @@ class PredictOptions(Options):
         bedside predict model/model.bedside new_patients.csv -o risks.csv --explain
     """
 
-    output: Annotated[
-        str | os.PathLike[str] | None,
-        Option("The CSV file to write.", holds="output", recorded=False),
-    ] = None
-    name: Annotated[
-        str, Option("The name of the new column.", "Name of the new column", hint="")
-    ] = "risk"
-    explain: Annotated[
-        bool,
-        Option(
-            "Add each patient's main contributions, and the risk's interval if the model has one.",
-            "Add each risk's interval and main reasons",
-        ),
-    ] = False
-    transpose: Annotated[
-        bool,
-        Option(
-            "The file has a row for each variable and a column for each sample.",
-            "Each row is a variable, and each column a sample",
-        ),
-    ] = False
+    output: str | os.PathLike[str] | None = Option(
+        "The CSV file to write.", holds="output", recorded=False
+    ).default(None)
+    name: str = Option("The name of the new column.", "Name of the new column", hint="").default(
+        "risk"
+    )
+    explain: bool = Option(
+        "Add each patient's main contributions, and the risk's interval if the model has one.",
+        "Add each risk's interval and main reasons",
+    ).default(False)
+    transpose: bool = Option(
+        "The file has a row for each variable and a column for each sample.",
+        "Each row is a variable, and each column a sample",
+    ).default(False)
 
 
 _MODEL = Option(

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from bedside.commands.profile.function import Profile, profile
-from bedside.files import write_files
-from bedside.tables import write_csv
+from bedside.commands.simulated_patients import written
 
 
 def example(folder: Path) -> Profile:
@@ -33,6 +32,5 @@ def example(folder: Path) -> Profile:
             "died": died.astype(int),
         }
     )
-    path = folder / "simulated_admissions.csv"
-    write_files({path: lambda file: write_csv(frame, file)})
+    path = written(folder / "simulated_admissions.csv", frame)
     return profile(path, outcome="died")

@@ -2,14 +2,11 @@
 
 from typing import Unpack
 
-import polars as pl
-
 from bedside.commands.profile.options import ProfileOptions
 from bedside.commands.profile.report import document as report
 from bedside.commands.profile.study import ProfileStudy, study_profile
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.report.document import Document
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -19,12 +16,8 @@ class Profile(Result, ProfileStudy):
     """What a table holds. Its attributes are the keys of results.json."""
 
     command = "profile"
-
-    def _document(self) -> Document:
-        return report.document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return report.tables(self)
+    _document = report.document
+    _tables = report.tables
 
 
 def _profile(data: Source, options: ProfileOptions) -> Profile:

@@ -1,7 +1,6 @@
 """The options of `profile`."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Form, Option, Tour
@@ -18,17 +17,12 @@ class ProfileOptions(shared.RunOptions):
     """
 
     outcome: shared.Outcome = None
-    by: Annotated[
-        str | None,
-        Option(
-            "The column whose groups Table 1 compares. By default, the outcome.", "Groups", "column"
-        ),
-    ] = None
+    by: str | None = Option(
+        "The column whose groups Table 1 compares. By default, the outcome.", "Groups", "column"
+    ).default(None)
     exclude: shared.Exclude = None
     categorical: shared.Categorical = None
-    seed: Annotated[
-        int, Option("Changes nothing: nothing here is random.", group=shared.RUNNING)
-    ] = 0
+    seed: int = Option("Changes nothing: nothing here is random.", group=shared.RUNNING).default(0)
 
 
 COMMAND = Command(

@@ -2,8 +2,6 @@
 
 from typing import Unpack
 
-import polars as pl
-
 from bedside.commands.query import report
 from bedside.commands.query.answering import Effort
 from bedside.commands.query.arguments import read_costs, read_findings, read_variables
@@ -14,7 +12,6 @@ from bedside.commands.query.study import QueryStudy, Question, study_query
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer
-from bedside.report.document import Document
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -24,12 +21,8 @@ class Query(Result, QueryStudy):
     """Posteriors and advice. Pass its `network` to `query` to ask again without reading again."""
 
     command = "query"
-
-    def _document(self) -> Document:
-        return report.document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return report.tables(self)
+    _document = report.document
+    _tables = report.tables
 
     def _files(self) -> dict[str, Writer]:
         return network_files(self.network._model)

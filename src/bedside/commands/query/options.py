@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Declared, Example, Option, Tour
@@ -23,52 +23,34 @@ class QueryOptions(shared.RunOptions):
         bedside query breathlessness.bif --given fever=no --target diagnosis --out answer
     """
 
-    given: Annotated[
-        Assignments | None,
-        Option(
-            "A finding, as VARIABLE=STATE. Repeat it, or list several with commas.", repeatable=True
-        ),
-    ] = None
-    target: Annotated[
-        str | None,
-        Option("The variable whose states are ranked, and about which the next test should tell."),
-    ] = None
-    do: Annotated[
-        Assignments | None,
-        Option(
-            "An intervention, as VARIABLE=STATE: the variable is set, not observed.",
-            repeatable=True,
-        ),
-    ] = None
-    joint: Annotated[Names | None, Option("Variables whose joint posterior is wanted.")] = None
-    tests: Annotated[
-        Names | None,
-        Option("The variables that can be tested. By default, all that are unobserved."),
-    ] = None
-    costs: Annotated[
-        "Assignments | Source | None",
-        Option(
-            "Rank tests by information per cost: xray=30,ct=200, or a file with both columns.",
-            holds="table",
-        ),
-    ] = None
-    cases: Annotated[
-        "Source | None",
-        Option(
-            "A table with a row of findings for each patient. The answers go to cases.csv.",
-            holds="table",
-        ),
-    ] = None
-    max_memory: Annotated[
-        float,
-        Option(
-            "Megabytes that exact inference may use. Past it, the answers are sampled.",
-            range=(0, 64_000),
-        ),
-    ] = 1000
-    samples: Annotated[
-        int, Option("How many samples to draw in that case.", range=(100, 100_000_000))
-    ] = 100_000
+    given: Assignments | None = Option(
+        "A finding, as VARIABLE=STATE. Repeat it, or list several with commas.", repeatable=True
+    ).default(None)
+    target: str | None = Option(
+        "The variable whose states are ranked, and about which the next test should tell."
+    ).default(None)
+    do: Assignments | None = Option(
+        "An intervention, as VARIABLE=STATE: the variable is set, not observed.", repeatable=True
+    ).default(None)
+    joint: Names | None = Option("Variables whose joint posterior is wanted.").default(None)
+    tests: Names | None = Option(
+        "The variables that can be tested. By default, all that are unobserved."
+    ).default(None)
+    costs: "Assignments | Source | None" = Option(
+        "Rank tests by information per cost: xray=30,ct=200, or a file with both columns.",
+        holds="table",
+    ).default(None)
+    cases: "Source | None" = Option(
+        "A table with a row of findings for each patient. The answers go to cases.csv.",
+        holds="table",
+    ).default(None)
+    max_memory: float = Option(
+        "Megabytes that exact inference may use. Past it, the answers are sampled.",
+        range=(0, 64_000),
+    ).default(1000)
+    samples: int = Option(
+        "How many samples to draw in that case.", range=(100, 100_000_000)
+    ).default(100_000)
 
 
 COMMAND = Command(

@@ -1,25 +1,18 @@
 """`bedside.simulate`."""
 
-import polars as pl
-
 from bedside.commands.result import Result
 from bedside.commands.simulate.options import SimulateOptions
 from bedside.commands.simulate.report import simulation_document, simulation_tables
 from bedside.commands.simulate.study import SimulationStudy, study_simulation
 from bedside.commands.twin import twin
-from bedside.report.document import Document
 
 
 class Simulation(Result, SimulationStudy):
     """Simulated series. `tables` holds `series` and `neighbours`."""
 
     command = "simulate"
-
-    def _document(self) -> Document:
-        return simulation_document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return simulation_tables(self)
+    _document = simulation_document
+    _tables = simulation_tables
 
 
 def _simulate(scenario: str, options: SimulateOptions) -> Simulation:

@@ -1,7 +1,6 @@
 """The options of `simulate`."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Declared, Option, Tour
@@ -17,33 +16,25 @@ class SimulateOptions(shared.RunOptions):
         bedside simulate city --periods 400 --release 380 --out city
     """
 
-    agents: Annotated[int | None, Option("The city's population. By default 300,000.")] = None
-    periods: Annotated[
-        int | None,
-        Option("The number of days. By default 730 for city and 500 for lds.", range=(2, 50_000)),
-    ] = None
-    sites: Annotated[
-        int | None,
-        Option("The number of sites. By default 16 for city and 4 for lds.", range=(1, 10_000)),
-    ] = None
-    release: Annotated[
-        str | int | None,
-        Option(
-            "The day of a deliberate release in the city, counted from 1; random (the default); "
-            "or none."
-        ),
-    ] = None
-    exposed: Annotated[
-        int | None, Option("The people whom the release reaches. By default 1 in 1,000.")
-    ] = None
-    alpha: Annotated[
-        float | None,
-        Option(
-            "In lds, the weight of a site's own past against its neighbours, from 0 to 1. By "
-            "default 0.5.",
-            range=(0, 1),
-        ),
-    ] = None
+    agents: int | None = Option("The city's population. By default 300,000.").default(None)
+    periods: int | None = Option(
+        "The number of days. By default 730 for city and 500 for lds.", range=(2, 50_000)
+    ).default(None)
+    sites: int | None = Option(
+        "The number of sites. By default 16 for city and 4 for lds.", range=(1, 10_000)
+    ).default(None)
+    release: str | int | None = Option(
+        "The day of a deliberate release in the city, counted from 1; random (the default); "
+        "or none."
+    ).default(None)
+    exposed: int | None = Option(
+        "The people whom the release reaches. By default 1 in 1,000."
+    ).default(None)
+    alpha: float | None = Option(
+        "In lds, the weight of a site's own past against its neighbours, from 0 to 1. By "
+        "default 0.5.",
+        range=(0, 1),
+    ).default(None)
 
 
 _SCENARIO = Option("city, an epidemic over linked districts; or lds, a linear dynamic system.")

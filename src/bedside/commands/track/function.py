@@ -9,7 +9,6 @@ from bedside.commands.track.options import TrackOptions
 from bedside.commands.track.report import document, states_table
 from bedside.commands.track.study import TrackStudy, study_track
 from bedside.commands.twin import twin
-from bedside.report.document import Document
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -17,9 +16,7 @@ from bedside.tables.options import ReadOptions
 
 class Tracking(Result, TrackStudy):
     command = "track"
-
-    def _document(self) -> Document:
-        return document(self)
+    _document = document
 
     def _tables(self) -> dict[str, pl.DataFrame]:
         return {"states": states_table(self)}

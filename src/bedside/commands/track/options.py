@@ -20,34 +20,22 @@ class TrackOptions(shared.TimedOptions):
     state: Annotated[
         str, Option("The column of states. Leave it empty in the rows to estimate.", holds="column")
     ]
-    site: Annotated[
-        str | None, Option("The column that names the site, if there are several.", holds="column")
-    ] = None
-    features: Annotated[
-        Names | None,
-        Option(
-            "The columns of signals; every other column of numbers unless told.", holds="columns"
-        ),
-    ] = None
-    model: Annotated[
-        Names | None,
-        Option(
-            "tm3n (the default), m3n, crf, hmm, logistic or commonest. The first of several gives "
-            "the estimates, and the others are tested beside it."
-        ),
-    ] = None
-    smooth: Annotated[
-        bool,
-        Option(
-            "Use later rows too. Without it, each estimate is one that could be made at the time."
-        ),
-    ] = False
-    memory: Annotated[
-        int,
-        Option(
-            "How many periods back the signals' trends reach; 0 for no trends.", range=(0, 2048)
-        ),
-    ] = 8
+    site: str | None = Option(
+        "The column that names the site, if there are several.", holds="column"
+    ).default(None)
+    features: Names | None = Option(
+        "The columns of signals; every other column of numbers unless told.", holds="columns"
+    ).default(None)
+    model: Names | None = Option(
+        "tm3n (the default), m3n, crf, hmm, logistic or commonest. The first of several gives "
+        "the estimates, and the others are tested beside it."
+    ).default(None)
+    smooth: bool = Option(
+        "Use later rows too. Without it, each estimate is one that could be made at the time."
+    ).default(False)
+    memory: int = Option(
+        "How many periods back the signals' trends reach; 0 for no trends.", range=(0, 2048)
+    ).default(8)
 
 
 COMMAND = Command(

@@ -4,8 +4,6 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-import polars as pl
-
 from bedside.commands.forecast.hub.plan import plan_hub, with_backtest
 from bedside.commands.forecast.hub.report.document import document
 from bedside.commands.forecast.hub.report.tables import tables
@@ -13,7 +11,6 @@ from bedside.commands.forecast.hub.study import HubStudy, study_hub
 from bedside.commands.forecast.hub.teams import read_submissions
 from bedside.commands.forecast.options import ForecastOptions
 from bedside.commands.result import Result
-from bedside.report.document import Document
 from bedside.studies.lists import listed
 from bedside.studies.series import read_series
 from bedside.tables import Origin, Source, read_table
@@ -24,12 +21,8 @@ class HubForecast(Result, HubStudy):
     """`tables["hub"]` holds the rows to submit."""
 
     command = "forecast"
-
-    def _document(self) -> Document:
-        return document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return tables(self)
+    _document = document
+    _tables = tables
 
 
 def forecast_for_hub(
