@@ -39,7 +39,7 @@ def test_default_channels_leave_out_codes_calendars_and_the_true_state(read):
 
 def test_a_column_with_a_stray_word_is_not_dropped(read):
     with pytest.raises(InputError, match='line 3, column "South"'):
-        read(WIDE.replace("2,,0", "2,<5,0"))
+        read(WIDE.replace("2,,0", "2,late,0"))
 
 
 def test_duplicates_name_both_lines_and_the_remedy(read):

@@ -1,6 +1,6 @@
 """The options that several commands take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bedside.commands.declaration import Declared, Option, Options, declared
@@ -91,20 +91,18 @@ class RunOptions(Options):
 NEIGHBOURS = Option(
     "A table with two columns: each row names two linked sites.", "Neighbours", "table"
 )
+TIME = Option(
+    "The column of dates, or two columns: a date and a time, a year and a week, or a year and a "
+    "month.",
+    "Time",
+    "columns",
+    guess="time",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TimedOptions(RunOptions):
-    time: Annotated[
-        Names,
-        Option(
-            "The column of dates, or two columns: a date and a time, a year and a week, or a year "
-            "and a month.",
-            "Time",
-            "columns",
-            guess="time",
-        ),
-    ]
+    time: Annotated[Names, TIME]
     neighbours: Annotated["Source | None", NEIGHBOURS] = None
     weeks: Annotated[
         str | None,
@@ -134,12 +132,16 @@ class TimedOptions(RunOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class SeriesOptions(TimedOptions):
+    time: Annotated[  # type: ignore[assignment]  # only here may the header hold the periods
+        Names | None,
+        replace(TIME, help=f"{TIME.help} Leave it out if the periods run across the header."),
+    ] = None
     site: Annotated[
-        str | None,
+        Names | None,
         Option(
-            "The column that names the site. Without it, each value column is a site.",
+            "The column or columns that name the site. Without it, each value column is a site.",
             "Site",
-            "column",
+            "columns",
             guess="site",
         ),
     ] = None
@@ -150,6 +152,26 @@ class SeriesOptions(TimedOptions):
             "Values",
             "columns",
             hint="With none ticked, every numeric column.",
+        ),
+    ] = None
+    cumulative: Annotated[
+        bool,
+        Option(
+            "The values are running totals, so take each period's rise.",
+            "Running totals",
+            group=READING,
+        ),
+    ] = False
+    gaps: Annotated[
+        str | None,
+        Option(
+            "What an empty cell or an absent row means: missing (the default) or zero.",
+            "An empty cell or absent row is",
+            hint="",
+            choices={"zero": "Zero"},
+            open=True,
+            unset="Missing",
+            group=READING,
         ),
     ] = None
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bedside.arrays import Floats, Integers
+from bedside.arrays import Flags, Floats, Integers
+from bedside.errors import listing
 from bedside.tables.timeline import Moments, Timeline
 
 LONE_CHANNEL = "value"
+GAPS_ADVICE = "If an empty cell or an absent row means no cases, pass --gaps zero."
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,47 @@ class Panel:
     warnings: tuple[str, ...] = ()
     percent: bool = False
     """Whether the file's cells had a % sign, and so were divided by 100."""
+    left_out: tuple[str, ...] = ()
+    """Sentences for the summary, naming what a guess left out and the option that restores it."""
+    unread: tuple[str, ...] = ()
+    """Columns that may be series, but could not be read as numbers."""
+    suppressed: Floats | None = field(default=None, repr=False)
+    """Like `values`: the most that a count such as <5 can be, and NaN where it is exact."""
+    may_omit_zeros: bool = False
+    """Whether the file holds counts with gaps, and not one zero."""
+
+    @property
+    def by_series(self) -> Floats:
+        """Periods by series, ordered by site and then channel."""
+        return self.values.reshape(len(self.values), -1)
+
+    @property
+    def series_names(self) -> list[str]:
+        return [self.series_name(*at) for at in np.ndindex(self.values.shape[1:])]
+
+    @property
+    def due(self) -> Flags:
+        """The periods in which a report is expected: not a weekday on which none ever comes."""
+        if self.timeline.days != 1:
+            return np.ones(len(self.timeline), bool)
+        weekdays = self.timeline.weekdays()
+        return np.isin(weekdays, weekdays[~np.isnan(self.by_series).all(axis=1)])
+
+    @property
+    def gaps_advice(self) -> str:
+        """What to add to a complaint of too few reports."""
+        return f" {GAPS_ADVICE}" if self.may_omit_zeros else ""
+
+    def listed(self, series: Flags) -> str:
+        """Some of the series, quoted for a message."""
+        marked = np.argwhere(series.reshape(len(self.sites), -1))
+        return listing(self.series_name(site, channel) for site, channel in marked)
 
     def head(self, length: int) -> "Panel":
         """The first `length` periods."""
-        return replace(self, timeline=self.timeline.head(length), values=self.values[:length])
+        hidden = None if self.suppressed is None else self.suppressed[:length]
+        timeline = self.timeline.head(length)
+        return replace(self, timeline=timeline, values=self.values[:length], suppressed=hidden)
 
     def as_of(self, moment: np.datetime64) -> "Panel":
         """The values as they stood at `moment`, on the same timeline; NaN where not yet known."""

@@ -10,7 +10,7 @@ from bedside.errors import InputError
 from bedside.tables.dates import DateCells, parse_dates
 from bedside.tables.timeline import DAY, Timeline
 from bedside.tables.times import YEAR_AND_PART
-from bedside.tables.weeks import named_system, week_ticks
+from bedside.tables.weeks import BY_FIRST_DAY, named_system, week_ticks
 
 
 def find_period(
@@ -38,6 +38,7 @@ def _seconds(timeline: Timeline, typed: str, option: str, weeks: str | int | Non
     if match and match[2] != "q" and (match[2] or timeline.days == 7):
         on_mondays = timeline.days == 7 and timeline.weekdays([0])[0] == 0
         system = named_system(weeks) if weeks else "iso" if on_mondays else "mmwr"
+        system = BY_FIRST_DAY.get(match[2], system)
         year, week = np.array([[int(match[1])], [int(match[3])]])
         return DAY * int(week_ticks(year, week, system.replace("52", "iso"), lambda _: option)[0])
     spelt = f"{typed}-01-01" if re.fullmatch(r"[0-9]{4}", typed) else typed

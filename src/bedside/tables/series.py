@@ -1,167 +1,242 @@
-"""A wide or long table as a panel of series."""
+"""A table, however it is laid out, as a panel of series."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bedside.arrays import Floats, Integers
-from bedside.errors import InputError, counted, listing, shorten
+from bedside.arrays import Flags, Floats, Integers
+from bedside.errors import InputError, choose, counted, listing, shorten
+from bedside.tables import plausible
 from bedside.tables.neighbours import read_neighbours
-from bedside.tables.panel import LONE_CHANNEL, Panel, Vintages
+from bedside.tables.numerals import BUILT_IN_MISSING
+from bedside.tables.panel import GAPS_ADVICE, Panel, Vintages
+from bedside.tables.placement import Placement, place_cells
+from bedside.tables.running_totals import as_new_counts, totals_warning
+from bedside.tables.suppressed import read_counts, suppression_warning
 from bedside.tables.table import Table
-from bedside.tables.timed_rows import TimedRows, read_rows
 from bedside.tables.timeline import Timeline
-from bedside.tables.times import filled_text, is_fluview, read_dates
+from bedside.tables.times import Dating, filled_text, is_fluview, read_dates
 
 MOST_PERIODS = 2_000_000
 MOST_CELLS = 50_000_000
+GAPS = {"missing": False, "zero": True}
 
-# Numbers that say when or which row, and the true state that `simulate` writes.
-_NOT_A_SERIES = re.compile(
-    r"(iso|mmwr|epi)?[_ ]?(year|week|month|day)|state|index|row|unnamed: 0|",
-    re.IGNORECASE,
-)
-_FLUVIEW_VALUES = ("% WEIGHTED ILI", "%UNWEIGHTED ILI")
+
+@dataclass(frozen=True)
+class _Entries:
+    """The table's numbers, and the place of each in the panel."""
+
+    table: Table
+    columns: list[str]
+    numbers: Floats
+    """Rows by columns."""
+    cell: Integers
+    """Each number's place among the panel's values, laid end to end; -1 for none."""
+    shape: tuple[int, int, int]
+
+    def spread(self, entries: Floats | Flags) -> Floats:
+        values, placed = np.full(self.shape, np.nan), self.cell >= 0
+        values.ravel()[self.cell[placed]] = entries[placed]
+        return values
+
+    def source(self, period: int, series: int) -> tuple[int, str]:
+        """The last row, and the column, that give a value."""
+        wanted = period * self.shape[1] * self.shape[2] + series
+        row, column = np.argwhere(self.cell == wanted)[-1]
+        return int(row), self.columns[column]
+
+    def where(self, period: int, series: int) -> str:
+        return self.table.where(*self.source(period, series))
 
 
 def read_panel(
     table: Table,
     *,
     time: Sequence[str],
-    site: str | None = None,
+    site: Sequence[str] = (),
     value: Sequence[str] = (),
     neighbours: Table | None = None,
     as_of: str | None = None,
+    cumulative: bool = False,
+    gaps: str | None = None,
     weeks: str | int | None = None,
     date_order: str | None = None,
 ) -> Panel:
-    """Columns are named in the table's own spelling."""
-    roles = [*time, *(name for name in (site, as_of) if name is not None)]
-    named = [*roles, *value]
+    """Columns are named in the table's own spelling. Without `time`, the header has the periods."""
+    named = [*time, *site, *value, *([] if as_of is None else [as_of])]
     if len(set(named)) < len(named):
         twice = next(name for name in named if named.count(name) > 1)
         raise InputError(f'"{twice}" can play only one of --time, --site, --value and --as-of.')
-
+    zeros = gaps is not None and choose(GAPS, gaps, "--gaps")
     published = version = None
     if as_of is not None:
+        if cumulative or zeros:
+            raise InputError(
+                "--as-of takes each version's values as they stand, so it cannot be combined with "
+                "--cumulative or --gaps zero. Give the file each period's own count, 0 included."
+            )
         dates = read_dates(table, as_of, filled_text(table, as_of), date_order)
         published, version = np.unique(dates.ticks, return_inverse=True)
-    rows = read_rows(table, time, site, weeks=weeks, date_order=date_order, version=version)
-    columns = list(value) or _default_values(table, roles, rows)
-    numbers = _reports(table, columns)
-    timeline, period = _reported_stretch(table, time[-1], rows, numbers)
-    inside = (period >= 0) & (period < len(timeline))
 
-    channels: tuple[str, ...]
-    if site is None:
-        sites, channels = tuple(columns), (LONE_CHANNEL,)
-        unused = [name for name in table.names if name not in {*roles, *columns}]
+    placed = place_cells(table, time, site, value, as_of, Dating(weeks, date_order, zeros), version)
+    columns = placed.columns.names
+    numbers, most = read_counts(table, columns)
+    unknown = _without_patients(table)
+    numbers[unknown] = np.nan
+    timeline, first = _stretch(placed, np.ones_like(numbers, bool) if zeros else ~np.isnan(numbers))
+    entries = _entries(table, placed, numbers, first, len(timeline))
+    unused = [] if site else [name for name in table.names if name not in {*named, *columns}]
+    panel = Panel(
+        timeline,
+        placed.sites,
+        placed.channels,
+        entries.spread(numbers),
+        None if neighbours is None else read_neighbours(neighbours, placed.sites, unused),
+        percent=all(map(table.is_percent, columns)),
+        left_out=(*placed.columns.left_out, *_empty_ends(placed.timed.timeline, timeline, first)),
+        unread=placed.columns.unread,
+    )
+    if published is not None and version is not None:
+        panel = _with_vintages(panel, entries, published, version)
+    elif most is not None:
+        panel = replace(panel, suppressed=entries.spread(most))
+    warnings = [*placed.timed.warnings, *_doubts(panel, entries, most, cumulative)]
+    if cumulative:
+        panel = as_new_counts(panel, zeros, entries.where)
+    elif zeros:
+        panel = _with_zeros(panel, entries, unknown[:, None] | _declared_missing(entries))
     else:
-        sites, channels, unused = rows.sites, tuple(columns), []
-    shape = (len(timeline), len(sites), len(channels))
-    if shape[0] * shape[1] * shape[2] > MOST_CELLS:
-        raise InputError(
-            f"{table.origin.name}: {shape[0]:,} periods, {counted(shape[1], 'site')} and "
-            f"{counted(shape[2], 'channel')} make more than the limit of {MOST_CELLS:,} values. "
-            "Check --time and --site, or split the file."
-        )
-    # A wide row is one entry for each of its sites.
-    per_row = len(sites) if site is None else 1
-    cell = ((period * len(sites) + rows.site)[inside, None] + np.arange(per_row)).ravel()
-    entries = numbers[inside].reshape(cell.size, len(channels))
-    links = None if neighbours is None else read_neighbours(neighbours, sites, unused)
-    panel = Panel(timeline, sites, channels, np.full(shape, np.nan), links, None, rows.warnings)
-    if published is None or version is None:
-        panel.values.reshape(-1, len(channels))[cell] = entries
-    else:
-        versions = np.repeat(version[inside], per_row)
-        order = np.argsort(versions, kind="stable")
-        dated = published.astype("datetime64[s]")
-        panel = replace(
-            panel, vintages=Vintages(dated, versions[order], cell[order], entries[order])
-        )
-        panel = replace(panel, values=panel.as_of(dated[-1]).values)
-    table.note(_description(panel))
-    return panel
-
-
-def _default_values(table: Table, roles: list[str], rows: TimedRows) -> list[str]:
-    kinds = {name: table.kind(name) for name in table.names if name not in roles}
-    long = rows.sites != ("",)
-    preferred = _FLUVIEW_VALUES if is_fluview(table) else ("value",) if long else ()
-    for name in filter(None, map(table.has, preferred)):
-        # A state's rows have no weighted percentage, except for zeros where nobody reported.
-        if name in kinds and (name.lower() == "value" or np.any(table.numbers(name) > 0)):
-            table.note(f'The values are those of "{name}"; --value chooses others.')
-            return [name]
-    # A column that mixes numbers and words is kept, so that reading it names the odd cell.
-    wanted = ("number", "mixed") if long else ("number", "mixed", "empty")
-    numeric = [name for name, kind in kinds.items() if kind in wanted]
-    if table.names[0] in numeric and table.names[0].lower() in ("column_1", "column1"):
-        numeric.remove(table.names[0])
-    columns = [
-        name
-        for name in numeric
-        if not _NOT_A_SERIES.fullmatch(name) and not (long and _describes_site(table, name, rows))
-    ]
-    if not columns:
-        raise InputError(
-            f"{table.origin.name} has no column of numbers to follow. Name one with --value; the "
-            f"columns are {listing(table.names)}."
-        )
-    if skipped := sorted(set(kinds) - set(columns), key=table.names.index):
-        table.note(f"Not taken as series: {listing(skipped)}; --value chooses the columns.")
-    return columns
-
-
-def _describes_site(table: Table, name: str, rows: TimedRows) -> bool:
-    """Whether a column is a code or a size: it differs between sites, and never within one."""
-    codes = table.text(name).rank("dense").fill_null(0).to_numpy()
-    of_site = np.zeros(len(rows.sites), codes.dtype)
-    of_site[rows.site] = codes
-    return bool(
-        table.rows > of_site.size and np.ptp(of_site) and np.all(of_site[rows.site] == codes)
+        warnings += plausible.absent_zeros(panel)
+    for sentence in (*panel.left_out, _description(panel)):
+        table.note(sentence)
+    unwritten = (
+        len(timeline) < len(placed.timed.timeline) or np.isnan(panel.values[panel.due]).any()
+    )
+    return replace(
+        panel,
+        warnings=(*warnings, *panel.warnings),
+        may_omit_zeros=bool(unwritten and not zeros and plausible.lacks_zeros(numbers)),
     )
 
 
-def _reports(table: Table, columns: list[str]) -> Floats:
-    numbers = table.matrix(columns)
+def _without_patients(table: Table) -> Flags:
     patients = table.has("TOTAL PATIENTS")
     if patients and is_fluview(table) and (silent := table.numbers(patients) == 0).any():
         table.note(f"{counted(int(silent.sum()), 'row')} with no patients counted as not reported.")
-        return np.where(silent[:, None], np.nan, numbers)
-    return numbers
+        return silent
+    return np.zeros(table.rows, bool)
 
 
-def _reported_stretch(
-    table: Table, column: str, rows: TimedRows, numbers: Floats
-) -> tuple[Timeline, Integers]:
-    """The timeline from the first report to the last, and each row's period on it."""
-    timeline = rows.timeline
-    reported = np.unique(rows.period[~np.isnan(numbers).all(axis=1)])
+def _stretch(placed: Placement, filled: Flags) -> tuple[Timeline, int]:
+    """The timeline from the first report to the last, and the period at which it starts."""
+    timed, timeline = placed.timed, placed.timed.timeline
+    alike = tuple(axis for axis, size in enumerate(placed.period.shape) if size == 1)
+    reported = np.unique(
+        placed.period[filled.any(axis=alike, keepdims=True) & (placed.period >= 0)]
+    )
     if reported.size == 0:
-        raise InputError(f"{table.origin.name}: the value columns hold no numbers. Check --value.")
+        raise InputError(
+            f"{timed.table.origin.name}: the value columns hold no numbers. Check --value."
+        )
     first, length = int(reported[0]), int(np.ptp(reported)) + 1
     if reported.size > 1:
         widest = int(np.argmax(np.diff(reported)))
         before, after = widest + 1, reported.size - widest - 1
         gap = int(reported[widest + 1] - reported[widest]) - 1
         stray = min(before, after) <= 3 < max(before, after) and gap > max(length - gap, 30)
+        # Rows that fill the gap show that the date is no slip.
+        between = (timed.period > reported[widest]) & (timed.period < reported[widest + 1])
+        stray = stray and 2 * np.unique(timed.period[between]).size < gap
         if stray or length > MOST_PERIODS:
-            row = int(np.argmax(rows.period == reported[widest + (after <= before)]))
+            row = int(np.argmax(timed.period == reported[widest + (after <= before)]))
             limit = (
                 "" if stray else f" The series would pass the limit of {MOST_PERIODS:,} periods."
             )
             raise InputError(
-                f'{table.where(row, column)}: "{shorten(table.text(column)[row])}" is parted from '
-                f"the other times by {counted(gap, 'empty ' + timeline.noun)}.{limit} Correct it, "
-                "or split the file there."
+                f"{timed.table.where(row, timed.column)}: "
+                f'"{shorten(timed.table.text(timed.column)[row])}" is parted from the other times '
+                f"by {counted(gap, 'empty ' + timeline.noun)}.{limit} Correct it, or split the "
+                "file there."
             )
     stamps = timeline.stamps and (timeline.stamps[0] - first, timeline.stamps[1])
     start = int(timeline.ticks([first])[0])
-    return replace(timeline, start=start, length=length, stamps=stamps), rows.period - first
+    return replace(timeline, start=start, length=length, stamps=stamps), first
+
+
+def _empty_ends(whole: Timeline, kept: Timeline, first: int) -> Iterator[str]:
+    ends = {
+        f"before {kept.label(0)}": first,
+        f"after {kept.label(len(kept) - 1)}": len(whole) - first - len(kept),
+    }
+    if parts := [f"{counted(count, kept.noun)} {end}" for end, count in ends.items() if count]:
+        yield f"Left out for having no values: {' and '.join(parts)}. {GAPS_ADVICE}"
+
+
+def _entries(table: Table, placed: Placement, numbers: Floats, first: int, length: int) -> _Entries:
+    sites, channels = len(placed.sites), len(placed.channels)
+    if length * sites * channels > MOST_CELLS:
+        raise InputError(
+            f"{table.origin.name}: {length:,} periods, {counted(sites, 'site')} and "
+            f"{counted(channels, 'channel')} make more than the limit of {MOST_CELLS:,} values. "
+            "Check --time and --site, or split the file."
+        )
+    period = placed.period - first
+    cell = (period * sites + placed.site) * channels + placed.channel
+    cell = np.where((period >= 0) & (period < length), cell, -1)
+    return _Entries(table, placed.columns.names, numbers, cell, (length, sites, channels))
+
+
+def _with_vintages(panel: Panel, entries: _Entries, dates: Integers, version: Integers) -> Panel:
+    channels, inside = len(panel.channels), entries.cell[:, 0] >= 0
+    cell = entries.cell[inside, ::channels] // channels
+    # A wide row is one entry for each of its sites.
+    versions = np.repeat(version[inside], cell.shape[1])
+    order = np.argsort(versions, kind="stable")
+    values = entries.numbers[inside].reshape(-1, channels)[order]
+    vintages = Vintages(dates.astype("datetime64[s]"), versions[order], cell.ravel()[order], values)
+    panel = replace(panel, vintages=vintages)
+    return replace(panel, values=panel.as_of(vintages.dates[-1]).values)
+
+
+def _doubts(panel: Panel, entries: _Entries, most: Floats | None, totals: bool) -> Iterator[str]:
+    values, names = panel.by_series, panel.series_names
+    yield from plausible.check_codes(values, entries.where)
+    yield from plausible.negative_counts(panel, entries.where)
+    if most is not None and (hidden := ~np.isnan(most) & (entries.cell >= 0)).any():
+        row, column = np.argwhere(hidden)[0]
+        typed = entries.table.text(entries.columns[column])[int(row)]
+        series = [names[at] for at in np.unique(entries.cell[hidden] % len(names))]
+        yield suppression_warning(typed, most[row, column], int(hidden.sum()), series)
+    for name in panel.unread:
+        cells = entries.table.text(name).drop_nulls()
+        mark = cells.filter(~cells.str.contains(r"^\d+$"))[0]
+        yield (
+            f"{listing([name])} was left out as text, though it also holds numbers. If "
+            f'{listing([mark])} hides a small count, write it as a limit such as "<5". If it '
+            f'means unknown, pass --missing "{shorten(mark)}".'
+        )
+    if not totals:
+        yield from totals_warning(panel)
+
+
+def _declared_missing(entries: _Entries) -> Flags:
+    """The cells that hold one of the user's codes, which say unknown rather than none."""
+    absent = np.isnan(entries.numbers)
+    if not absent.any():
+        return absent
+    typed = entries.table.as_typed()
+    for place in np.flatnonzero(absent.any(axis=0)):
+        cells = typed.get_column(entries.columns[place]).cast(str).fill_null("")
+        blank = cells.str.strip_chars().str.to_lowercase().is_in(["", *BUILT_IN_MISSING])
+        absent[:, place] &= ~blank.to_numpy()
+    return absent
+
+
+def _with_zeros(panel: Panel, entries: _Entries, unknown: Flags) -> Panel:
+    gaps = np.isnan(panel.values) & (entries.spread(unknown) != 1)
+    entries.table.note(f"{counted(int(gaps.sum()), 'gap')} counted as 0.")
+    return replace(panel, values=np.where(gaps, 0.0, panel.values))
 
 
 def _description(panel: Panel) -> str:

@@ -211,6 +211,12 @@ class Table:
         codebook = replace(self._codebook, value_labels={**lent, **self._codebook.value_labels})
         return replace(self, _codebook=codebook, _typed={})
 
+    def header(self, names: Sequence[str], title: str, cells: pl.Series) -> "Table":
+        """One column, `title`, with a cell for each of these columns. Messages name their place."""
+        places = np.array([self._places[name] + 1 for name in names])
+        held = Cells([cells], places)
+        return Table((title,), held, self._origin, Conventions(), self._remarks, "heading")
+
     def as_typed(self) -> pl.DataFrame:
         """The input's cells, to be written out again beside a result."""
         columns = (self._column(name).alias(name) for name in self.names)

@@ -10,7 +10,7 @@ from bedside.errors import InputError, shorten
 from bedside.tables.categories import of_text
 from bedside.tables.table import Table
 from bedside.tables.timeline import DAY, Moments, Timeline, Unit
-from bedside.tables.times import Times, filled_text, read_times
+from bedside.tables.times import Dating, Times, read_times
 
 # A step counts as the series' own if this share of the intervals have it.
 _COMMON = 0.15
@@ -24,6 +24,14 @@ class TimedRows:
     sites: tuple[str, ...]
     """One empty name where no column names the sites."""
     warnings: tuple[str, ...]
+    table: Table
+    column: str
+    """Where a message about a time points."""
+
+    @property
+    def long(self) -> bool:
+        """Whether columns name the sites."""
+        return self.sites != ("",)
 
     @property
     def moments(self) -> Moments:
@@ -33,30 +41,52 @@ class TimedRows:
 def read_rows(
     table: Table,
     time: Sequence[str],
-    site: str | None,
+    site: Sequence[str],
+    dating: Dating,
     *,
-    weeks: str | int | None = None,
-    date_order: str | None = None,
     version: Integers | None = None,
 ) -> TimedRows:
     """Two rows may share a period and a site only if they differ in `version`."""
-    times = read_times(table, time, weeks, date_order)
-    codes: Integers = np.zeros(table.rows, np.int64)
-    sites: tuple[str, ...] = ("",)
-    if site is not None:
-        categories, merged = of_text(filled_text(table, site))
-        if merged:
-            table.note("Names of a site that differ only in letter case or spacing were merged.")
-        codes, sites = categories.codes.astype(np.int64), categories.labels
-    timeline, period = _spaced(table, time[-1], times, codes)
+    times = read_times(table, time, dating)
+    codes, sites = read_sites(table, site)
+    timeline, period = _spaced(table, time[-1], times, codes, dating.sparse)
     for note in times.notes:
         table.note(note)
-    rows = TimedRows(timeline, period, codes, sites, times.warnings)
+    rows = TimedRows(timeline, period, codes, sites, times.warnings, table, time[-1])
     _refuse_duplicates(table, rows, time, site, version)
     return rows
 
 
-def _spaced(table: Table, column: str, times: Times, site: Integers) -> tuple[Timeline, Integers]:
+def read_sites(table: Table, columns: Sequence[str]) -> tuple[Integers, tuple[str, ...]]:
+    """Each row's site, and the sites' names. Several columns make one, as in `Estonia, 65+`."""
+    if not columns:
+        return np.zeros(table.rows, np.int64), ("",)
+    parts = []
+    for name in columns:
+        categories, merged = of_text(table.text(name))
+        if merged:
+            table.note("Names of a site that differ only in letter case or spacing were merged.")
+        parts.append(categories)
+    codes = np.zeros(table.rows, np.int64)
+    for part in parts:
+        combined = codes * (len(part.labels) + 1) + part.codes + 1
+        _, rows, codes = np.unique(combined, return_index=True, return_inverse=True)
+    # One part may be empty, as the province is for a country that has none.
+    sites = tuple(
+        ", ".join(part.labels[part.codes[row]] for part in parts if part.codes[row] >= 0)
+        for row in rows
+    )
+    if "" in sites:
+        raise InputError(
+            f"{table.where(rows[sites.index('')], columns[0])} is empty, so the row has no place "
+            "in a series. Fill it in, or delete the row."
+        )
+    return codes, sites
+
+
+def _spaced(
+    table: Table, column: str, times: Times, site: Integers, sparse: bool
+) -> tuple[Timeline, Integers]:
     unit, ticks, day_of_month = _coarsest(times)
     distinct = np.unique(ticks)
     order = np.lexsort((ticks, site))
@@ -66,6 +96,9 @@ def _spaced(table: Table, column: str, times: Times, site: Integers) -> tuple[Ti
     sizes, counts = np.unique(intervals[intervals > 0], return_counts=True)
     common = sizes[counts >= min(_COMMON * counts.sum(), counts.max(initial=0))]
     step = int(common[0]) if common.size else 1
+    if sparse and unit != "second" and 2 * counts.max(initial=0) < counts.sum():
+        # Where only periods with cases have a row, no interval need be common.
+        step = int(np.gcd.reduce(np.diff(distinct)))
     start = int(distinct[0])
     phase = (ticks - start) % step
     stamps = None
@@ -113,7 +146,11 @@ def _coarsest(times: Times) -> tuple[Unit, Integers, int]:
 
 
 def _refuse_duplicates(
-    table: Table, rows: TimedRows, time: Sequence[str], site: str | None, version: Integers | None
+    table: Table,
+    rows: TimedRows,
+    time: Sequence[str],
+    site: Sequence[str],
+    version: Integers | None,
 ) -> None:
     keys = np.array([rows.period, rows.site, *([] if version is None else [version])])
     order = np.lexsort(keys)
@@ -131,10 +168,14 @@ def _refuse_duplicates(
     ]
     if versions := [name for name in differing if name.lower().replace("_", "") == "asof"]:
         remedy = f'If they are versions of one value, forecast takes --as-of "{versions[0]}".'
-    elif site is None and differing:
-        named = [name for name in differing if table.kind(name) != "number"]
-        column = f'"{shorten(named[0])}"' if named else "and the column that names them"
-        remedy = f"If they are different sites, pass --site {column}. Otherwise keep one."
+    elif named := [name for name in differing if table.kind(name) == "text" and name not in site]:
+        columns = ",".join(map(shorten, [*site, named[0]]))
+        remedy = f'If they are different sites, pass --site "{columns}". Otherwise keep one.'
+    elif differing and not site:
+        remedy = (
+            "If they are different sites, pass --site and the column that names them. Otherwise "
+            "keep one."
+        )
     period = rows.timeline.label(rows.period[first])
     raise InputError(
         f"{table.where(second)} is a duplicate: the period {period}"

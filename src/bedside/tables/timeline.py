@@ -14,6 +14,7 @@ Unit = Literal["second", "day", "week-of-52", "month", "number"]
 
 DAY = 86_400
 YEAR_IN_DAYS = 365.2425
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _NAMED_SPANS = {
     "second": {3600: "hour", 60: "minute", 1: "second"},
     "day": {7: "week", 1: "day"},
@@ -124,7 +125,11 @@ class Timeline:
 
 
 def week_starts(years: Integers, weeks: Integers, system: str) -> Integers:
-    """The first day of each ISO or MMWR week, in days since 1970."""
+    """The first day of each week, in days since 1970. `system` is iso, mmwr or a weekday."""
+    if system in WEEKDAYS:
+        # As in both of the others, week 1 is the first with four days in its year.
+        fourth = _first_days(12 * (years - 1970)) + 3
+        return fourth - (fourth + 3 - WEEKDAYS.index(system)) % 7 + 7 * (weeks - 1)
     from epiweeks import Year
 
     distinct, which = np.unique(years, return_inverse=True)

@@ -16,7 +16,9 @@ from bedside.tables.timeline import DAY, Unit
 
 _WEEK_NAME = re.compile(r"week|wk|woche|kw|semaine|semana|mmwr|epi$", re.IGNORECASE)
 _MONTH_NAME = re.compile(r"mon|mois|mes|mth", re.IGNORECASE)
-YEAR_AND_PART = r"^((?:1[89]|2[01])\d\d)[-/_ ]?(w|q|kw|week|ew)?[- ]?(\d{1,2})$"
+# DHIS2 writes 2024W5 for an ISO week, and 2024WedW5 for one that starts on Wednesday.
+_LETTERS = "w|q|kw|week|ew|" + "|".join(calendars.BY_FIRST_DAY)
+YEAR_AND_PART = rf"^((?:1[89]|2[01])\d\d)[-/_ ]?({_LETTERS})?[- ]?(\d{{1,2}})$"
 _WHOLE = r"^-?\d{1,15}(?:\.0*)?$"
 # Spreadsheets count days from the end of 1899; these are the years 1954 to 2064.
 _SERIAL_DAYS, _SERIAL_OF_1970 = (20_000, 60_000), 25_569
@@ -30,27 +32,36 @@ class Times:
     warnings: tuple[str, ...] = ()
 
 
-def read_times(
-    table: Table,
-    columns: Sequence[str],
-    weeks: str | int | None = None,
-    date_order: str | None = None,
-) -> Times:
-    system = None if weeks is None else calendars.named_system(weeks)
+@dataclass(frozen=True)
+class Dating:
+    """What the cells of time may leave open."""
+
+    weeks: str | int | None = None
+    date_order: str | None = None
+    sparse: bool = False
+    """Whether periods without a case may have no row."""
+    years: Integers | None = None
+    """Each row's year, where the one column of time holds only its week or month."""
+
+
+def read_times(table: Table, columns: Sequence[str], dating: Dating) -> Times:
+    system = None if dating.weeks is None else calendars.named_system(dating.weeks)
     if not 1 <= len(columns) <= 3:
         raise InputError(
             "--time takes a column of dates, a date and a time, a year and a week, a year and a "
             f"month, or a year, a month and a day. The columns are {listing(table.names)}."
         )
     texts = {name: filled_text(table, name) for name in columns}
+    if dating.years is not None:
+        return _within_years(table, dating.years, columns, system)
     if len(columns) == 1:
-        return _one_column(table, columns[0], texts[columns[0]], system, date_order)
+        return _one_column(table, columns[0], texts[columns[0]], system, dating.date_order)
     for name in columns:
         if _mostly(texts[name], r"^[12]\d{3}(?:\.0*)?$"):
             others = [other for other in columns if other != name]
-            return _from_year(table, name, others, system)
+            return _within_years(table, _years(table, name), others, system)
     if len(columns) == 2:
-        return _date_and_clock(table, texts, date_order)
+        return _date_and_clock(table, texts, dating.date_order)
     raise InputError(f"--time: none of {listing(columns)} holds years of four digits.")
 
 
@@ -80,6 +91,7 @@ def _one_column(
     table: Table, name: str, texts: pl.Series, system: str | None, order: str | None
 ) -> Times:
     cells = DateCells(texts, lambda row: table.where(row, name))
+    texts = texts.str.replace(r"(?i)^(?:w|week) ?(\d\d?) (\d{4})$", "${2}w${1}")
     whole = _mostly(texts, _WHOLE)
     if whole:
         texts = texts.str.replace(r"\.0*$", "")
@@ -89,6 +101,11 @@ def _one_column(
         )
         cells.refuse(year.is_null().to_numpy(), "is not spelt as the other periods are.")
         years, parts = year.cast(pl.Int64).to_numpy(), part.cast(pl.Int64).to_numpy()
+        if letter.is_in(list(calendars.BY_FIRST_DAY)).any():
+            usual = letter.drop_nulls().mode().sort()[0]
+            odd = letter.ne_missing(usual).to_numpy()
+            cells.refuse(odd, "starts on another weekday than the other weeks. Correct it.")
+            system = calendars.BY_FIRST_DAY.get(usual, system)
         if letter[0] == "q":
             return _months(cells, years, 3 * parts - 2)
         if letter[0] or _counts_weeks(table, name, years, parts, system):
@@ -104,11 +121,17 @@ def _one_column(
     return Times("number", numbers, (f'"{name}" numbers the periods, so seasons are unknown.',))
 
 
-def _from_year(table: Table, year: str, others: list[str], system: str | None) -> Times:
+def _years(table: Table, year: str) -> Integers:
     years = _whole_numbers(table, year)
     DateCells(table.text(year), lambda row: table.where(row, year)).refuse(
         (years < 1000) | (years > 2999), "is not a year. Correct it."
     )
+    return years
+
+
+def _within_years(
+    table: Table, years: Integers, others: Sequence[str], system: str | None
+) -> Times:
     name, *day = sorted(others, key=lambda other: not _MONTH_NAME.search(other))
     cells = DateCells(table.text(name), lambda row: table.where(row, name))
     texts = cells.texts.str.to_lowercase().str.replace(r"\.0*$", "")
@@ -177,7 +200,7 @@ def _weeks(
                 "which start on Sunday; pass --weeks iso if they start on Monday.",
             )
     ticks = calendars.week_ticks(years, weeks, system, lambda row: table.where(row, name))
-    notes = (f"Weeks were read as {calendars.SYSTEMS[system]}.",)
+    notes = (f"Weeks were read as {calendars.described(system)}.",)
     return Times("week-of-52" if system == "52" else "day", ticks, notes, warnings)
 
 

@@ -6,13 +6,18 @@ import numpy as np
 
 from bedside.arrays import Integers
 from bedside.errors import InputError, choose
-from bedside.tables.timeline import week_starts
+from bedside.tables.timeline import WEEKDAYS, week_starts
 
 SYSTEMS = {
     "mmwr": "MMWR weeks, which start on Sunday",
     "iso": "ISO weeks, which start on Monday",
     "52": "52 in every year, each dated by the Monday of that ISO week",
 }
+BY_FIRST_DAY = {f"{day[:3].lower()}w": day for day in WEEKDAYS} | {"monw": "iso", "sunw": "mmwr"}
+
+
+def described(system: str) -> str:
+    return SYSTEMS.get(system, f"starting on {system}, the first being the one with 4 January")
 
 
 def named_system(name: str | int) -> str:
@@ -46,8 +51,11 @@ def week_ticks(
     most = weeks_in(years, system)
     if (wrong := np.flatnonzero((weeks < 1) | (weeks > most))).size:
         row = int(wrong[0])
+        numbered, remedy = f"are numbered as {system}", ", or pass --weeks mmwr, iso or 52"
+        if system in WEEKDAYS:
+            numbered, remedy = f"start on {system}", ""
         raise InputError(
-            f"{where(row)}: {years[row]} has no week {weeks[row]} when weeks are numbered as "
-            f"{system}, only 1 to {most[row]}. Correct it, or pass --weeks mmwr, iso or 52."
+            f"{where(row)}: {years[row]} has no week {weeks[row]} when weeks {numbered}, only 1 "
+            f"to {most[row]}. Correct it{remedy}."
         )
     return 52 * (years - 1970) + weeks - 1 if system == "52" else week_starts(years, weeks, system)

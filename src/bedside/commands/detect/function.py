@@ -34,9 +34,11 @@ def _detect(data: Source, options: DetectOptions) -> Detection:
 def detect(
     data: Source,
     *,
-    time: Names,
-    site: str | None = None,
+    time: Names | None = None,
+    site: Names | None = None,
     value: Names | None = None,
+    cumulative: bool = False,
+    gaps: str | None = None,
     neighbours: "Source | None" = None,
     method: str | None = None,
     since: str | None = None,

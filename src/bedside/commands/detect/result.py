@@ -60,6 +60,8 @@ class DetectionStudy(Study):
     clusters: tuple[AlarmCluster, ...]
     silent: tuple[str, ...]
     """The series without a report."""
+    untested: tuple[str, ...]
+    """Every series that was not tested, whatever the reason, and columns that may be series."""
     chance: Chance
     total_tests: int
     total_alarms: int

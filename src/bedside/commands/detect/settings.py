@@ -51,7 +51,7 @@ def configured(name: str, panel: Panel, options: Mapping[str, Any]) -> Method:
     method = replace(method, **given)
     if isinstance(method, Farrington):
         _check_farrington(method, panel)
-    _check_history(name, method, panel.timeline)
+    _check_history(name, method, panel)
     return method
 
 
@@ -92,10 +92,14 @@ def _check_farrington(method: Farrington, panel: Panel) -> None:
     if (odd := ~holds_counts(values)).any():
         period, site, channel = np.unravel_index(np.argmax(odd), odd.shape)
         name = panel.series_name(int(site), int(channel))
+        value = values[period, site, channel]
+        kind, remedy = "not rates", "Choose columns of counts with --value"
+        if value < 0:
+            kind, remedy = "never below 0", "Correct it"
         raise InputError(
-            f'farrington needs counts, not rates, but "{name}"'
-            f" is {values[period, site, channel]:g} on {panel.timeline.label(int(period))}. Choose "
-            "columns of counts with --value, or use --method cusum, ears-c2 or joint."
+            f'farrington needs counts, {kind}, but "{name}" is {value:g} on '
+            f"{panel.timeline.label(int(period))}. {remedy}, or use --method cusum, ears-c2 or "
+            "joint."
         )
     if 2 * method.window + method.seasons > method.per_year:
         raise InputError(
@@ -110,7 +114,8 @@ def _check_farrington(method: Farrington, panel: Panel) -> None:
         )
 
 
-def _check_history(name: str, method: Method, timeline: Timeline) -> None:
+def _check_history(name: str, method: Method, panel: Panel) -> None:
+    timeline = panel.timeline
     if len(timeline) > method.history:
         return
     advice = {
@@ -123,5 +128,5 @@ def _check_history(name: str, method: Method, timeline: Timeline) -> None:
     raise InputError(
         f"The history is too short: {name} needs at least "
         f"{counted(method.history + 1, timeline.noun)}, and the series has {len(timeline):,}."
-        f"{advice.get(name, '')}"
+        f"{advice.get(name, '')}{panel.gaps_advice}"
     )

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
+from scipy.special import ndtri
 
 from bedside.arrays import Flags, Floats
+from bedside.commands.detect.cautions import cautions
 from bedside.commands.detect.options import DetectOptions
 from bedside.commands.detect.result import Alarm, AlarmCluster, Chance, DetectionStudy
 from bedside.commands.detect.settings import Method, adjusts_for_weekdays, configured, method_name
-from bedside.errors import InputError, counted, listing
+from bedside.errors import InputError
 from bedside.parallel import generator
-from bedside.surveillance.alarms.baseline import Bounds, holds_counts, weekday_factors
+from bedside.surveillance.alarms.baseline import Bounds, holds_counts, lagged, weekday_factors
 from bedside.surveillance.alarms.ears import Ears
-from bedside.surveillance.alarms.farrington import USUAL_YEARS, Farrington
+from bedside.surveillance.alarms.farrington import Farrington
 from bedside.surveillance.alarms.joint import Joint, JointBounds
 from bedside.tables import Origin
 from bedside.tables.panel import Panel
@@ -22,16 +25,15 @@ from bedside.tables.periods import find_period
 MOST_VALUES = 10_000_000
 LARGEST_VALUE = 1e15
 
-# The busiest weekday over the quietest, above which a method that ignores them misleads.
-_NOTABLE_WEEKDAYS = 1.3
 _RECENT_PERIODS = 28
+_GUARD = 2
 
 
 def study_detection(
     panel: Panel, inputs: tuple[Origin, ...], options: DetectOptions
 ) -> DetectionStudy:
     timeline = panel.timeline
-    values = panel.values.reshape(len(timeline), -1)
+    values = panel.by_series
     _check_size(values)
     name, fallback = method_name(panel, options)
     settings = configured(name, panel, options.settings())
@@ -47,6 +49,8 @@ def study_detection(
     else:
         bounds = settings.bounds(values, factors)
     upper = bounds.upper.copy()
+    if panel.suppressed is not None:
+        upper = _allow_for_suppression(settings, bounds, panel.suppressed.reshape(values.shape))
     upper[:first] = np.nan
     raised, tested = values > upper, ~np.isnan(values + upper)
 
@@ -67,7 +71,7 @@ def study_detection(
         warnings=(
             *panel.warnings,
             *fallback,
-            *_cautions(name, settings, weekdays, panel, bounds, raised),
+            *cautions(name, settings, weekdays, panel, bounds, upper),
         ),
         method=name,
         settings=settings,
@@ -78,6 +82,7 @@ def study_detection(
         alarms=alarms,
         clusters=tuple(cluster for cluster in clusters if cluster.time == latest),
         silent=tuple(panel.series_name(site, channel) for site, channel in silent),
+        untested=(*compress(panel.series_names, ~tested[-1]), *panel.unread),
         chance=_chance(settings, values, raised, tested, options.seed),
         total_tests=int(tested.sum()),
         total_alarms=int(raised.sum()),
@@ -102,6 +107,29 @@ def _check_size(values: Floats) -> None:
             f"detect takes values up to {LARGEST_VALUE:g}, not {np.nanmax(np.abs(values)):g}. "
             "Change the unit, or pass --missing if that is a code."
         )
+
+
+def _allow_for_suppression(settings: Method, bounds: Bounds, most: Floats) -> Floats:
+    """Bounds under which a count such as <5 neither raises an alarm nor gives an all clear."""
+    upper = bounds.upper
+    if isinstance(settings, Ears | Joint):
+        # A run of <5 only seems not to vary, so it is given the spread of Poisson counts. The
+        # other methods never assume less than that.
+        so_far = np.cumsum(~np.isnan(most), axis=0, dtype=float)
+        in_baseline = lagged(so_far, 1) > np.nan_to_num(
+            lagged(so_far, settings.baseline + _GUARD + 1)
+        )
+        poisson = bounds.expected + _deviations(settings) * np.sqrt(np.abs(bounds.expected))
+        upper = np.where(in_baseline, np.maximum(upper, poisson), upper)
+    return np.where(most > upper, np.nan, upper)
+
+
+def _deviations(settings: Ears | Joint) -> float:
+    """How many standard deviations high a value must be, to raise an alarm by itself."""
+    if isinstance(settings, Joint):
+        return 3.0
+    # C3 counts only what lies beyond the first.
+    return float(-ndtri(settings.alpha)) + settings.variant.startswith("c3")
 
 
 def _chance(settings: Method, values: Floats, raised: Flags, tested: Flags, seed: int) -> Chance:
@@ -142,54 +170,3 @@ def _clusters(panel: Panel, bounds: JointBounds, raised: Flags) -> Iterator[Alar
                     tuple(dict.fromkeys(panel.sites[site] for site in sites)),
                     tuple(dict.fromkeys(panel.channels[channel] for channel in channels)),
                 )
-
-
-def _named(panel: Panel, series: Flags) -> str:
-    return listing(
-        panel.series_name(*at) for at in np.argwhere(series.reshape(len(panel.sites), -1))
-    )
-
-
-def _cautions(
-    name: str, settings: Method, weekdays: bool, panel: Panel, bounds: Bounds, raised: Flags
-) -> Iterator[str]:
-    timeline, values = panel.timeline, panel.values.reshape(raised.shape)
-    if isinstance(settings, Farrington):
-        years = (len(timeline) - 1 - settings.window) // settings.per_year
-        if settings.years is None and years < USUAL_YEARS:
-            yield f"The series has {years} past years, where Farrington's method usually takes 5."
-        if not timeline.dated:
-            yield "The periods have no dates, so they were taken as weeks, 52 to a year."
-    elif (unjudged := np.isnan(bounds.upper[-1]) & ~np.isnan(values[-1])).any():
-        yield (
-            f"The latest {timeline.noun} was not tested in {_named(panel, unjudged)}: the baseline "
-            "has too many gaps, or does not vary."
-        )
-    if isinstance(settings, Ears) and settings.variant in ("c1", "c2", "c3"):
-        flat = int(np.sum(raised & (bounds.upper == bounds.expected)))
-        if flat:
-            remedy = "--min-sigma 1" if holds_counts(values).all() else "--min-sigma"
-            yield (
-                f"{counted(flat, 'alarm')} of {int(raised.sum()):,} followed a baseline that did "
-                f"not vary, where any rise at all is an alarm. {remedy} sets a floor on its spread."
-            )
-    last_report = len(values) - 1 - np.argmin(np.isnan(values[::-1]), axis=0)
-    waiting = np.isnan(values[-1]) & raised[last_report, np.arange(last_report.size)]
-    if waiting.any():
-        yield (
-            f"There is no report for the latest {timeline.noun} from {_named(panel, waiting)}, "
-            "where the last report raised an alarm."
-        )
-    if name == "ears-c3-r":
-        yield "R's C3 ignores the size of the latest count. --method ears-c3 includes it."
-    if name != "joint" and panel.neighbours is not None:
-        yield f"{name} judges each series alone. Only --method joint uses the neighbours."
-    if name == "joint" and panel.neighbours is None and len(panel.sites) > 1:
-        yield "Without --neighbours, evidence is pooled within each site and over all sites only."
-    if timeline.days == 1 and not weekdays and len(timeline) >= 56:
-        latest = weekday_factors(np.nansum(values[-200:], axis=1, keepdims=True))[-7:]
-        if latest.max() > _NOTABLE_WEEKDAYS * latest.min():
-            yield (
-                f"The busiest day of the week has {latest.max() / latest.min():.1f} times the "
-                "values of the quietest. --weekdays allows for that."
-            )

@@ -63,9 +63,11 @@ def _forecast(data: Source, options: ForecastOptions) -> Forecast | HubForecast:
 def forecast(
     data: Source,
     *,
-    time: Names,
-    site: str | None = None,
+    time: Names | None = None,
+    site: Names | None = None,
     value: Names | None = None,
+    cumulative: bool = False,
+    gaps: str | None = None,
     neighbours: "Source | None" = None,
     horizon: int = 4,
     model: Names | None = None,

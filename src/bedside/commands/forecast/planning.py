@@ -137,6 +137,7 @@ def backtest_blocks(
             f"The data cover {counted(periods, timeline.noun)}. To learn and to test a forecast "
             f"{horizon} ahead takes at least {periods + earliest - latest}. Give a longer history"
             + (", or a smaller --horizon." if horizon > 1 else ".")
+            + panel.gaps_advice
         )
     rows_per_origin = panel.values[0].size * rule.count * (horizon + 1) * models
     most_origins = MOST_BACKTEST_ROWS // rows_per_origin

@@ -50,14 +50,14 @@ def study_forecast(
     coded = learn_coding(panel, rule).apply(panel.values)
     probabilities = outlook(coded, model, horizon, seed, jobs)
     if np.isnan(probabilities).all():
-        raise InputError(f"No series can be forecast. {_needs(rule)}")
+        raise InputError(f"No series can be forecast. {_needs(rule)}{panel.gaps_advice}")
     horizons = range(1 if np.isnan(probabilities[0]).all() else 0, horizon + 1)
     trials = backtest(panel, rule, models, horizons, blocks, seed, jobs)
     if untested := [ahead for ahead in range(1, horizon + 1) if ahead not in trials]:
         raise InputError(
             f"No forecast {counted(untested[0], timeline.noun)} ahead could be tested from "
             f"{timeline.label(blocks[0][0])} on. {_needs(rule)} Give a longer history, another "
-            "--backtest-from or a smaller --horizon."
+            f"--backtest-from or a smaller --horizon.{panel.gaps_advice}"
         )
     scores = {m: {h: score(t, m, h, elevated, seed) for h, t in trials.items()} for m in models}
     omissions = tuple(_omissions(panel, coded, probabilities))

@@ -34,7 +34,7 @@ def track(
     *,
     time: Names,
     state: str,
-    site: str | None = None,
+    site: Names | None = None,
     neighbours: "Source | None" = None,
     features: Names | None = None,
     model: Names | None = None,

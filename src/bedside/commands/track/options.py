@@ -20,8 +20,8 @@ class TrackOptions(shared.TimedOptions):
     state: Annotated[
         str, Option("The column of states. Leave it empty in the rows to estimate.", holds="column")
     ]
-    site: str | None = Option(
-        "The column that names the site, if there are several.", holds="column"
+    site: Names | None = Option(
+        "The column or columns that name the site, if there are several.", holds="columns"
     ).default(None)
     features: Names | None = Option(
         "The columns of signals; every other column of numbers unless told.", holds="columns"

@@ -48,7 +48,7 @@ def document(study: TrackStudy) -> Document:
         subtitle=f'"{shorten(study.state)}"{where}, from {listing(study.features, 5)} in '
         f"{shorten(study.inputs[0].name)}. "
         f"Model: {study.model}, {'with hindsight' if study.smooth else 'online'}.",
-        lead=list(_lead(study)),
+        lead=[*_lead(study), *study.left_out],
         headline=scores,
         sections=[
             Section("States over time", [timeline]),

@@ -11,6 +11,7 @@ from bedside.commands.track.options import TrackOptions
 from bedside.errors import InputError, choose, counted, listing
 from bedside.metrics.estimate import Estimate
 from bedside.studies.lists import Names, listed, listed_columns
+from bedside.studies.series import site_columns
 from bedside.studies.study import Study
 from bedside.surveillance.tracking.held_out import (
     STRETCHES,
@@ -23,7 +24,9 @@ from bedside.surveillance.tracking.recording import Recording
 from bedside.surveillance.tracking.trackers import BASELINES, DEFAULT, TRACKERS, site_pairs
 from bedside.tables import Categories, Table, looks_like_identifier, outcome_classes
 from bedside.tables.neighbours import read_neighbours
+from bedside.tables.plausible import check_codes
 from bedside.tables.timed_rows import TimedRows, read_rows
+from bedside.tables.times import Dating
 from bedside.unrecorded import Unrecorded
 
 MOST_STATES = 20
@@ -55,6 +58,7 @@ class TrackStudy(Study):
     held_out: dict[str, Agreement]
     comparison: BestBaseline
     neighbours: tuple[tuple[str, str], ...]
+    left_out: Unrecorded[tuple[str, ...]]
     table: Unrecorded[Table]
     rows: Unrecorded[TimedRows]
     recording: Unrecorded[Recording]
@@ -77,12 +81,13 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
         listed_columns(table, options.time, "--time"),
         table.find(options.state, "--state"),
     )
-    site = None if options.site is None else table.find(options.site, "--site")
-    if links is not None and site is None:
+    site = site_columns(table, options.site)
+    if links is not None and not site:
         raise InputError("--neighbours links sites, so it needs --site and the column of sites.")
-    rows = read_rows(table, times, site, weeks=options.weeks, date_order=options.date_order)
+    rows = read_rows(table, times, site, Dating(options.weeks, options.date_order))
     states = _states(table, state)
-    signals = _signals(table, options.features, {*times, state, site})
+    signals, left_out = _signals(table, options.features, {*times, state, *site})
+    codes = list(check_codes(table.matrix(signals), lambda row, at: table.where(row, signals[at])))
     pairs = None if links is None else read_neighbours(links, rows.sites)
     recording, place = _recording(table, rows, signals, states, pairs, options.memory)
 
@@ -97,7 +102,11 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
     pairs = site_pairs(recording, recording.labels >= 0)
     return TrackStudy(
         inputs=(table.origin,) if links is None else (table.origin, links.origin),
-        warnings=(*rows.warnings, *_warnings(recording, rows, place, states, signals, likeliest)),
+        warnings=(
+            *rows.warnings,
+            *codes,
+            *_warnings(recording, rows, place, states, signals, likeliest),
+        ),
         model=models[0],
         smooth=smooth,
         state=state,
@@ -108,6 +117,7 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
         held_out=scores,
         comparison=BestBaseline(best, gain, gain.low > 0),
         neighbours=tuple((rows.sites[a], rows.sites[b]) for a, b in pairs),
+        left_out=tuple(left_out),
         table=table,
         rows=rows,
         recording=recording,
@@ -132,24 +142,28 @@ def _states(table: Table, column: str) -> Categories:
     return states
 
 
-def _signals(table: Table, features: Names | None, roles: set[str | None]) -> list[str]:
+def _signals(table: Table, features: Names | None, roles: set[str]) -> tuple[list[str], list[str]]:
+    """The signals, and a sentence if a guess left any column out."""
     names = listed_columns(table, features, "--features")
     if used := [name for name in names if name in roles]:
         raise InputError(f"--features cannot include {listing(used)}: the time, site or state.")
+    sentences = []
     if not names:
         others = [name for name in table.names if name not in roles]
         names = [name for name in others if table.kind(name) in ("number", "mixed")]
         names = [name for name in names if not looks_like_identifier(table, name)]
         if left_out := [name for name in others if name not in names]:
-            table.note(
-                f"Not taken as signals, being text, empty or row numbers: {listing(left_out)}."
+            sentences.append(
+                f"Not taken as signals, being text, empty or row numbers: {listing(left_out, 12)}. "
+                "--features chooses the columns."
             )
+            table.note(*sentences)
     if not 0 < len(names) <= MOST_SIGNALS:
         raise InputError(
             f"{table.origin.name} gives {counted(len(names), 'signal')}. Name 1 to {MOST_SIGNALS} "
             "columns of numbers with --features."
         )
-    return names
+    return names, sentences
 
 
 def _recording(

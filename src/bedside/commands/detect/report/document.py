@@ -18,7 +18,7 @@ _TERMINAL_ROWS, _MOST_ROWS, _PAST_CLUSTERS = 10, 300, 25
 def detection_document(study: DetectionStudy) -> Document:
     timeline = study.panel.timeline
     alarms = _alarm_grid(study)
-    latest: list[Block] = [alarms if study.alarms else Paragraph("There is no alarm.")]
+    latest: list[Block] = [alarms if study.alarms else Paragraph(_no_alarm(study))]
     if study.clusters:
         latest.insert(0, _cluster_grid("The groups behind the alarms", study.clusters))
     leading, *others = series_figures(study)
@@ -38,7 +38,7 @@ def detection_document(study: DetectionStudy) -> Document:
         f"Alarms for {study.latest}",
         f"{counted(study.series, 'series', 'series')} over {counted(len(timeline), timeline.noun)}"
         f" of {shorten(study.inputs[0].name)}, judged by {TITLES[study.method]}.",
-        list(_lead(study)),
+        [*_lead(study), *study.panel.left_out],
         [
             Section(f"The latest {timeline.noun}", latest),
             Section("Each series and its bound", series),
@@ -51,10 +51,8 @@ def detection_document(study: DetectionStudy) -> Document:
 
 def _lead(study: DetectionStudy) -> Iterator[str]:
     noun, tested = study.panel.timeline.noun, counted(study.tested, "series", "series")
-    if study.tested == 0:
-        yield f"No series could be tested in the latest {noun}, so there is no alarm."
-    elif not study.alarms:
-        yield f"No alarm in the latest {noun}, among {tested} tested."
+    if not study.alarms:
+        yield _no_alarm(study)
     else:
         top = study.alarms[0]
         yield (
@@ -77,6 +75,18 @@ def _lead(study: DetectionStudy) -> Iterator[str]:
         )
     if study.silent:
         yield f"There is no report for the latest {noun} from {_some(study.silent)}."
+
+
+def _no_alarm(study: DetectionStudy) -> str:
+    noun = study.panel.timeline.noun
+    if study.tested == 0:
+        return f"No series could be tested in the latest {noun}, so this is not an all clear."
+    clear = (
+        f"No alarm in the latest {noun}, among {counted(study.tested, 'series', 'series')} tested"
+    )
+    if not study.untested:
+        return f"{clear}."
+    return f"{clear}, but {len(study.untested):,} went untested: {_some(study.untested)}."
 
 
 def _chance(study: DetectionStudy) -> str:

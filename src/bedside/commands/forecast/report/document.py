@@ -25,7 +25,7 @@ def document(study: ForecastStudy) -> Document:
         f"{words.ahead(study, max(study.periods))} of {study.origin}, from "
         f"{counted(len(timeline), timeline.noun)} of {shorten(study.inputs[0].name)}. "
         f"Model: {study.model}.",
-        lead=words.lead(study),
+        lead=[*words.lead(study), *study.panel.left_out],
         headline=ranked,
         sections=[
             Section("Where to look first", _first_look(study, ranked)),

@@ -42,7 +42,7 @@ def document(study: HubStudy) -> Document:
         subtitle=f"Reference date {study.reference_date}: {counted(len(study.series), 'site')}, up "
         f"to {counted(plan.horizon, 'week')} ahead of {study.origin}, from "
         f"{shorten(study.inputs[0].name)}.",
-        lead=list(_lead(study, measures[0])),
+        lead=[*_lead(study, measures[0]), *plan.panel.left_out],
         headline=grids[0],
         sections=[
             Section("Which way each site is heading", _directions(study)),
