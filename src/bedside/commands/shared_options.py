@@ -132,10 +132,10 @@ class TimedOptions(RunOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class SeriesOptions(TimedOptions):
-    time: Annotated[  # type: ignore[assignment]  # only here may the header hold the periods
+    time: Annotated[
         Names | None,
         replace(TIME, help=f"{TIME.help} Leave it out if the periods run across the header."),
-    ] = None
+    ] = None  # type: ignore[assignment]
     site: Annotated[
         Names | None,
         Option(
