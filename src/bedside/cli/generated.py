@@ -84,7 +84,7 @@ def _keyword(each: Declared, group: Group) -> inspect.Parameter:
     elif default is None:
         kind = kind | None
     undecided = each.typed is bool and default is None
-    negative = [each.flag.replace("--", "--no-")] if undecided else []
+    negative = [each.flag.replace("--", "--no-")] if undecided else None
     hint = Annotated[kind, Parameter(names, help=each.option.help, group=group, negative=negative)]
     return inspect.Parameter(
         each.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint
