@@ -90,6 +90,24 @@ def surface(demo):
     return {*flags(), *python_names(), *routes(), *outputs(demo), *outputs_of_an_unstable_network()}
 
 
+def broken(promised, present):
+    """The promises that no longer hold. An argument that was required may become optional."""
+
+    def relaxed(line):
+        name, found, required = line.partition(" requires")
+        if not found:
+            return line.endswith(") keyword") and any(
+                now.startswith(f"{line} = ") for now in present
+            )
+        lines = [now.partition(" requires") for now in present]
+        return any(
+            own == name and word and set(now.split()) <= set(required.split())
+            for own, word, now in lines
+        )
+
+    return {line for line in promised - present if not relaxed(line)}
+
+
 def recorded():
     return set(RECORD.read_text("utf-8").splitlines())
 

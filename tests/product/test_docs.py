@@ -10,7 +10,7 @@ import pytest
 from bedside.cli.app import COMMANDS, main
 from bedside.commands.demo.function import TOURS
 from tests.product import snapshots
-from tests.product.surface import recorded, surface
+from tests.product.surface import broken, recorded, surface
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -38,7 +38,7 @@ def test_the_demo_links_a_report_of_every_analysis(demo):
 
 def test_the_public_surface_is_as_recorded(demo):
     present, promised = surface(demo), recorded()
-    assert promised - present == set(), "released names must keep working"
+    assert broken(promised, present) == set(), "released names must keep working"
     assert present - promised == set(), "to promise these, run python -m tests.product.surface"
 
 

@@ -207,3 +207,10 @@ def test_dhis2_weeks_start_on_any_weekday(read, weekday, letters):
 def test_weeks_of_two_kinds_are_refused(read):
     with pytest.raises(InputError, match=r"line 4.*starts on another weekday"):
         read("period,n\n2024WedW1,1\n2024WedW2,1\n2024W3,1\n", time="period")
+
+
+def test_small_counts_that_spss_calls_nominal_are_still_a_series(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    frame = pl.DataFrame({"week": range(40), "big": counts(40), "small": counts(40, 2)}).cast(float)
+    pyreadstat.write_sav(frame, str(tmp_path / "n.sav"), variable_measure={"small": "nominal"})
+    assert read_series(tmp_path / "n.sav", time="week")[0].sites == ("big", "small")

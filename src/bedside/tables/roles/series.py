@@ -124,7 +124,8 @@ def _column_of_values(table: Table, others: list[str], rows: TimedRows) -> str |
 def _why_no_series(table: Table, name: str, rows: TimedRows) -> str | None:
     """A name alone never decides, since there are counties called Day and towns called Index."""
     kind, key = table.kind(name), name.lower()
-    if kind == "text":
+    # SPSS marks small counts as categories unasked.
+    if kind == "text" and not table.text(name).str.contains(r"^(?:0|[1-9]\d{0,2})$").all():
         limits = suppressed_limits(table, name)
         # An age group is also written <5, but is never a number.
         may_be_group = rows.long or re.match(r"age", key)
