@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from bedside.metrics import distances
 from bedside.metrics.assessment import Plan, assess
@@ -53,6 +53,14 @@ def test_degenerate_risks_lie_within_their_intervals(risks):
         estimate = getattr(model, name)
         assert 0 <= estimate.low <= estimate.value <= estimate.high, name
     assert model.brier_uncertainty.low < model.brier_uncertainty.high == 0.25
+
+
+def test_a_curve_that_errs_only_in_level_has_the_normal_interval():
+    noise = 0.01 * ndtri((np.arange(2000) + 0.5) / 2000)[:, None] * np.ones(9)
+    for name in distances.GAPS:
+        far, near = (distances.gap_interval(name, x, np.full(9, -x), noise) for x in (0.1, 0.015))
+        assert (far.low, far.high) == pytest.approx((0.0804, 0.1196), abs=1e-4)
+        assert (near.low, near.high) == pytest.approx((0, 0.0346), abs=1e-4)
 
 
 def test_one_outcome_alone_gives_no_interval():

@@ -52,6 +52,15 @@ def with_intervals(model: Performance, counts: Tally, found: Mapping[str, Floats
     return replace(model, **changes)
 
 
+def gap_interval(name: str, value: float, departure: Floats, noise: Floats) -> Estimate:
+    """For one of `GAPS` of any calibration curve.
+
+    `departure` is the curve minus the risk, at evenly spaced quantiles of risk. Each row of
+    `noise` is a draw of the curve's error there.
+    """
+    return _inverted(value, _scaled_errors(name, departure, noise))
+
+
 def usual_range(values: Floats) -> Estimate:
     return percentile_interval(float(np.median(values)), values)
 
@@ -109,22 +118,22 @@ def _gap_errors(
         risks = counts.scores[counts.index_of_rank(ranks)]
         at_points = np.array([np.interp(risks, curve.risk, row) for row in np.eye(departure.size)])
         departure, noise = departure @ at_points, noise @ at_points
+    of_curve = _scaled_errors(name, departure, noise)
+    # What a replicate owes to having other risks, and not another curve.
+    from_risks = found[name] - value - of_curve(float(_summary(name, departure)))
+    return lambda true: of_curve(true) + (min(1.0, true / value) if value else 0) * from_risks
+
+
+def _scaled_errors(name: str, departure: Floats, noise: Floats) -> Errors:
     size = float(_summary(name, departure))
     shape = departure / size if size > 1e-12 else np.ones(departure.size)
-    # What a replicate owes to having other risks, and not another curve.
-    from_risks = found[name] - value - (_summary(name, departure + noise) - size)
-
-    def errors(true: float) -> Floats:
-        share = min(1.0, true / value) if value else 0.0
-        return _summary(name, true * shape + noise) - true + share * from_risks
-
-    return errors
+    return lambda true: _summary(name, true * shape + noise) - true
 
 
 def _summary(name: str, departures: Floats) -> Floats:
     gaps = np.abs(departures)
     if name in _SHARES:
-        return np.sort(gaps)[..., int(_SHARES[name] * _POINTS)]
+        return np.sort(gaps)[..., int(_SHARES[name] * gaps.shape[-1])]
     return gaps.mean(axis=-1) if name == "ici" else gaps.max(axis=-1)
 
 
