@@ -83,9 +83,9 @@ def _keyword(each: Declared, group: Group) -> inspect.Parameter:
         kind, default = tuple[str, ...], ()
     elif default is None:
         kind = kind | None
-    undecided = each.typed is bool and default is None
-    negative = [each.flag.replace("--", "--no-")] if undecided else None
-    hint = Annotated[kind, Parameter(names, help=each.option.help, group=group, negative=negative)]
+    hint: Any = Annotated[kind, Parameter(names, help=each.option.help, group=group)]
+    if each.typed is bool and default is None:
+        hint = Annotated[hint, Parameter(negative=each.flag.replace("--", "--no-"))]
     return inspect.Parameter(
         each.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint
     )

@@ -82,10 +82,10 @@ Scheduler = Annotated[
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
-    seed: Annotated[int, Option("The same seed gives the same numbers.", "Seed", group=RUNNING)] = 0
-    jobs: Annotated[
-        int, Option("Cores to use; -1 for all of them.", group=RUNNING, recorded=False)
-    ] = 1
+    seed: int = Option("The same seed gives the same numbers.", "Seed", group=RUNNING).default(0)
+    jobs: int = Option("Cores to use; -1 for all of them.", group=RUNNING, recorded=False).default(
+        1
+    )
 
 
 NEIGHBOURS = Option(
@@ -103,77 +103,58 @@ TIME = Option(
 @dataclass(frozen=True, kw_only=True)
 class TimedOptions(RunOptions):
     time: Annotated[Names, TIME]
-    neighbours: Annotated["Source | None", NEIGHBOURS] = None
-    weeks: Annotated[
-        str | None,
-        Option(
-            "How weeks are numbered, where the file leaves it open: mmwr, iso or 52.",
-            "Numbering of weeks",
-            hint="",
-            choices={"mmwr": "MMWR (United States)", "iso": "ISO", "52": "Always 52 a year"},
-            open=True,
-            unset="Find it",
-            group=READING,
-        ),
-    ] = None
-    date_order: Annotated[
-        str | None,
-        Option(
-            "How to read 01/02/03, where the file leaves it open: dmy, mdy or ymd.",
-            "Order in dates",
-            hint="",
-            choices={"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
-            open=True,
-            unset="Find it",
-            group=READING,
-        ),
-    ] = None
+    neighbours: "Source | None" = NEIGHBOURS.default(None)
+    weeks: str | None = Option(
+        "How weeks are numbered, where the file leaves it open: mmwr, iso or 52.",
+        "Numbering of weeks",
+        hint="",
+        choices={"mmwr": "MMWR (United States)", "iso": "ISO", "52": "Always 52 a year"},
+        open=True,
+        unset="Find it",
+        group=READING,
+    ).default(None)
+    date_order: str | None = Option(
+        "How to read 01/02/03, where the file leaves it open: dmy, mdy or ymd.",
+        "Order in dates",
+        hint="",
+        choices={"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
+        open=True,
+        unset="Find it",
+        group=READING,
+    ).default(None)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SeriesOptions(TimedOptions):
-    time: Annotated[
-        Names | None,
-        replace(TIME, help=f"{TIME.help} Leave it out if the periods run across the header."),
-    ] = None  # type: ignore[assignment]
-    site: Annotated[
-        Names | None,
-        Option(
-            "The column or columns that name the site. Without it, each value column is a site.",
-            "Site",
-            "columns",
-            guess="site",
-        ),
-    ] = None
-    value: Annotated[
-        Names | None,
-        Option(
-            "The columns of values. With --site, each is a channel of its site.",
-            "Values",
-            "columns",
-            hint="With none ticked, every numeric column.",
-        ),
-    ] = None
-    cumulative: Annotated[
-        bool,
-        Option(
-            "The values are running totals, so take each period's rise.",
-            "Running totals",
-            group=READING,
-        ),
-    ] = False
-    gaps: Annotated[
-        str | None,
-        Option(
-            "What an empty cell or an absent row means: missing (the default) or zero.",
-            "An empty cell or absent row is",
-            hint="",
-            choices={"zero": "Zero"},
-            open=True,
-            unset="Missing",
-            group=READING,
-        ),
-    ] = None
+    time: Names | None = replace(
+        TIME, help=f"{TIME.help} Leave it out if the periods run across the header."
+    ).default(None)
+    site: Names | None = Option(
+        "The column or columns that name the site. Without it, each value column is a site.",
+        "Site",
+        "columns",
+        guess="site",
+    ).default(None)
+    value: Names | None = Option(
+        "The columns of values. With --site, each is a channel of its site.",
+        "Values",
+        "columns",
+        hint="With none ticked, every numeric column.",
+    ).default(None)
+    cumulative: bool = Option(
+        "The values are running totals, so take each period's rise.",
+        "Running totals",
+        group=READING,
+    ).default(False)
+    gaps: str | None = Option(
+        "What an empty cell or an absent row means: missing (the default) or zero.",
+        "An empty cell or absent row is",
+        hint="",
+        choices={"zero": "Zero"},
+        open=True,
+        unset="Missing",
+        group=READING,
+    ).default(None)
 
     def layout(self) -> dict[str, Any]:
         """The keywords of `read_series` that also hold for another version of the same file."""
@@ -185,67 +166,49 @@ class SeriesOptions(TimedOptions):
 class Reading:
     """The keys of `ReadOptions`, which a Python function takes as `**reading`."""
 
-    sheet: Annotated[
-        str | None, Option("The sheet of an Excel workbook.", "Sheet", group=READING)
-    ] = None
-    missing: Annotated[
-        Names | None,
-        Option(
-            "Codes that stand for a missing value, such as UNK,999, or in one column, chol=0.",
-            "Codes for a missing value",
-            hint="Such as UNK,999.",
-            repeatable=True,
-            group=READING,
-        ),
-    ] = None
-    header: Annotated[
-        int | None,
-        Option(
-            "The line that holds the column names, or 0 if none does.",
-            "Line with the column names",
-            hint="0 if there is none.",
-            group=READING,
-        ),
-    ] = None
-    separator: Annotated[
-        str | None,
-        Option(
-            "What separates the fields, if it was found wrongly.",
-            "Separator",
-            hint="",
-            choices={",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar"},
-            open=True,
-            unset="Find it",
-            group=READING,
-        ),
-    ] = None
-    decimal: Annotated[
-        str | None,
-        Option(
-            "The decimal mark, where numbers such as 1,234 leave it open.",
-            "Decimal mark",
-            hint="",
-            choices={".": "Point", ",": "Comma"},
-            unset="Find it",
-            group=READING,
-        ),
-    ] = None
-    encoding: Annotated[
-        str | None,
-        Option(
-            "The text encoding, such as cp1252, if it was found wrongly.",
-            "Text encoding",
-            group=READING,
-        ),
-    ] = None
-    all_rows: Annotated[
-        bool,
-        Option(
-            "Keep the rows that look like totals, footnotes or units.",
-            "Keep rows that look like totals, footnotes or units",
-            hint="",
-        ),
-    ] = False
+    sheet: str | None = Option("The sheet of an Excel workbook.", "Sheet", group=READING).default(
+        None
+    )
+    missing: Names | None = Option(
+        "Codes that stand for a missing value, such as UNK,999, or in one column, chol=0.",
+        "Codes for a missing value",
+        hint="Such as UNK,999.",
+        repeatable=True,
+        group=READING,
+    ).default(None)
+    header: int | None = Option(
+        "The line that holds the column names, or 0 if none does.",
+        "Line with the column names",
+        hint="0 if there is none.",
+        group=READING,
+    ).default(None)
+    separator: str | None = Option(
+        "What separates the fields, if it was found wrongly.",
+        "Separator",
+        hint="",
+        choices={",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar"},
+        open=True,
+        unset="Find it",
+        group=READING,
+    ).default(None)
+    decimal: str | None = Option(
+        "The decimal mark, where numbers such as 1,234 leave it open.",
+        "Decimal mark",
+        hint="",
+        choices={".": "Point", ",": "Comma"},
+        unset="Find it",
+        group=READING,
+    ).default(None)
+    encoding: str | None = Option(
+        "The text encoding, such as cp1252, if it was found wrongly.",
+        "Text encoding",
+        group=READING,
+    ).default(None)
+    all_rows: bool = Option(
+        "Keep the rows that look like totals, footnotes or units.",
+        "Keep rows that look like totals, footnotes or units",
+        hint="",
+    ).default(False)
 
 
 FIGURES = Option(

@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
-import polars as pl
-
 from bedside import modelfile
 from bedside.commands.fit.design import read_design
 from bedside.commands.fit.options import FitOptions
@@ -18,7 +16,6 @@ from bedside.commands.twin import twin
 from bedside.files import Writer
 from bedside.outcomes.design import Design
 from bedside.parallel import on_cluster
-from bedside.report.document import Document
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table, read_transposed
@@ -35,11 +32,8 @@ class Fit(Result, FitStudy):
         """The model that `save` writes, ready to predict."""
         return RiskModel(self.saved)
 
-    def _document(self) -> Document:
-        return document.document(self)
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        return tables.tables(self)
+    _document = document.document
+    _tables = tables.tables
 
     def _files(self) -> dict[str, Writer]:
         return {"model.bedside": partial(modelfile.write, self.saved)}

@@ -21,100 +21,70 @@ class ModelOptions(shared.RunOptions):
     outcome: Annotated[str, shared.OUTCOME]
     positive: shared.Positive = None
     features: shared.Features = None
-    exclude: Annotated[
-        Names | None,
-        Option(
-            "Columns to leave out, such as any that are known only after the outcome.",
-            "Leave out",
-            "columns",
-            hint="Tick whatever is not yet known when the risk is needed. Identifiers are left "
-            "out anyway.",
-        ),
-    ] = None
+    exclude: Names | None = Option(
+        "Columns to leave out, such as any that are known only after the outcome.",
+        "Leave out",
+        "columns",
+        hint="Tick whatever is not yet known when the risk is needed. Identifiers are left "
+        "out anyway.",
+    ).default(None)
     categorical: shared.Categorical = None
-    text: Annotated[
-        Names | None,
-        Option("Columns of free text, whose words become features.", "Free text", "columns"),
-    ] = None
-    transpose: Annotated[
-        bool,
-        Option(
-            "The file has a row for each variable, such as a gene, and a column for each sample."
-        ),
-    ] = False
-    outcomes: Annotated[
-        "Source | None", Option("A second file with each sample's name and outcome.", holds="table")
-    ] = None
-    model: Annotated[
-        Names,
-        Option(
-            "logistic, firth, ridge, lasso, splines, boosting, dp-svm, ac-lr, tree, forest, svm, "
-            "mlp, knn and others. Several names are compared, and the best is saved.",
-            "Models",
-            "names",
-            hint="With none ticked, the recommended one (auto). Of several, the best is kept.",
-            choices="bedside.learners.names:LEARNERS",
-            open=True,
-        ),
-    ] = "auto"
-    calibrator: Annotated[
-        str | None,
-        Option(
-            "Put smooth, platt, isotonic, logistic, intercept or sir after the model.",
-            "Calibrate by",
-            hint="",
-            choices="bedside.calibrators.names:CALIBRATORS",
-        ),
-    ] = None
-    select: Annotated[
-        str | None,
-        Option(
-            "Choose columns by t-test, mutual-information, lasso, svm-rfe, genetic or "
-            "markov-blanket.",
-            "Select columns by",
-            hint="",
-            choices="bedside.learners.names:SELECTORS",
-        ),
-    ] = None
-    unlabelled: Annotated[
-        bool,
-        Option(
-            "Only some positives are confirmed, and the other rows may be either.",
-            "Only some positives are confirmed; the rest may be either",
-        ),
-    ] = False
-    prevalence: Annotated[
-        str | float | None,
-        Option(
-            "With --unlabelled, the share of all rows that are truly positive, if it is known.",
-            "True prevalence",
-            hint="If only some positives are confirmed.",
-        ),
-    ] = None
+    text: Names | None = Option(
+        "Columns of free text, whose words become features.", "Free text", "columns"
+    ).default(None)
+    transpose: bool = Option(
+        "The file has a row for each variable, such as a gene, and a column for each sample."
+    ).default(False)
+    outcomes: "Source | None" = Option(
+        "A second file with each sample's name and outcome.", holds="table"
+    ).default(None)
+    model: Names = Option(
+        "logistic, firth, ridge, lasso, splines, boosting, dp-svm, ac-lr, tree, forest, svm, "
+        "mlp, knn and others. Several names are compared, and the best is saved.",
+        "Models",
+        "names",
+        hint="With none ticked, the recommended one (auto). Of several, the best is kept.",
+        choices="bedside.learners.names:LEARNERS",
+        open=True,
+    ).default("auto")
+    calibrator: str | None = Option(
+        "Put smooth, platt, isotonic, logistic, intercept or sir after the model.",
+        "Calibrate by",
+        hint="",
+        choices="bedside.calibrators.names:CALIBRATORS",
+    ).default(None)
+    select: str | None = Option(
+        "Choose columns by t-test, mutual-information, lasso, svm-rfe, genetic or markov-blanket.",
+        "Select columns by",
+        hint="",
+        choices="bedside.learners.names:SELECTORS",
+    ).default(None)
+    unlabelled: bool = Option(
+        "Only some positives are confirmed, and the other rows may be either.",
+        "Only some positives are confirmed; the rest may be either",
+    ).default(False)
+    prevalence: str | float | None = Option(
+        "With --unlabelled, the share of all rows that are truly positive, if it is known.",
+        "True prevalence",
+        hint="If only some positives are confirmed.",
+    ).default(None)
     patient: shared.Patient = None
     scheduler: shared.Scheduler = None
-    site: Annotated[
-        str | None,
-        Option(
-            "Test on each site of this column in turn, to show how the model travels.",
-            "Site",
-            "column",
-            group=VALIDATION,
-        ),
-    ] = None
-    test: Annotated[
-        "Source | None",
-        Option(
-            "Test on the patients of this other file.",
-            "Other patients to validate on",
-            "table",
-            group=VALIDATION,
-        ),
-    ] = None
-    holdout: Annotated[
-        str | float | None,
-        Option("Test on this share of the rows, such as 25%.", "Share held out", group=VALIDATION),
-    ] = None
+    site: str | None = Option(
+        "Test on each site of this column in turn, to show how the model travels.",
+        "Site",
+        "column",
+        group=VALIDATION,
+    ).default(None)
+    test: "Source | None" = Option(
+        "Test on the patients of this other file.",
+        "Other patients to validate on",
+        "table",
+        group=VALIDATION,
+    ).default(None)
+    holdout: str | float | None = Option(
+        "Test on this share of the rows, such as 25%.", "Share held out", group=VALIDATION
+    ).default(None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,54 +97,39 @@ class FitOptions(ModelOptions):
         bedside fit patients.csv --outcome died --exclude length_of_stay --out model
     """
 
-    validation: Annotated[
-        str | None,
-        Option(
-            "cross-validation (the default), holdout, leave-one-out or bootstrap.",
-            "Validation",
-            hint="",
-            choices=("cross-validation", "holdout", "leave-one-out", "bootstrap"),
-            open=True,
-            unset="Recommended",
-            group=VALIDATION,
-        ),
-    ] = None
-    folds: Annotated[
-        int | None,
-        Option(
-            "The folds of the cross-validation. By default 10, or 5 from 2,000 patients.",
-            "Folds",
-            range=(2, 100),
-            group=VALIDATION,
-        ),
-    ] = None
-    repeats: Annotated[
-        int | None,
-        Option(
-            "How often the cross-validation is repeated. By default up to 3, where data are few.",
-            "Repeats",
-            range=(1, 100),
-            group=VALIDATION,
-        ),
-    ] = None
-    bootstrap: Annotated[
-        int | None,
-        Option(
-            "Correct for optimism with this many bootstrap replicates, such as 200.",
-            "Bootstrap replicates",
-            range=(20, 5000),
-            group=VALIDATION,
-        ),
-    ] = None
-    permutations: Annotated[
-        int | None,
-        Option(
-            "Get a p-value for the whole procedure from this many shuffles of the outcome.",
-            "Permutations",
-            range=(1, 10_000),
-            group=VALIDATION,
-        ),
-    ] = None
+    validation: str | None = Option(
+        "cross-validation (the default), holdout, leave-one-out or bootstrap.",
+        "Validation",
+        hint="",
+        choices=("cross-validation", "holdout", "leave-one-out", "bootstrap"),
+        open=True,
+        unset="Recommended",
+        group=VALIDATION,
+    ).default(None)
+    folds: int | None = Option(
+        "The folds of the cross-validation. By default 10, or 5 from 2,000 patients.",
+        "Folds",
+        range=(2, 100),
+        group=VALIDATION,
+    ).default(None)
+    repeats: int | None = Option(
+        "How often the cross-validation is repeated. By default up to 3, where data are few.",
+        "Repeats",
+        range=(1, 100),
+        group=VALIDATION,
+    ).default(None)
+    bootstrap: int | None = Option(
+        "Correct for optimism with this many bootstrap replicates, such as 200.",
+        "Bootstrap replicates",
+        range=(20, 5000),
+        group=VALIDATION,
+    ).default(None)
+    permutations: int | None = Option(
+        "Get a p-value for the whole procedure from this many shuffles of the outcome.",
+        "Permutations",
+        range=(1, 10_000),
+        group=VALIDATION,
+    ).default(None)
     thresholds: shared.Thresholds = None
     by: shared.By = None
 

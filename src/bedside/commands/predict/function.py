@@ -17,7 +17,6 @@ from bedside.errors import InputError
 from bedside.files import refuse_to_replace, write_files
 from bedside.modelfile import SavedModel
 from bedside.outcomes.saved import read_model
-from bedside.report.document import Document
 from bedside.studies.missing_codes import with_remembered_codes
 from bedside.tables import Source, Table, read_chunks, read_table, read_transposed, write_csv
 from bedside.tables.options import ReadOptions
@@ -29,9 +28,7 @@ class Prediction(Result, study.PredictionStudy):
     """New patients' risks, and how far the patients are from those the model was learnt from."""
 
     command = "predict"
-
-    def _document(self) -> Document:
-        return report.document(self)
+    _document = report.document
 
     def _tables(self) -> dict[str, pl.DataFrame]:
         return {} if self.table is None else {"risks": self.table}
