@@ -265,3 +265,19 @@ def test_formulas_that_were_never_computed(tmp_path):
         with pytest.raises(InputError, match=r"2 formulas with no stored value, .* B2.* save it"):
             read_table(tmp_path / f"{name}.xlsx")
     assert read_table(tmp_path / "computed.xlsx").numbers("twice").tolist() == [0, 4]
+
+
+def test_a_row_of_totals_need_not_be_computed(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["name", "dose"], ["Bo", 1], ["Al", 2], ["Total", "=SUM(B2:B3)"]):
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert read_table(tmp_path / "book.xlsx").numbers("dose").tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(("dtype", "never"), [(pl.Date, 2**31 - 1), (pl.Datetime("ms"), 2**63 - 1)])
+def test_a_database_s_infinite_date_is_missing(tmp_path, dtype, never):
+    pl.DataFrame({"left": pl.Series([never, 0]).cast(dtype)}).write_parquet(tmp_path / "data")
+    table = read_table(tmp_path / "data")
+    assert table.text("left").to_list() == [None, "1970-01-01"]
+    assert "beyond any calendar" in table.origin.notes[-1]

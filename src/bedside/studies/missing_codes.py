@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bedside.modelfile import SavedModel
+from bedside.tables.names import letters
 from bedside.tables.options import ReadOptions, column_and_code, missing_codes
-from bedside.tables.table import letters
 
 
 def remember_codes(saved: SavedModel, reading: ReadOptions) -> SavedModel:

@@ -11,7 +11,8 @@ from bedside.errors import InputError, shorten
 from bedside.tables.limits import limits
 from bedside.tables.remarks import Remarks
 
-_MICROSECONDS_A_DAY = 86_400e6
+_TICKS_A_DAY = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+_MOST_DAYS = 3_000_000
 
 
 def from_pandas(frame: Any) -> list[pl.Series]:
@@ -41,11 +42,23 @@ def usable(column: pl.Series, remarks: Remarks) -> pl.Series:
     """Lists, objects and the like become text, so that a column nobody uses stops nothing."""
     if column.dtype == pl.Duration:
         remarks.add_column("Durations were read as days in {}.", column.name)
-        return column.dt.total_microseconds() / _MICROSECONDS_A_DAY
+        return column.dt.total_microseconds() / _TICKS_A_DAY["us"]
+    if column.dtype in (pl.Date, pl.Datetime):
+        return _within_the_calendar(column, remarks)
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         cells = [None if cell is None else _written(cell) for cell in column.to_list()]
         return pl.Series(column.name, cells, dtype=pl.String)
     return column
+
+
+def _within_the_calendar(column: pl.Series, remarks: Remarks) -> pl.Series:
+    """Databases write "never" as the largest date that fits, which cannot be spelt."""
+    ticks = 1 if column.dtype == pl.Date else _TICKS_A_DAY[column.dtype.time_unit]  # type: ignore[attr-defined]
+    beyond = (column.to_physical() / ticks).abs() > _MOST_DAYS
+    if not beyond.any():
+        return column
+    remarks.add_column("Dates beyond any calendar were taken as missing in {}.", column.name)
+    return column.clone().scatter(beyond.arg_true(), None)
 
 
 def _written(cell: object) -> str:

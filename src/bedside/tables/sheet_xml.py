@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -32,6 +32,10 @@ class SheetExtras:
     uncomputed: list[str] = field(default_factory=list)
     """As Excel names them, such as C2."""
 
+    def uncomputed_in(self, rows: Container[int]) -> list[str]:
+        """`rows` count from 1."""
+        return [name for name in self.uncomputed if _place(name.encode()).row + 1 in rows]
+
 
 def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
@@ -50,7 +54,7 @@ def sheet_extras(archive: ZipFile, title: str) -> SheetExtras:
             continue
         for attributes, inside in _CELL.findall(piece):
             failed = _ERROR.search(attributes)
-            if not (failed or _FORMULA.match(inside)) or not (name := _PLACE.search(attributes)):
+            if not (failed or _FORMULA.search(inside)) or not (name := _PLACE.search(attributes)):
                 continue
             if (value := _VALUE.search(inside)) is None and not _TEXT.search(attributes):
                 extras.uncomputed.append(name[1].decode())

@@ -1,7 +1,5 @@
 """A table whose columns are typed when they are first asked for."""
 
-import difflib
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,10 +11,11 @@ import polars as pl
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, listing
 from bedside.tables import complaints
-from bedside.tables.categories import Categories, category_key, of_decimals, of_numbers, of_text
+from bedside.tables.categories import Categories, of_decimals, of_numbers, of_text
 from bedside.tables.cells import Cells, shortest
 from bedside.tables.codebook import Codebook
 from bedside.tables.frames import widened
+from bedside.tables.names import ColumnLookup
 from bedside.tables.numerals import Conventions, Numerals, numerals
 from bedside.tables.remarks import Remarks
 from bedside.unrecorded import Unrecorded
@@ -81,23 +80,10 @@ class Table:
 
     def has(self, name: str) -> str | None:
         """The table's spelling of a name, if just one column answers to it."""
-        if name in self._places:
-            return name
-        exact = self._by_key.get(category_key(str(name)), [])
-        found = exact or self._by_letters.get(letters(str(name)), [])
-        return found[0] if len(found) == 1 else None
+        return self._lookup.has(name)
 
     def find(self, name: str, option: str) -> str:
-        if found := self.has(name):
-            return found
-        key = category_key(str(name))
-        near = [other for other in self._by_key if key and other.startswith(key)][:5]
-        near = near or difflib.get_close_matches(key, list(self._by_key)[:20_000], n=5)
-        advice = f"Its columns are {listing(self.names, 12)}."
-        if near:
-            meant = (own for other in near for own in self._by_key[other])
-            advice = f"The nearest names are {listing(meant)}."
-        raise InputError(f"{option}: {self._origin.name} has no column {listing([name])}. {advice}")
+        return self._lookup.find(name, option, self._origin.name)
 
     def kind(self, name: str) -> Kind:
         """`mixed` is a column of numbers with stray codes, on which `numbers` stops."""
@@ -231,12 +217,8 @@ class Table:
         return {}
 
     @cached_property
-    def _by_key(self) -> dict[str, list[str]]:
-        return _grouped(self.names, list(map(category_key, self.names)))
-
-    @cached_property
-    def _by_letters(self) -> dict[str, list[str]]:
-        return _grouped(self.names, list(map(letters, self.names)))
+    def _lookup(self) -> ColumnLookup:
+        return ColumnLookup(self._places)
 
     @cached_property
     def _own_codes(self) -> dict[str, frozenset[str]]:
@@ -325,15 +307,3 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 def _blanked(text: pl.Series, absent: pl.Series) -> pl.Series:
     return text.clone().scatter(absent.arg_true(), None) if absent.any() else text
-
-
-def letters(name: str) -> str:
-    """What two spellings of a column's name have in common."""
-    return re.sub(r"[\s_]", "", category_key(name))
-
-
-def _grouped(names: Sequence[str], keys: list[str]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for name, key in zip(names, keys, strict=True):
-        groups.setdefault(key, []).append(name)
-    return groups

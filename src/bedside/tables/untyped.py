@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import BinaryIO, TextIO, cast
+from typing import TextIO
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ from bedside.tables.options import ReadOptions
 from bedside.tables.remarks import Remarks
 from bedside.tables.rows import Block, Row
 from bedside.tables.table import Origin
-from bedside.tables.workbook import filled_down, read_sheet
+from bedside.tables.workbook import computed, filled_down, read_sheet
 
 _ANNOUNCED_BYTES = 100_000_000
 
@@ -66,7 +66,7 @@ def open_text(
         label = f"Reading {name}" if found.size > _ANNOUNCED_BYTES else ""
         with below_header() as text:
             for block in splitter.blocks(text, layout.first_line, layout.width):
-                done = cast(BinaryIO, text.buffer).tell()
+                done = text.buffer.tell()
                 progress.announce(label, done >> 20, found.size >> 20)
                 yield block
 
@@ -83,14 +83,15 @@ def open_sheet(
     remarks: Remarks,
     kept: Kept,
 ) -> Untyped:
-    sheet, merged = read_sheet(content.whole(), content.name, reading.get("sheet"), remarks)
+    sheet, extras = read_sheet(content.whole(), content.name, reading.get("sheet"), remarks)
     filled = (sheet.cells != "").to_numpy().reshape(-1, sheet.width).any(axis=1)
     shown = np.flatnonzero(filled)[: 200 + (reading.get("header") or 0)]
     head = [Row(int(row) + 1, sheet.row(row)) for row in shown]
     layout, conventions = _laid_out(head, content.name, reading, conventions, remarks, False)
-    sheet = filled_down(sheet, merged, layout, remarks)
+    sheet = filled_down(sheet, extras, layout, remarks)
     below = sheet.take(np.arange(layout.first_line - 1, len(sheet)))
-    blocks = Body(content.name, layout, remarks, kept).blocks([below])
+    body = Body(content.name, layout, remarks, kept)
+    blocks = (computed(block, extras, content.name) for block in body.blocks([below]))
     return Untyped(tuple(layout.names), origin, conventions, remarks, blocks, "row")
 
 

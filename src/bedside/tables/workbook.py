@@ -27,11 +27,10 @@ _MOST_SHEET_CELLS = 30_000_000
 _FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>]{0,150}(?<!/)>""")
 
 
-Merged = list[tuple[CellPlace, CellPlace]]
-
-
-def read_sheet(data: bytes, name: str, sheet: str | None, remarks: Remarks) -> tuple[Block, Merged]:
-    """The cells, and the first and last cell of each range that is merged."""
+def read_sheet(
+    data: bytes, name: str, sheet: str | None, remarks: Remarks
+) -> tuple[Block, SheetExtras]:
+    """The cells, and what else is known of them. Merged ranges count the block's columns."""
     import fastexcel
 
     zipped = data.startswith(b"PK")
@@ -43,7 +42,6 @@ def read_sheet(data: bytes, name: str, sheet: str | None, remarks: Remarks) -> t
         extras = (
             sheet_extras(zipfile.ZipFile(io.BytesIO(data)), chosen) if zipped else SheetExtras()
         )
-        _refuse_uncomputed(extras.uncomputed, name)
         cells, left = _cells(book, chosen)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(
@@ -63,14 +61,14 @@ def read_sheet(data: bytes, name: str, sheet: str | None, remarks: Remarks) -> t
         for first, last in extras.merged
         if 0 <= first.column - left < cells.width and first.row < len(cells)
     ]
-    return _with_cells(cells, errors), merged
+    return _with_cells(cells, errors), replace(extras, merged=merged)
 
 
-def filled_down(sheet: Block, merged: Merged, layout: Layout, remarks: Remarks) -> Block:
+def filled_down(sheet: Block, extras: SheetExtras, layout: Layout, remarks: Remarks) -> Block:
     """A cell merged over several rows of data holds for each of them."""
     names = dict(zip(layout.kept, layout.names, strict=True))
     filling = {}
-    for first, last in merged:
+    for first, last in extras.merged:
         if first.row + 1 < layout.first_line or first.column not in names:
             continue
         value = sheet.cells[first.row * sheet.width + first.column]
@@ -94,13 +92,15 @@ def _with_cells(sheet: Block, cells: dict[int, str]) -> Block:
     return replace(sheet, cells=sheet.cells.clone().scatter(places, [cells[at] for at in places]))
 
 
-def _refuse_uncomputed(cells: list[str], name: str) -> None:
-    if cells:
+def computed(rows: Block, extras: SheetExtras, name: str) -> Block:
+    """Formulas outside the rows of data, as in a row of totals, need no value."""
+    if cells := extras.uncomputed_in(set(rows.lines.tolist())):
         raise InputError(
             f"{name} has {counted(len(cells), 'formula')} with no stored value, the first in cell "
             f"{cells[0]}: the program that wrote the file did not compute them. Open the workbook "
             "in Excel or LibreOffice, and save it."
         )
+    return rows
 
 
 def _check_archive(data: bytes, name: str) -> None:
