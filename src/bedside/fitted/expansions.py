@@ -1,4 +1,4 @@
-"""Further terms made from the given ones, for the biased support vector machines."""
+"""Further terms made from the given ones."""
 
 from dataclasses import dataclass
 
@@ -37,3 +37,18 @@ class Disagreements(Formula):
         high = X[:, self.columns] > self.middles
         first, second = np.triu_indices(len(self.columns), 1)
         return np.hstack([X, high[:, first] != high[:, second]])
+
+
+@dataclass(frozen=True, eq=False)
+class NormalScores(Formula):
+    """The terms, with each of `columns` carried from its `quantiles` to their `scores`."""
+
+    columns: Integers
+    quantiles: tuple[Floats, ...]
+    scores: tuple[Floats, ...]
+
+    def __call__(self, X: Matrix) -> Floats:
+        X = np.array(dense(X))
+        for column, *curve in zip(self.columns, self.quantiles, self.scores, strict=True):
+            X[:, column] = np.interp(X[:, column], *curve)
+        return X

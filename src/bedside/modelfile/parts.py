@@ -15,6 +15,7 @@ from bedside.fitted import (
     expansions,
     features,
     formula,
+    hazards,
     model,
     trees,
     windows,
@@ -35,6 +36,7 @@ PARTS: dict[str, type] = {
     "kernel": distances.Kernel,
     "neighbours": distances.Neighbours,
     "squares": expansions.Squares,
+    "normal-scores": expansions.NormalScores,
     "each-class": formula.EachClass,
     "interpolation": formula.Interpolation,
     "linear": formula.Linear,
@@ -43,6 +45,8 @@ PARTS: dict[str, type] = {
     "rescale": formula.Rescale,
     "spline-basis": formula.SplineBasis,
     "trees": trees.Trees,
+    "baseline-hazard": hazards.BaselineHazard,
+    "proportional-hazards": hazards.ProportionalHazards,
     "windows": windows.Windows,
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 from bedside.arrays import Flags, Floats, Integers
 from bedside.solvers.newton import Iterate, minimise, newton_step
 from bedside.solvers.partial_likelihood import PartialLikelihood
-from bedside.solvers.risk_sets import RiskSets, SubdistributionRiskSets
+from bedside.solvers.risk_sets import CoxRiskSets, FineGrayRiskSets
 
 _MOST_STEPS = 60
 
@@ -48,7 +48,7 @@ class CoxFit:
     def influence(self) -> Floats:
         """What each row adds to each coefficient, its weight included: R's dfbeta."""
         residuals = self.likelihood.score_residuals(self.centred)
-        if isinstance(sets := self.likelihood.sets, SubdistributionRiskSets):
+        if isinstance(sets := self.likelihood.sets, FineGrayRiskSets):
             residuals += _through_censoring(sets, self.likelihood, self.centred)
         return residuals @ self.covariance
 
@@ -87,7 +87,9 @@ def fit_cox(
     >>> fit_cox(X, time, time < 4).coefficients.round(4)
     array([0.9406])
     """
-    return fit_hazards(X, RiskSets(time, event, weights=weights, strata=strata, ties=ties), offset)
+    return fit_hazards(
+        X, CoxRiskSets(time, event, weights=weights, strata=strata, ties=ties), offset
+    )
 
 
 def fit_fine_gray(
@@ -100,13 +102,13 @@ def fit_fine_gray(
     offset: Floats | float = 0.0,
 ) -> CoxFit:
     """`status` is 0 if censored, 1 for the event and 2 for a competing one."""
-    sets = SubdistributionRiskSets(time, status, weights=weights, strata=strata)
+    sets = FineGrayRiskSets(time, status, weights=weights, strata=strata)
     return fit_hazards(X, sets, offset)
 
 
 def fit_hazards(
     X: Floats,
-    sets: RiskSets,
+    sets: CoxRiskSets,
     offset: Floats | float = 0.0,
     *,
     penalty: Floats | float = 0.0,
@@ -198,9 +200,7 @@ def _estimable(information: Floats, squares: Floats) -> Flags:
     return kept
 
 
-def _through_censoring(
-    sets: SubdistributionRiskSets, likelihood: PartialLikelihood, X: Floats
-) -> Floats:
+def _through_censoring(sets: FineGrayRiskSets, likelihood: PartialLikelihood, X: Floats) -> Floats:
     """What each row does to the score by moving the curve of censoring: Fine and Gray's ψ."""
     jumps = likelihood.jumps * sets.uncensored[sets.event_step]
     hazard_to_come = sets.from_here_on(sets.over_events(jumps))[:, None]

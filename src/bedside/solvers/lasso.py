@@ -79,7 +79,7 @@ def _fit(
         if gain >= tolerance:
             curvature = information(design, rows * np.maximum(risks * (1 - risks), 1e-6))
             gradient = (rows * (risks - target)) @ design
-            _descend(curvature, gradient, aim, float(penalty), tolerance / 100)
+            descend(curvature, gradient, aim, float(penalty), tolerance / 100)
         return aim - here.parameters, gain
 
     tolerance = 1e-11 if precise else 1e-3
@@ -88,7 +88,7 @@ def _fit(
 
 
 @summing_kernel
-def _descend(
+def descend(
     curvature: Floats, gradient: Floats, coefficients: Floats, penalty: float, tolerance: float
 ) -> None:
     """Minimise the penalised quadratic one coefficient at a time, in place."""

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.solvers.risk_sets import RiskSets
+from bedside.solvers.risk_sets import CoxRiskSets
 
 
 class PartialLikelihood:
@@ -15,7 +15,7 @@ class PartialLikelihood:
     derivatives for a term times a function of time.
     """
 
-    def __init__(self, sets: RiskSets, scores: Floats) -> None:
+    def __init__(self, sets: CoxRiskSets, scores: Floats) -> None:
         self.sets = sets
         self.shift = float(scores.max())
         self.sizes = sets.weights * np.exp(scores - self.shift)

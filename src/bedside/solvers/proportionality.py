@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from bedside.arrays import Floats, Integers
 from bedside.solvers.cox import CoxFit, cluster_sums
-from bedside.solvers.risk_sets import RiskSets
+from bedside.solvers.risk_sets import CoxRiskSets
 
 
 class Drift(NamedTuple):
@@ -55,9 +55,9 @@ def proportionality_tests(
     return [test(places) for places in terms]
 
 
-def _kaplan_meier_time(sets: RiskSets) -> Floats:
+def _kaplan_meier_time(sets: CoxRiskSets) -> Floats:
     """The share who have had the event just before each step, without strata or weights."""
-    pooled = RiskSets(sets.times[sets.step], sets.event)
+    pooled = CoxRiskSets(sets.times[sets.step], sets.event)
     hazard = pooled.ending(pooled.observed) / pooled.at_risk(pooled.weights)
     before = 1 - np.r_[1, np.cumprod(1 - hazard)]
     return before[np.searchsorted(pooled.times, sets.times)]

@@ -9,7 +9,7 @@ from scipy import sparse
 from bedside.arrays import Flags, Floats, Integers
 
 
-class RiskSets:
+class CoxRiskSets:
     """A step is a distinct time within a stratum. Steps are in order of stratum, then of time.
 
     Each event has a place of its own in the likelihood: `event_step` is its step, `gone` the
@@ -79,7 +79,7 @@ class RiskSets:
         return sums
 
 
-class SubdistributionRiskSets(RiskSets):
+class FineGrayRiskSets(CoxRiskSets):
     """Fine and Gray's: a row with a competing event at s stays, with the weight G(t-) / G(s-).
 
     G is the Kaplan-Meier curve of censoring in the row's stratum. As in R's `crr`, it is that of

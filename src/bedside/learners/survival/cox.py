@@ -1,0 +1,119 @@
+"""Plain Cox regression, and Fine and Gray's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bedside.arrays import Floats
+from bedside.fitted.formula import Formula, Linear, Matrix
+from bedside.learners.findings import Coefficients
+from bedside.learners.logistic import MOST_TERMS
+from bedside.learners.survival.base import HazardLearner
+from bedside.learners.survival.cohort import Cohort
+from bedside.learners.survival.penalised import tuned_line
+from bedside.preparation.tuning import ridge_penalties
+from bedside.solvers.cox import CoxFit, fit_hazards
+from bedside.solvers.penalised_cox import RidgeCoxPath
+from bedside.solvers.standardised import Standardised
+
+# The prior of a coefficient that has no finite best value: across the term's range, a hazard
+# ratio between 1/100 and 100, with 95% probability.
+_PRIOR_SPREAD = np.log(100) / 1.96
+
+
+class Cox(HazardLearner):
+    """Maximum partial likelihood. With competing events, each cause has a model of its own.
+
+    `coefficients_` are the event's and `competing_coefficients_` the competing event's, if any.
+    Their covariance is the sandwich if `groups` or `weights` are given. `fits_` holds each cause's
+    fit; it is empty if there were too many terms for one, and ridge stood in.
+
+    >>> model = Cox(horizon=2).fit([[1], [0], [1], [0]], [[1, 1], [2, 1], [3, 1], [4, 0]])
+    >>> model.predict([[0], [1]]).round(3)
+    array([0.302, 0.602])
+    """
+
+    _is_plain = True
+
+    def __init__(
+        self,
+        horizon: float | None = None,
+        strata: Sequence[int] = (),
+        ties: str = "efron",
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(horizon, strata, random_state)
+        self.ties = ties
+
+    def _learn(self, X: Matrix, cohort: Cohort) -> Formula:
+        if self.ties not in ("efron", "breslow"):
+            raise ValueError(f'ties must be "efron" or "breslow", not {self.ties!r}.')
+        self.cohort_ = cohort = replace(cohort, ties=self.ties)
+        self.fits_: list[CoxFit] = []
+        if X.shape[1] >= min(len(X), MOST_TERMS + 1):
+            lines = self._ridge_instead(X, cohort)
+            found = [Coefficients((), line.weights[:, 0]) for line in lines]
+        else:
+            self.fits_ = [self._finite_fit(X, cohort, cause) for cause in cohort.causes]
+            lines = [_line(fit.coefficients, fit.centre) for fit in self.fits_]
+            found = [self._coefficients(fit, cohort) for fit in self.fits_]
+            self.parameters_ = int(self.fits_[0].estimable.sum())
+        self.coefficients_, self.competing_coefficients_ = [*found, None][:2]
+        return self._hazards(X, cohort, lines)
+
+    def _finite_fit(self, X: Floats, cohort: Cohort, cause: int) -> CoxFit:
+        sets = cohort.risk_sets(cause)
+        fit = fit_hazards(X, sets)
+        if not fit.infinite.any():
+            return fit
+        self.notes_.append(
+            f"Some values of the features occur only with, or only without, an early "
+            f"{'event' if cause == 1 else 'competing event'} (monotone likelihood), so their "
+            "hazard ratios have no finite estimate. A weak prior holds them between about 1/100 "
+            "and 100: do not quote them, and merge rare levels or look for a leak."
+        )
+        held = np.zeros(X.shape[1], dtype=bool)
+        while fit.infinite.any():
+            held |= fit.infinite
+            fit = fit_hazards(X, sets, penalty=held * (np.ptp(X, axis=0) / _PRIOR_SPREAD) ** 2)
+        return fit
+
+    def _coefficients(self, fit: CoxFit, cohort: Cohort) -> Coefficients:
+        covariance, method = fit.covariance, "Wald intervals"
+        if cohort.groups is not None or cohort.is_weighted or cohort.subdistribution:
+            covariance = fit.robust_covariance(cohort.groups)
+            kind = "robust (sandwich)" if cohort.groups is None else "cluster-robust"
+            method = f"{kind} Wald intervals"
+        return Coefficients(
+            (), fit.coefficients, covariance, method, log_likelihood=fit.log_likelihood
+        )
+
+    def _ridge_instead(self, X: Floats, cohort: Cohort) -> list[Linear]:
+        self.notes_.append(
+            f"A plain regression cannot be fitted to {X.shape[1]:,} terms with these rows, so one "
+            "with a ridge penalty stands in for it."
+        )
+        self.method_used_ = "proportional hazards regression with a ridge penalty"
+        problem = RidgeCoxPath(Standardised(X))
+        penalties = ridge_penalties(problem.X)
+        return [
+            tuned_line(problem, penalties, cohort, cause, self.random_state)[1]
+            for cause in cohort.causes
+        ]
+
+
+class FineGray(Cox):
+    """One model of the event's subdistribution hazard, as R's `crr`, with its sandwich."""
+
+    def __init__(
+        self, horizon: float | None = None, strata: Sequence[int] = (), random_state: int = 0
+    ) -> None:
+        super().__init__(horizon, strata, "breslow", random_state)
+
+    def _learn(self, X: Matrix, cohort: Cohort) -> Formula:
+        return super()._learn(X, replace(cohort, subdistribution=True))
+
+
+def _line(coefficients: Floats, centre: Floats) -> Linear:
+    return Linear(coefficients[:, None], np.array([-centre @ coefficients]))
