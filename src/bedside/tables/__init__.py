@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from bedside.tables.reading import read_transposed as read_transposed
     from bedside.tables.roles import BinaryOutcome as BinaryOutcome
     from bedside.tables.roles import binary_outcome as binary_outcome
-    from bedside.tables.roles import looks_like_follow_up_time as looks_like_follow_up_time
     from bedside.tables.roles import looks_like_identifier as looks_like_identifier
     from bedside.tables.roles import outcome_classes as outcome_classes
+    from bedside.tables.roles.follow_up import (
+        looks_like_follow_up_time as looks_like_follow_up_time,
+    )
     from bedside.tables.table import Origin as Origin
     from bedside.tables.table import Table as Table
     from bedside.tables.writing import write_csv as write_csv
@@ -30,7 +32,7 @@ _MODULES = {
     "Table": "table",
     "binary_outcome": "roles",
     "limited": "limits",
-    "looks_like_follow_up_time": "roles",
+    "looks_like_follow_up_time": "roles.follow_up",
     "looks_like_identifier": "roles",
     "outcome_classes": "roles",
     "read_chunks": "reading",

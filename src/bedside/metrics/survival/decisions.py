@@ -7,11 +7,13 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.metrics import influence
-from bedside.metrics.estimate import UNKNOWN, Estimate
+from bedside.metrics.estimate import UNKNOWN, Z95, Estimate
 from bedside.metrics.influence import Linearised
 from bedside.metrics.survival.censoring import KnownOutcomes
 from bedside.metrics.survival.curves import incidence, observed_risk, risk_estimate
 from bedside.metrics.survival.risk_sets import LifeTable
+
+_MANY_ROWS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,14 +35,21 @@ class NetBenefits:
 
     threshold: Floats
     net_benefit: Floats
+    low: Floats
+    high: Floats
     treat_all: Floats
 
 
 def decision_curve(
-    sets: LifeTable, risks: Floats, horizon: float, thresholds: Floats
+    sets: LifeTable, risks: Floats, horizon: float, thresholds: Floats, units: Integers | None
 ) -> NetBenefits:
+    """With many rows the band is narrow, and is interpolated between every tenth threshold."""
+    benefit = net_benefits(sets, risks, horizon, thresholds)
+    measured = thresholds[:: 10 if risks.size > _MANY_ROWS else 1]
+    errors = [net_benefit(sets, risks, horizon, each).standard_error(units) for each in measured]
+    margin = Z95 * np.interp(thresholds, measured, errors)
     everyone = (observed_risk(sets, horizon).value - thresholds) / (1 - thresholds)
-    return NetBenefits(thresholds, net_benefits(sets, risks, horizon, thresholds), everyone)
+    return NetBenefits(thresholds, benefit, benefit - margin, benefit + margin, everyone)
 
 
 def net_benefit(sets: LifeTable, risks: Floats, horizon: float, threshold: float) -> Linearised:

@@ -31,6 +31,7 @@ def follow_up(sets: LifeTable, horizon: float, units: Integers | None = None) ->
         median=median if units is None else replace(median, low=math.nan, high=math.nan),
         longest=float(sets.times[-1]),
         has_competing=sets.has_competing,
+        is_weighted=sets.sampling_weights is not None,
     )
 
 

@@ -63,7 +63,10 @@ def for_figures(
         curve = groups.group_curve(_span(scores[rows], top), sets, rows, horizon, times, units)
         mean = np.average(scores[rows], weights=sets.weights[rows]) if top else math.nan
         curves.append(replace(curve, mean_risk=float(mean)))
-    counts, weighted = tally(known.cases, scores), _weighted_tally(known, scores)
+    counts, weighted = (
+        tally(known.cases, scores, sets.sampling_weights),
+        _weighted_tally(known, scores),
+    )
     found = {
         "curves": tuple(curves),
         "histogram": measuring.histogram(counts, top),
@@ -73,14 +76,14 @@ def for_figures(
     }
     if top is None:
         return found
-    count = int(np.clip(counts.event_total // _EVENTS_IN_A_GROUP, 3, 10))
+    count = int(np.clip(known.cases.sum() // _EVENTS_IN_A_GROUP, 3, 10))
     return found | {
         "deciles": tuple(
             groups.risk_group(sets, scores, rows, horizon, units)
             for rows in groups.by_score(scores, count)
         ),
         "decision": decisions.decision_curve(
-            sets, scores, horizon, measuring.decision_thresholds(top)
+            sets, scores, horizon, measuring.decision_thresholds(top), units
         ),
         "common_risks": (counts.quantile(0.01), counts.quantile(0.99)),
     }

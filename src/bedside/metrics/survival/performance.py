@@ -28,6 +28,7 @@ class FollowUp:
     median: Estimate
     longest: float
     has_competing: bool
+    is_weighted: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +86,14 @@ class HorizonPerformance:
     decision: Unrecorded[NetBenefits | None] = None
     common_risks: Unrecorded[tuple[float, float]] = (0.0, 1.0)
     """The 1st and 99th percentiles, beyond which the curves rest on few rows."""
+
+    @property
+    def event_rate(self) -> float:
+        return self.follow_up.observed.value
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.follow_up.is_weighted
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,13 @@ def frames(
     }
     tables = {"measures": measures(models)}
     tables |= {name: frame(listed) for name, listed in rows.items() if listed}
-    curves = {"roc": "ranking", "calibration_curve": "smooth", "decision_curve": "decision"}
-    for table, field in curves.items():
+    return tables | curves(models)
+
+
+def curves(models: Mapping[str, Any]) -> dict[str, pl.DataFrame]:
+    tables = {}
+    fields = {"roc": "ranking", "calibration_curve": "smooth", "decision_curve": "decision"}
+    for table, field in fields.items():
         parts = [
             pl.DataFrame({"model": name, **vars(curve)}).fill_nan(None)
             for name, model in models.items()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from bedside.errors import shorten
 from bedside.metrics.estimate import Estimate
@@ -76,7 +77,9 @@ def in_parts(caption: str, names: list[str], note: str) -> Iterator[tuple[str, l
         yield title, names[start:end], note if end >= len(names) else ""
 
 
-def _by_model(caption: str, models: Models, cells: Mapping[str, Cell], note: str) -> list[Grid]:
+def by_model(
+    caption: str, models: Mapping[str, Any], cells: Mapping[str, Cell], note: str
+) -> list[Grid]:
     return [
         Grid(
             title,
@@ -94,7 +97,7 @@ def overall(models: Models) -> list[Grid]:
         "Area under precision-recall": _aligned(models, "average_precision"),
     }
     if not any(model.is_risk for model in models.values()):
-        return _by_model("Discrimination", models, cells, "")
+        return by_model("Discrimination", models, cells, "")
     cells |= {
         "Brier score": _aligned(models, "brier"),
         f"{_INDENT}miscalibration": _aligned(models, "brier_miscalibration"),
@@ -110,7 +113,7 @@ def overall(models: Models) -> list[Grid]:
         "for which the scaled score is 0. The joint index is the AUC less the summed absolute "
         "error over events × non-events. Chance alone keeps miscalibration above zero."
     )
-    return _by_model("Discrimination and overall accuracy", models, cells, note)
+    return by_model("Discrimination and overall accuracy", models, cells, note)
 
 
 def calibration(models: Models) -> list[Grid]:
@@ -137,7 +140,7 @@ def calibration(models: Models) -> list[Grid]:
     if any(model.is_weighted for model in models.values()):
         del cells["Hosmer-Lemeshow C"], cells["Hosmer-Lemeshow H"]
         note += " The Hosmer-Lemeshow test does not hold for sampling weights, and is left out."
-    return _by_model("Calibration", models, cells, note)
+    return by_model("Calibration", models, cells, note)
 
 
 def _beside_its_range(title: str, name: str, models: Models) -> dict[str, Cell]:

@@ -1,4 +1,4 @@
-"""What a column is for: an outcome, an identifier, a time of follow-up."""
+"""What a column is for: an outcome or an identifier."""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from bedside.arrays import Floats
 from bedside.errors import InputError, listing
 from bedside.tables.categories import Categories, category_key
+from bedside.tables.roles.follow_up import words_of
 from bedside.tables.table import Table
 
 _PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
@@ -22,12 +23,6 @@ _IDENTIFIER = re.compile(
 _OFTEN_IDENTIFIER = re.compile(
     r"^(?:patient|subject|participant|record|case|sample|row|index|no|nr|obs|name|column ?1"
     r"|unnamed 0)$"
-)
-_FOLLOW_UP = re.compile(
-    r"follow ?up|\bfu ?(?:time|days|months|years)|\bsurv(?:ival)? ?(?:time|days|months|years)"
-    r"|\b(?:time|days|months|years) to (?:event|death|relapse|recurrence|progression|last)"
-    r"|\b(?:d|os|pfs|dfs|rfs|event|death|censor|censoring) ?(?:time|days|months|years)\b"
-    r"|^(?:time|tte|tstop|survival|person years)$"
 )
 
 
@@ -120,7 +115,7 @@ def _too_many(table: Table, name: str, classes: Categories) -> InputError:
 
 def looks_like_identifier(table: Table, name: str) -> bool:
     """By its name, by counting the rows, or by a different short code in every row."""
-    words, kind = _words(name), table.kind(name)
+    words, kind = words_of(name), table.kind(name)
     named = _IDENTIFIER.search(words) is not None
     often = _OFTEN_IDENTIFIER.search(words) is not None
     if kind == "number":
@@ -142,19 +137,3 @@ def looks_like_identifier(table: Table, name: str) -> bool:
         return text.n_unique() >= max(min(len(text), 10), len(text) / 20)
     short = (text.str.count_matches(" ") < 3).all()
     return kind == "text" and len(text) >= 20 and short and text.n_unique() == len(text)
-
-
-def looks_like_follow_up_time(table: Table, name: str) -> bool:
-    if not _FOLLOW_UP.search(_words(name)) or table.kind(name) != "number":
-        return False
-    try:
-        values = table.numbers(name)
-    except InputError:
-        return True
-    return bool(np.nanmin(values) >= 0 and np.nanmax(values) > 1)
-
-
-def _words(name: str) -> str:
-    """PatientID and patient_id are both `patient id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

@@ -1,0 +1,152 @@
+"""Risks judged at the horizon, as a whole and by subgroup, and what a reader must know of that."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from bedside import progress
+from bedside.arrays import Floats, Integers
+from bedside.errors import counted, listing
+from bedside.metrics.assessment import Plan
+from bedside.metrics.estimate import Estimate
+from bedside.metrics.survival.assessment import HorizonAssessment, assess
+from bedside.metrics.survival.censoring import known_outcomes
+from bedside.metrics.survival.groups import round_times
+from bedside.metrics.survival.performance import HorizonPerformance
+from bedside.metrics.survival.risk_sets import CENSORED, ROUNDING
+from bedside.outcomes.time_to_event.durations import duration, number, shown_in
+from bedside.outcomes.time_to_event.target import EventTimes
+from bedside.studies.cautions import ENOUGH_EVENTS
+from bedside.studies.subgroups import Members, Subgroup
+
+_FEW_AT_RISK = 30
+_HEAVY_WEIGHT = 10
+
+
+@dataclass(frozen=True)
+class HorizonHeadline:
+    auc: Estimate
+    harrell_c: Estimate
+    uno_c: Estimate
+    brier: Estimate
+    scaled_brier: Estimate
+    mean_risk: float
+    observed_over_expected: Estimate
+    slope: Estimate
+    ici: Estimate
+
+
+@dataclass(frozen=True)
+class HorizonSubgroup(Subgroup):
+    """`events` are those by the horizon."""
+
+    observed: Estimate
+
+
+def times_shown(end: float, unit: str | None) -> Floats:
+    return round_times(end, shown_in(unit, end)[1])
+
+
+def measure(
+    target: EventTimes,
+    unit: str | None,
+    scores: Mapping[str, Floats],
+    plan: Plan,
+    patients: Integers | None,
+) -> HorizonAssessment:
+    times = times_shown(target.horizon, unit)
+    return assess(target.life_table, target.horizon, scores, plan, patients, times=times)
+
+
+def measure_subgroups(
+    members: Sequence[Members],
+    target: EventTimes,
+    scores: Mapping[str, Floats],
+    plan: Plan,
+    patients: Integers | None,
+) -> Iterator[HorizonSubgroup]:
+    """Each has its own curve of censoring."""
+    plan = replace(plan, thresholds=())
+    for column, level, rows in progress.steps(members, "Subgroups", len(members)):
+        own = {name: values[rows] for name, values in scores.items()}
+        within = None if patients is None else patients[rows]
+        with progress.listening(None):
+            found = assess(target.life_table.take(rows), target.horizon, own, plan, within)
+        models: dict = {  # type: ignore[type-arg]
+            name: HorizonHeadline(*(getattr(model, each.name) for each in fields(HorizonHeadline)))
+            for name, model in found.models.items()
+        }
+        whole = found.follow_up
+        few = min(whole.events, whole.event_free + whole.competing_events) < ENOUGH_EVENTS
+        yield HorizonSubgroup(column, level, rows.size, whole.events, few, models, whole.observed)
+
+
+def follow_up_warnings(target: EventTimes, unit: str | None) -> Iterator[str]:
+    sets, horizon = target.life_table, target.horizon
+    known, when = known_outcomes(sets, horizon), duration(horizon, unit)
+    followed = int((~known.lost & ((sets.status == CENSORED) | (target.time > horizon))).sum())
+    weight = known.censoring_weights.max()
+    just_lost = known.lost & (target.time >= horizon * 0.998)
+    if just_lost.sum() > followed and (start := target.time[just_lost].min()) > 0:
+        before = sets.times[sets.times < start * (1 - ROUNDING)]
+        earlier = max((start + before[-1]) / 2 if before.size else 0, start * 0.9995)
+        yield (
+            f"Follow-up stops at or just before {when} in {counted(int(just_lost.sum()), 'row')}. "
+            f"They count as censored, so the {followed:,} followed for longer stand for them all. "
+            f"To count them as event-free, pass --horizon {number(earlier).replace(',', '')}."
+        )
+    elif followed < _FEW_AT_RISK or weight > _HEAVY_WEIGHT:
+        yield (
+            f"Few patients are at risk at {when}: {followed:,} of {len(target):,} are followed "
+            f"beyond it, and each stands for {weight:.1f}. The estimates are unstable and their "
+            "intervals may be too narrow. An earlier --horizon is safer."
+        )
+    if not (sets.status == CENSORED).any() and sets.has_competing:
+        yield "No row is taken as censored. If one of the competing events is, pass --censored."
+
+
+def model_warnings(models: Mapping[str, HorizonPerformance]) -> Iterator[str]:
+    if (events := next(iter(models.values())).events) < ENOUGH_EVENTS:
+        yield (
+            f"With only {counted(events, 'event')} by the horizon, the estimates are imprecise and "
+            f"their intervals approximate. A validation needs at least {ENOUGH_EVENTS}."
+        )
+    for name, model in models.items():
+        yield from (f'"{name}" {fault}' for fault in _faults(model))
+
+
+def _faults(model: HorizonPerformance) -> Iterator[str]:
+    if model.auc.value < 0.5 - 1e-9:
+        yield (
+            "has an AUC below 0.5. Higher values are taken to mean the event, and nothing was "
+            "flipped. Check that it holds risks and not chances of survival, and check --positive."
+        )
+    if max(model.auc.value, 1 - model.auc.value) > 1 - 1e-9:
+        yield "separates the outcomes completely. Check that it was not made from the follow-up."
+    if math.isnan(model.auc.value):
+        yield "has no AUC, which needs rows with and without the event by the horizon."
+    if model.rows_at_risk_0_or_1:
+        yield (
+            f"gives a risk of exactly 0 or 1 to {counted(model.rows_at_risk_0_or_1, 'row')}. The "
+            "slope and the calibration curve are fitted without them; other measures count them."
+        )
+    if model.is_risk and math.isnan(model.slope.value):
+        yield (
+            "has no calibration slope or curve, because its risks do not vary or put the events "
+            "in perfect order."
+        )
+
+
+def subgroup_warnings(subgroups: Sequence[HorizonSubgroup]) -> Iterator[str]:
+    if few := [group.title for group in subgroups if group.few_events]:
+        yield (
+            f"Few events in {listing(few)}: with under {ENOUGH_EVENTS} known to have had the event "
+            "by the horizon, or not to have, a subgroup's estimates are imprecise, and differences "
+            "between subgroups may be chance."
+        )
+    if short := [group.title for group in subgroups if np.isnan(group.observed.value)]:
+        yield f"Follow-up ends before the horizon in {listing(short)}, which has no estimates."
+    if lacking := [group.title for group in subgroups if group.observed.value in (0, 1)]:
+        yield f"Some measures cannot be estimated in {listing(lacking)}: one outcome is absent."

@@ -1,0 +1,1 @@
+"""What reports say of risks at a horizon."""
