@@ -95,6 +95,17 @@ def test_the_scale_of_the_weights_changes_nothing(bootstrap):
     assert small == pytest.approx(large, nan_ok=True)
 
 
+def test_a_negligible_weight_is_as_good_as_none():
+    y, scores, weights = sample(200)
+    highest = np.arange(200) == scores["p"].argmax()
+    faint, absent = (
+        assess(y, scores, QUICK, weights=np.where(highest, w, weights)).models["p"]
+        for w in (1e-30, 0)
+    )
+    for name in ("auc", "average_precision", "slope"):
+        assert getattr(faint, name).value == pytest.approx(getattr(absent, name).value)
+
+
 def test_equal_weights_give_the_unweighted_values_but_no_hosmer_lemeshow():
     y, scores, _ = sample(300)
     plain, equal = assess(y, scores, QUICK), assess(y, scores, QUICK, weights=np.full(300, 7.0))

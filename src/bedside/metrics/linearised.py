@@ -54,7 +54,7 @@ def _fitted(
 ) -> tuple[LogisticCalibration, Floats, Floats]:
     """The fits, the logits, and the weights, which are 0 where a risk of 0 or 1 has no logit."""
     inner = (risks > 0) & (risks < 1)
-    own = inner * (1.0 if weights is None else weights)
+    own = np.where(inner, 1.0 if weights is None else weights, 0.0)
     line = logistic_calibration(tally(outcome, risks, weights))
     return line, logit(np.where(inner, risks, 0.5)), own
 

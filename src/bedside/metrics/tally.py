@@ -7,8 +7,8 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 
-# Ranks are counted in the lightest row's weight, and must keep their precision.
-_LIGHTEST_UNIT = 1e-6
+# Running totals would lose a row lighter than this share of the mean, so it weighs this much.
+_LIGHTEST = 1e-9
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,8 @@ def tally(outcome: Flags, scores: Floats, weights: Floats | None = None) -> Tall
 def relative_weights(weights: Floats) -> Floats:
     """In units of the lightest row. Quantiles and the smoother's span count rows, and in this
     unit they ignore the weights' scale, yet take a weight of 2 for a repeated row."""
-    relative = weights / max(weights[weights > 0].min(), _LIGHTEST_UNIT * weights.mean())
+    unit = max(weights[weights > 0].min(), _LIGHTEST * weights.mean())
+    relative = np.maximum(weights / unit, weights > 0)
     whole = np.rint(relative)
     return np.where(np.abs(relative - whole) < 1e-12 * relative, whole, relative)
 
@@ -107,9 +108,8 @@ def _weighted(outcome: Flags, scores: Floats, weights: Floats) -> Tally:
     distinct, places = np.unique(scores, return_inverse=True)
 
     def summed(values: Floats) -> Tally:
-        return Tally(
-            distinct, *(np.bincount(places, values * side) for side in (outcome, ~outcome))
-        )
+        events, non_events = (np.bincount(places, values * side) for side in (outcome, ~outcome))
+        return Tally(distinct, np.asarray(events, float), np.asarray(non_events, float))
 
     return replace(summed(weights), sampling=(summed(np.ones(scores.size)), summed(weights**2)))
 
