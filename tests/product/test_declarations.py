@@ -12,6 +12,9 @@ from bedside.commands import table
 from bedside.commands.declaration import declared
 from bedside.commands.predict.model import RiskModel
 from bedside.commands.shared_options import Reading
+from bedside.networks.structure import LOCAL_METHODS, WHOLE_METHODS
+from bedside.surveillance.alarms.farrington import BOUNDS
+from bedside.surveillance.levels import FITTED
 from bedside.tables.options import ReadOptions
 
 TWINS = [(name, getattr(bedside, name)) for name in table.NAMES] + [("predict", RiskModel.predict)]
@@ -60,6 +63,18 @@ def test_the_reader_takes_the_options_that_are_declared():
 def test_options_are_checked_before_the_file_is_read(options, said):
     with pytest.raises(bedside.InputError, match=said):
         bedside.fit("absent.csv", outcome="died", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "implemented"),
+    [
+        ("discover", "method", [*WHOLE_METHODS, *LOCAL_METHODS]),
+        ("detect", "bound", BOUNDS),
+        ("forecast", "levels", [*FITTED, "thresholds"]),
+    ],
+)
+def test_the_choices_are_the_methods_that_exist(name, key, implemented):
+    assert set(declared(table.command(name).options)[key].option.choices) == set(implemented)
 
 
 def test_a_wrong_call_names_the_function():
