@@ -96,3 +96,15 @@ def test_monotone_likelihood_is_noticed():
     fit = fit_cox(np.c_[X, never], y[:, 0], y[:, 1] == 1)
     assert fit.infinite.tolist() == [False, False, True]
     assert fit_cox(-y[:, :1], y[:, 0], y[:, 1] == 1).infinite.all()
+
+
+def test_a_large_fit_takes_a_short_cut_to_the_same_answer(monkeypatch):
+    X, y, _ = simulated(6_000, 20)
+    never = (y[:, 1] == 0) & (np.arange(6_000) % 50 == 0)
+    designs = X, np.c_[X, X[:, 0] - X[:, 1], np.ones(6_000)], np.c_[X, never]
+    quick = [fit_cox(design, y[:, 0], y[:, 1] == 1) for design in designs]
+    monkeypatch.setattr("bedside.solvers.cox._COSTLY_INFORMATION", np.inf)
+    for design, fit in zip(designs, quick, strict=True):
+        slow = fit_cox(design, y[:, 0], y[:, 1] == 1)
+        assert_allclose(fit.coefficients[:20], slow.coefficients[:20], atol=1e-7)
+        assert (fit.estimable == slow.estimable).all() and (fit.infinite == slow.infinite).all()

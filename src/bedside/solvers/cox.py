@@ -6,11 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.solvers.newton import Iterate, minimise, newton_step
+from bedside.solvers.newton import Iterate, bfgs_update, minimise, newton_step
 from bedside.solvers.partial_likelihood import PartialLikelihood
 from bedside.solvers.risk_sets import CoxRiskSets, FineGrayRiskSets
 
 _MOST_STEPS = 60
+# Above this many multiplications, the information matrix is put off until it is needed.
+_COSTLY_INFORMATION = 2e6
+
+_Iterate = Iterate[PartialLikelihood]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,57 +123,90 @@ def fit_hazards(
 
     `tolerance` is in nats for each event.
     """
-    centre = sets.weights @ X / sets.weights.sum()
-    centred = np.subtract(X, centre, order="C")
-    penalties = np.broadcast_to(penalty, centre.shape)
-    information = np.zeros((len(centre), len(centre)))
-    estimable = penalties > 0
-    first_loss = np.nan
+    problem = _CoxProblem(X, sets, offset, penalty, tolerance)
+    start = np.zeros(X.shape[1]) if start is None else start
+    if X.size * X.shape[1] > _COSTLY_INFORMATION:
+        fit = problem.solved(problem.head_start(start))
+        # Otherwise the head start may have moved a term that should have stayed at 0.
+        if fit.estimable.all():
+            return fit
+    return problem.solved(start)
 
-    def at(coefficients: Floats) -> tuple[float, PartialLikelihood]:
-        likelihood = PartialLikelihood(sets, centred @ coefficients + offset)
-        return likelihood.loss + 0.5 * penalties @ coefficients**2, likelihood
 
-    def propose(here: Iterate[PartialLikelihood], before: object) -> tuple[Floats, float]:
-        nonlocal information, estimable, first_loss
-        information = here.details.information(centred) + np.diag(penalties)
-        if before is None:
-            first_loss = here.loss
-            if not estimable.all():
-                squares = np.einsum("i,ij,ij->j", here.details.expected, centred, centred)
-                estimable = _estimable(information, squares + 1e-12 * centre**2 * events)
-        gradient = here.details.gradient(centred) + penalties * here.parameters
-        curvature = information * (1 + 1e-14 * np.eye(len(centre)))
-        step = np.zeros(len(centre))
-        try:
-            step[estimable], gain = newton_step(
-                gradient[estimable], curvature[np.ix_(estimable, estimable)]
-            )
-        except np.linalg.LinAlgError:
-            # Coefficients on their way to infinity have taken the information with them.
-            return here.parameters, 0.0
-        return step, gain
+class _CoxProblem:
+    def __init__(
+        self,
+        X: Floats,
+        sets: CoxRiskSets,
+        offset: Floats | float,
+        penalty: Floats | float,
+        tolerance: float,
+    ) -> None:
+        self.sets, self.offset = sets, offset
+        self.centre = sets.weights @ X / sets.weights.sum()
+        self.X = np.subtract(X, self.centre, order="C")
+        self.penalties = np.broadcast_to(penalty, self.centre.shape)
+        self.events = float(sets.observed.sum())
+        self.tolerance = tolerance * max(self.events, 1e-100)
 
-    events = sets.observed.sum()
-    descent = minimise(
-        at,
-        propose,
-        np.zeros(len(centre)) if start is None else start,
-        tolerance=tolerance * max(events, 1e-300),
-        most_steps=_MOST_STEPS,
-    )
-    heading = descent.step if descent.converged else descent.last.parameters
-    return CoxFit(
-        descent.last.parameters,
-        information,
-        estimable,
-        _running_off(centred, heading) & (penalties == 0),
-        descent.converged,
-        -first_loss if start is None else -at(np.zeros(len(centre)))[0],
-        descent.last.details,
-        centred,
-        centre,
-    )
+    def at(self, coefficients: Floats) -> tuple[float, PartialLikelihood]:
+        likelihood = PartialLikelihood(self.sets, self.X @ coefficients + self.offset)
+        return likelihood.loss + 0.5 * self.penalties @ coefficients**2, likelihood
+
+    def gradient(self, here: Iterate[PartialLikelihood]) -> Floats:
+        return here.details.gradient(self.X) + self.penalties * here.parameters
+
+    def head_start(self, start: Floats) -> Floats:
+        """Quasi-Newton steps, which cost an eighth as much as Newton's and often go all the way."""
+        curvature = self.X.T @ self.X * self.events / len(self.X) + np.diag(self.penalties)
+        curvature += np.diag(1e-9 * curvature.diagonal() + 1e-100)
+        gradient = np.zeros(len(start))
+
+        def propose(here: _Iterate, before: _Iterate | None) -> tuple[Floats, float]:
+            nonlocal curvature, gradient
+            last, gradient = gradient, self.gradient(here)
+            if before is not None:
+                moved = here.parameters - before.parameters
+                updated = bfgs_update(curvature, moved, gradient - last)
+                curvature = curvature if updated is None else updated
+            return newton_step(gradient, curvature)
+
+        descent = minimise(self.at, propose, start, tolerance=self.tolerance / 2, most_steps=12)
+        return descent.last.parameters
+
+    def solved(self, start: Floats) -> CoxFit:
+        information, estimable = np.empty(0), self.penalties > 0
+
+        def propose(here: _Iterate, before: _Iterate | None) -> tuple[Floats, float]:
+            nonlocal information, estimable
+            information = here.details.information(self.X) + np.diag(self.penalties)
+            if before is None and not estimable.all():
+                squares = np.einsum("i,ij,ij->j", here.details.expected, self.X, self.X)
+                estimable = _estimable(information, squares + 1e-12 * self.centre**2 * self.events)
+            curvature = (information * (1 + 1e-14 * np.eye(len(start))))[estimable][:, estimable]
+            step = np.zeros(len(start))
+            try:
+                step[estimable], gain = newton_step(self.gradient(here)[estimable], curvature)
+            except np.linalg.LinAlgError:
+                # Coefficients on their way to infinity have taken the information with them.
+                return here.parameters, 0.0
+            return step, gain
+
+        descent = minimise(
+            self.at, propose, start, tolerance=self.tolerance, most_steps=_MOST_STEPS
+        )
+        heading = descent.step if descent.converged else descent.last.parameters
+        return CoxFit(
+            descent.last.parameters,
+            information,
+            estimable,
+            _running_off(self.X, heading) & (self.penalties == 0),
+            descent.converged,
+            -PartialLikelihood(self.sets, np.zeros(len(self.X)) + self.offset).loss,
+            descent.last.details,
+            self.X,
+            self.centre,
+        )
 
 
 def cluster_sums(by_row: Floats, clusters: Integers | None) -> Floats:

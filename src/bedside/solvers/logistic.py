@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.solvers.newton import Iterate, minimise, newton_step
+from bedside.solvers.newton import Iterate, bfgs_update, minimise, newton_step
 
 # Above this many multiplications the information matrix is updated, not computed afresh.
 _COSTLY_INFORMATION = 2e6
@@ -58,7 +58,7 @@ def fit_logistic(
         gradient, risks = here.details
         if before and curvature is not None and costly and gains[-1] < gains[-2] / 10:
             moved = here.parameters - before.parameters
-            curvature = _updated(curvature, moved, gradient - before.details[0])
+            curvature = bfgs_update(curvature, moved, gradient - before.details[0])
         elif before:
             curvature = None
         if curvature is None:
@@ -107,12 +107,3 @@ def independent_columns(design: Floats) -> Integers:
             rest = residual[column + 1 :, column]
             residual[column + 1 :, column + 1 :] -= np.outer(rest, rest / residual[column, column])
     return np.array(kept, dtype=np.int64)
-
-
-def _updated(curvature: Floats, step: Floats, change: Floats) -> Floats | None:
-    """The BFGS update, which makes the matrix agree with the gradient's last change."""
-    expected = curvature @ step
-    if min(change @ step, expected @ step) <= 0:
-        return None
-    gained, lost = change / np.sqrt(change @ step), expected / np.sqrt(expected @ step)
-    return curvature + np.outer(gained, gained) - np.outer(lost, lost)

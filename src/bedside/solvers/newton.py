@@ -77,3 +77,12 @@ def newton_step(gradient: Floats, curvature: Floats) -> tuple[Floats, float]:
     """The step to the minimum of the loss's quadratic, and twice the fall that it promises."""
     step = np.asarray(np.linalg.solve(curvature, -gradient), np.float64)
     return step, abs(float(gradient @ step))
+
+
+def bfgs_update(curvature: Floats, step: Floats, change: Floats) -> Floats | None:
+    """The BFGS update, which makes the matrix agree with the gradient's last change."""
+    expected = curvature @ step
+    if min(change @ step, expected @ step) <= 0:
+        return None
+    gained, lost = change / np.sqrt(change @ step), expected / np.sqrt(expected @ step)
+    return curvature + np.outer(gained, gained) - np.outer(lost, lost)

@@ -7,6 +7,8 @@ import numpy as np
 from bedside.arrays import Floats
 from bedside.solvers.risk_sets import CoxRiskSets
 
+_BLOCK_ROWS = 2048
+
 
 class PartialLikelihood:
     """`scores` are the rows' log hazard ratios. All is linear in the number of rows.
@@ -44,7 +46,7 @@ class PartialLikelihood:
     def means(self, X: Floats) -> Floats:
         """For each event, the mean terms of those at risk, weighted by their hazards."""
         sets = self.sets
-        sums = sets.at_risk(self.sizes, X)[sets.event_step]
+        sums = sets.at_risk(self.sizes, X).take(sets.event_step, axis=0)
         if sets.has_ties:
             tied = np.flatnonzero(sets.gone)
             ended = sets.ending(self.sizes * sets.event, X)[sets.event_step[tied]]
@@ -59,10 +61,15 @@ class PartialLikelihood:
         """`by_step` must not be negative."""
         factors = 1.0 if by_step is None else by_step[self.sets.event_step]
         expected = self.expected if by_step is None else self._exposed(self.jumps * factors)
-        rows = X * np.sqrt(np.maximum(expected, 0))[:, None]
-        means = self.means(X)
-        means *= np.sqrt(self.sets.event_weight * factors)[:, None]
-        return rows.T @ rows - means.T @ means
+        sets, roots = self.sets, np.sqrt(self.sets.event_weight * factors)
+        if sets.has_ties:
+            of_means = _products(self.means(X), roots)
+        else:
+            # A step's events then share their mean, which need not be copied for each.
+            scales = np.sqrt(sets.over_events(roots**2))
+            scales[sets.event_step] /= self.totals
+            of_means = _products(sets.at_risk(self.sizes, X), scales)
+        return _products(X, np.sqrt(np.maximum(expected, 0))) - of_means
 
     def score_residuals(self, X: Floats, by_step: Floats | None = None) -> Floats:
         """Each row's part in the score, its weight included."""
@@ -80,3 +87,12 @@ class PartialLikelihood:
         if sets.has_ties:
             sums[sets.event] -= sets.over_events(jumps * sets.gone, means)[sets.step[sets.event]]
         return (sums.T * self.sizes).T
+
+
+def _products(X: Floats, scales: Floats) -> Floats:
+    """XᵀX with each row scaled, in blocks, so that X is never copied whole."""
+    products = np.zeros((X.shape[1], X.shape[1]))
+    for start in range(0, len(X), _BLOCK_ROWS):
+        block = X[start : start + _BLOCK_ROWS] * scales[start : start + _BLOCK_ROWS, None]
+        products += block.T @ block
+    return products

@@ -8,6 +8,8 @@ from scipy import sparse
 
 from bedside.arrays import Flags, Floats, Integers
 
+_CACHED_CELLS = 2**14
+
 
 class CoxRiskSets:
     """A step is a distinct time within a stratum. Steps are in order of stratum, then of time.
@@ -50,7 +52,7 @@ class CoxRiskSets:
 
     def at_risk(self, sizes: Floats, X: Floats | None = None) -> Floats:
         """The same over the rows at risk."""
-        return self.from_here_on(self.ending(sizes, X))
+        return self._accumulated(self.ending(sizes, X), -1)
 
     def while_at_risk(self, by_step: Floats) -> Floats:
         """For each row, the sum over the steps at which it is at risk."""
@@ -61,22 +63,25 @@ class CoxRiskSets:
         return _sums(self.event_step, len(self.times), sizes, X)
 
     def up_to_here(self, by_step: Floats) -> Floats:
-        sums = np.empty_like(by_step)
-        for span in self.spans:
-            np.cumsum(by_step[span], axis=0, out=sums[span])
-        return sums
+        return self._accumulated(by_step.copy(), 1)
 
     def from_here_on(self, by_step: Floats) -> Floats:
-        sums = np.empty_like(by_step)
-        for span in self.spans:
-            np.cumsum(by_step[span][::-1], axis=0, out=sums[span][::-1])
-        return sums
+        return self._accumulated(by_step.copy(), -1)
 
     def before_here(self, by_step: Floats) -> Floats:
-        sums = np.zeros_like(by_step)
+        shifted = np.roll(by_step, 1, axis=0)
+        shifted[[span.start for span in self.spans]] = 0
+        return self._accumulated(shifted, 1)
+
+    def _accumulated(self, by_step: Floats, direction: int) -> Floats:
+        """In place. NumPy goes down one column at a time, so it is given what fits the cache."""
+        size = max(_CACHED_CELLS // max(by_step[0].size, 1), 16)
         for span in self.spans:
-            np.cumsum(by_step[span][:-1], axis=0, out=sums[span][1:])
-        return sums
+            stratum = by_step[span][::direction]
+            for start in range(0, len(stratum), size):
+                block = stratum[start : start + size + 1]
+                np.cumsum(block, axis=0, out=block)
+        return by_step
 
 
 class FineGrayRiskSets(CoxRiskSets):
