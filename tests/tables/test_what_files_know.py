@@ -281,3 +281,10 @@ def test_a_database_s_infinite_date_is_missing(tmp_path, dtype, never):
     table = read_table(tmp_path / "data")
     assert table.text("left").to_list() == [None, "1970-01-01"]
     assert "beyond any calendar" in table.origin.notes[-1]
+
+
+def test_a_model_learnt_from_garbled_words_still_finds_them(read):
+    table = read("płeć;y\nmężczyzna;1\nkobieta;0\n".encode("cp1250"))
+    assert table.names[0] == "płeć"
+    matched = match_features(table, ["p³eæ"], {"p³eæ": ("kobieta", "mê¿czyzna")})
+    assert matched.features.values[:, 0].tolist() == [1, 0]

@@ -46,7 +46,7 @@ def match_features(
 
 
 def _own_names(table: Table, names: Sequence[str]) -> dict[str, str]:
-    found = {name: table.has(name) for name in names}
+    found = {name: table.has(name) or table.has(_respelt(name, table)) for name in names}
     # A column serves one name only: q1_1 must not stand in for an absent q11 as well.
     uses = Counter(found.values())
     found = {name: own if own == name or uses[own] == 1 else None for name, own in found.items()}
@@ -59,10 +59,19 @@ def _own_names(table: Table, names: Sequence[str]) -> dict[str, str]:
     return {name: own for name, own in found.items() if own is not None}
 
 
+def _respelt(learnt: str, table: Table) -> str:
+    """A model may have learnt Łódź as £ódŸ, from a file like this one that was read as cp1252."""
+    encoding = table.origin.encoding or "utf-8"
+    if encoding.startswith("utf"):
+        return learnt
+    return learnt.encode("cp1252", "replace").decode(encoding, "replace")
+
+
 def _coded(table: Table, name: str, levels: tuple[str, ...]) -> tuple[Floats, Flags]:
     """A cell may hold a level, or a code whose label is one."""
     missing, unknown = -1, -2
     index, text = LabelIndex(levels), table.text(name)
+    respelt = LabelIndex([level if level.isascii() else _respelt(level, table) for level in levels])
     meanings = table.value_labels_of([name]).get(name, {})
     labels = {category_key(code): label for code, label in meanings.items()}
     # A model may have learnt the codes themselves, and a label may be a number too.
@@ -72,7 +81,7 @@ def _coded(table: Table, name: str, levels: tuple[str, ...]) -> tuple[Floats, Fl
 
     def place_of(cell: str) -> int:
         key = category_key(cell)
-        places = (index.place(spelling) for spelling in (labels.get(key, cell), cell))
+        places = (index.place(labels.get(key, cell)), index.place(cell), respelt.place(cell))
         otherwise = missing if key in BUILT_IN_MISSING else unknown
         return next((place for place in places if place is not None), otherwise)
 

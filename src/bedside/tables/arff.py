@@ -1,4 +1,4 @@
-"""Weka's ARFF: a line that declares each column, and then the rows."""
+"""Weka's ARFF. SciPy's reader takes no string attributes, and its errors name no line."""
 
 import re
 from collections.abc import Iterator

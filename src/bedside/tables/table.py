@@ -38,6 +38,7 @@ class Origin:
     notes: tuple[str, ...] = ()
     warnings: Unrecorded[tuple[str, ...]] = ()
     """Where the reading may be wrong. They join the warnings of the result."""
+    encoding: Unrecorded[str | None] = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

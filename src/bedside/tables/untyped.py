@@ -71,7 +71,7 @@ def open_text(
                 yield block
 
     body = Body(name, layout, remarks, kept, may_be_short=separator.strip(" ") != "")
-    origin = replace(origin, format="CSV" if separator in ",;" else "text")
+    origin = replace(origin, format="CSV" if separator in ",;" else "text", encoding=found.encoding)
     return Untyped(tuple(layout.names), origin, conventions, remarks, body.blocks(blocks()), "line")
 
 
