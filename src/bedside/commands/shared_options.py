@@ -88,6 +88,32 @@ class RunOptions(Options):
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class OutcomeOptions(RunOptions):
+    """How an outcome is read, beside the name of its column."""
+
+    positive: Positive = None
+    kind: Annotated[
+        str | None,
+        Option(
+            "The kind of outcome, where the column leaves it open: binary, multiclass, ordinal, "
+            "continuous or time-to-event.",
+            "Kind of outcome",
+            hint="",
+            choices="bedside.outcomes.names:KINDS",
+            unset="Find it",
+        ),
+    ] = None
+    weights: Annotated[
+        str | None,
+        Option(
+            "The column of sampling weights: how many of the population each row stands for.",
+            "Sampling weights",
+            "column",
+        ),
+    ] = None
+
+
 NEIGHBOURS = Option(
     "A table with two columns: each row names two linked sites.", "Neighbours", "table"
 )

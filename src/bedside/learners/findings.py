@@ -74,3 +74,8 @@ class Fitted:
     selection: Selection | None = None
     labelling: Labelling | None = None
     tree: tuple[TreeNode, ...] | None = None
+    parameters: int | None = None
+    """The coefficients that were estimated, intercepts aside."""
+    method_used: str | None = None
+    """Its description, if the learner turned to another method than its own."""
+    coefficients: Coefficients | None = None

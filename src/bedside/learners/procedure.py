@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bedside.arrays import Integers
+from bedside.arrays import Floats, Integers
 from bedside.calibrators.names import CALIBRATORS, calibration
 from bedside.errors import InputError, choose, listing
 from bedside.fitted.encoding import Encoding
@@ -22,6 +22,7 @@ from bedside.learners.logistic import MOST_TERMS, Logistic
 from bedside.learners.names import LEARNERS, SELECTORS
 from bedside.learners.refitting import Refitter, WeightedLogistic, WholeRefit
 from bedside.learners.tuned import calibration_folds
+from bedside.learners.wald import wald_equation
 from bedside.preparation.encode import learn_encoding
 from bedside.targets import Target
 
@@ -46,7 +47,10 @@ class Procedure:
 
     @property
     def description(self) -> str:
-        text = self.method.description
+        return self.described(None)
+
+    def described(self, fitted: Fitted | None) -> str:
+        text = (fitted and fitted.method_used) or self.method.description
         if self.select:
             text += (
                 f", on columns chosen by {choose(SELECTORS, self.select, '--select').description}"
@@ -68,6 +72,13 @@ class Procedure:
                 f'--model "{self.model}" takes only two classes, and the outcome has {classes}. '
                 "Choose another model, such as auto or ridge, or recode the outcome as two values."
             )
+        if target.weights is not None and not learner._takes_weights:
+            able = (name for name, each in self.learners.items() if each.make()._takes_weights)
+            raise InputError(
+                f'--model "{self.model}" cannot take weights. These can: {listing(able, 12)}.'
+            )
+        if target.weights is not None and self.select:
+            raise InputError(f'--select "{self.select}" cannot take weights. Try --model lasso.')
         is_plain = learner._is_plain
         if features.texts and (is_plain or self.method.raw):
             raise InputError(f'--model "{self.model}" cannot take --text. Choose auto or ridge.')
@@ -104,7 +115,9 @@ class Procedure:
             ).model
             held_out.append(model.risks(features.take(test)).reshape(len(test), -1))
         outcomes = target.take(np.concatenate([fold.test for fold in folds]))
-        curve = calibration(self.calibrator, "risk", np.vstack(held_out), outcomes.y)
+        curve = calibration(
+            self.calibrator, "risk", np.vstack(held_out), outcomes.y, outcomes.weights
+        )
         return _followed_by(fitted, curve)
 
     def refitter(
@@ -126,25 +139,37 @@ class Procedure:
         seed: int,
         inference: bool,
     ) -> Fitted:
-        y, selection = target.y, None
+        y, weights, selection = target.y, target.weights, None
         if self.select:
             method = choose(SELECTORS, self.select, "--select")
             features, selection = _selected(method, features, y, groups, seed)
         learner = self._learner(features, target, seed)
-        encoding = _encoding(features, self.method.raw, reference=learner._is_plain)
+        encoding = _encoding(features, self.method.raw, learner._is_plain, weights)
         X = input_for(learner, encoding.matrix(features))
-        learner.fit(X, y, groups)
-        linear = logistic_equation(learner.formula_)
+        learner.fit(X, y, groups, weights)
+        linear, coefficients = (
+            logistic_equation(learner.formula_),
+            getattr(learner, "coefficients_", None),
+        )
         fitted = Fitted(
             Model(encoding, learner.formula_),
             (*learner.notes_, *_pooled_levels(features, encoding)),
             learner.tuning_,
-            equation_of(linear, encoding) if linear else None,
+            equation_of(linear, encoding)
+            if linear
+            else wald_equation(coefficients, encoding, features),
             selection,
             getattr(learner, "labelling_", None),
             learner.nodes(encoding) if hasattr(learner, "nodes") else None,
+            getattr(learner, "parameters_", None),
+            getattr(learner, "method_used_", None),
+            coefficients,
         )
-        return _with_inference(fitted, learner, features, y, groups, seed) if inference else fitted
+        return (
+            _with_inference(fitted, learner, features, target, groups, seed)
+            if inference
+            else fitted
+        )
 
 
 def _made(method: Method, features: Features, seed: int, **options: Any) -> Any:
@@ -156,8 +181,10 @@ def _made(method: Method, features: Features, seed: int, **options: Any) -> Any:
     return estimator
 
 
-def _encoding(features: Features, raw: bool, reference: bool = False) -> Encoding:
-    encoding = learn_encoding(features, reference=reference, raw=raw)
+def _encoding(
+    features: Features, raw: bool, reference: bool = False, weights: Floats | None = None
+) -> Encoding:
+    encoding = learn_encoding(features, reference=reference, raw=raw, weights=weights)
     if not encoding.owners.size:
         raise InputError(
             f"Nothing can be learnt from {listing(features.all_names)}: no value or word occurs "
@@ -196,7 +223,7 @@ def _with_inference(
     fitted: Fitted,
     learner: Learner,
     features: Features,
-    y: Integers,
+    target: Target,
     groups: Integers | None,
     seed: int,
 ) -> Fitted:
@@ -204,7 +231,7 @@ def _with_inference(
         return fitted
     encoding = fitted.model.encoding
     equation, covariance = with_intervals(
-        fitted.equation, learner, encoding, features, y, groups, seed
+        fitted.equation, learner, encoding, features, target.y, groups, seed, target.weights
     )
     notes = list(fitted.notes)
     if learner.aliased_.size:

@@ -8,28 +8,37 @@ import polars as pl
 from bedside.arrays import Floats
 from bedside.metrics.discrimination import RankingCurve
 from bedside.metrics.estimate import Estimate
-from bedside.studies.study import OutcomeRecord, Study
+from bedside.studies.study import OutcomeRecord, Study, Weighting
 from bedside.studies.subgroups import Subgroup
-from bedside.unrecorded import Unrecorded
+from bedside.unrecorded import Extensible, Unrecorded
 from bedside.validation.heterogeneity import Spread
 from bedside.validation.optimism import Correction
 from bedside.validation.scheme import Scheme
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluationStudy(Study):
-    outcome: OutcomeRecord
-    n: int
-    events: int
-    event_rate: Estimate
-    rows_left_out: int
-    columns_left_aside: dict[str, str]
-    patients: int | None
-    bootstrap: int
-    prevalence: float | None
+class Evaluated(Extensible):
+    """The classes of `models` and `comparisons` are the kind's."""
+
+    event_rate: Estimate | None = None
     models: dict[str, Any]
     comparisons: tuple[Any, ...]
     subgroups: tuple[Subgroup, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationStudy(Evaluated, Study):
+    outcome: OutcomeRecord
+    n: int
+    events: int | None
+    rows_left_out: int
+    columns_left_aside: dict[str, str]
+    patients: int | None
+    weighting: Weighting | None
+    bootstrap: int
+    prevalence: float | None
+    class_counts: Unrecorded[dict[str, int]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,7 @@ class UnlabelledSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Validated:
+class Validated(Extensible):
     """What the held-out rows show. A field is empty where it does not apply."""
 
     performance: Any
@@ -81,6 +90,7 @@ class ValidatedStudy(Validated, Study):
     events: int | None
     class_counts: dict[str, int]
     patients: int | None
+    weighting: Weighting | None
     validation: Scheme
     chosen: str
     """The name of the saved model."""

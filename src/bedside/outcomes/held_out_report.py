@@ -5,16 +5,17 @@ from collections.abc import Mapping
 
 from bedside.errors import counted, in_words, listing
 from bedside.metrics.estimate import Estimate
-from bedside.outcomes.findings import ValidatedStudy
+from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
 from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval, percent
 from bedside.report.performance import grids
 from bedside.validation import scheme
-from bedside.validation.candidates import EVENT_RATE
+
+_RISK_LOSSES = {"log_loss": "log loss", "brier": "Brier score"}
 
 
-def legend(study: ValidatedStudy) -> str:
-    """What the models' names stand for."""
+def legend(study: ValidatedStudy, null: str = "share of the outcome") -> str:
+    """What the models' names stand for. The last is the null model."""
     parts = []
     if len(study.descriptions) > 1:
         times = ", ".join(f'"{name}" in {count}' for name, count in study.times_chosen.items())
@@ -25,8 +26,8 @@ def legend(study: ValidatedStudy) -> str:
             f"training sets, the pick was {times}."
         )
     for name in study.models:
-        if name == EVENT_RATE:
-            parts.append(f'"{name}" gives everyone the training rows\' share of the outcome.')
+        if name == list(study.models)[-1]:
+            parts.append(f'"{name}" gives everyone the training rows\' {null}.')
         elif name != study.main and name not in study.descriptions:
             plain = name.removeprefix("plain_")
             parts.append(f'"{name}" is the baseline: {plain} regression on all the features.')
@@ -79,19 +80,22 @@ def ranking(subject: str, auc: Estimate) -> str:
     return f"{subject} is {interval(auc)}{chance}."
 
 
-def against_baselines(study: ValidatedStudy) -> str:
-    """By log loss, unless a risk of exactly 0 or 1 has made one infinite."""
+def against_baselines(
+    study: ValidatedStudy, losses: Mapping[str, str] = _RISK_LOSSES, prediction: str = "risk"
+) -> str:
+    """By the first of `losses` that is finite: a risk of exactly 0 or 1 makes log loss infinite."""
     pairs = [
         pair
         for pair in study.comparisons
         if pair.first == study.main and pair.second not in study.descriptions
     ]
-    measure, changes = "log loss", {pair.second: pair.log_loss_difference for pair in pairs}
-    if not all(math.isfinite(change.high) for change in changes.values()):
-        measure, changes = "Brier score", {pair.second: pair.brier_difference for pair in pairs}
-    rate = changes.pop(EVENT_RATE)
-    if not rate.high < 0:
-        return f"By {measure}, it is not clearly better than giving everyone the same risk."
+    for key, measure in losses.items():  # noqa: B007
+        changes = {pair.second: getattr(pair, f"{key}_difference") for pair in pairs}
+        if all(math.isfinite(change.high) for change in changes.values()):
+            break
+    same = f"giving everyone the same {prediction}"
+    if not changes.popitem()[1].high < 0:
+        return f"By {measure}, it is not clearly better than {same}."
     for name, change in changes.items():
         verdict = (
             "better than"
@@ -106,11 +110,12 @@ def against_baselines(study: ValidatedStudy) -> str:
             f"By {measure} it is {verdict} plain {plain} regression: the difference is "
             f"{grids.small(change)}.{advice}"
         )
-    return f"By {measure}, it is clearly better than giving everyone the same risk."
+    return f"By {measure}, it is clearly better than {same}."
 
 
-def class_counts(study: ValidatedStudy) -> str:
-    return in_words(f'{count:,} "{label}"' for label, count in study.class_counts.items())
+def class_counts(study: ValidatedStudy | EvaluationStudy) -> str:
+    counts = in_words(f'{count:,} "{label}"' for label, count in study.class_counts.items())
+    return f" ({counts})"
 
 
 def events_phrase(study: ValidatedStudy, noun: str = "event") -> str:

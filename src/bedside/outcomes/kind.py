@@ -1,21 +1,25 @@
 """What a kind of outcome offers to the commands, which never ask which kind it is."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
+from bedside.errors import InputError
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
 from bedside.metrics.assessment import Plan
 from bedside.modelfile import SavedModel
 from bedside.outcomes.design import Design
-from bedside.outcomes.findings import Validated, ValidatedStudy
+from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
 from bedside.report.document import Grid, Section
+from bedside.studies import checks, lists, risks
+from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
+from bedside.studies.subgroups import Members
 from bedside.tables import Table
 from bedside.targets import Target
 from bedside.validation.held_out import HeldOut
@@ -35,6 +39,42 @@ class Outcome:
     target: Target
     """Of all the table's rows. It holds anything at all where the outcome is not `known`."""
     known: Flags
+    other_columns: tuple[str, ...] = ()
+    """Those that are part of the outcome too, and so can have no other role."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def usable(self) -> Flags:
+        weights = self.target.weights
+        return self.known if weights is None else self.known & (weights > 0)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Those in a table, by model and for all its rows. What is missing is NaN."""
+
+    values: dict[str, Floats]
+    aside: dict[str, str]
+    """The columns that were not taken for models, and why."""
+    scores_only: Collection[str] = ()
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Words:
+    """What the shared parts of reports call things."""
+
+    prediction: str = "risk"
+    loss: str = "log loss"
+    """`Target.losses`."""
+    criterion: str = "log loss"
+    """`Target.criterion`."""
+    score: str = "Held-out AUC"
+    """`Kind.held_out_score`."""
+    scale: str = "log-odds"
+    """What the terms of a regression add up to."""
+    ratio: str | None = "odds ratio"
+    """The exponential of a coefficient, if that means anything."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +85,7 @@ class Account:
     outcome: str
     """What follows the number of rows in the subtitle, from its comma or full stop."""
     participants: str
-    """What follows the number of observations in Methods, in brackets."""
+    """What follows the number of observations in Methods, from its space or comma."""
     lead: Sequence[str]
     headline: Grid
     sections: Sequence[Section]
@@ -70,10 +110,9 @@ class Kind:
     """For each option that has no meaning here, the message that says so."""
     bootstraps: ClassVar[bool] = True
     """Whether optimism can be corrected."""
-    criterion: ClassVar[str] = "log loss"
-    """What `Target.criterion` is, in words."""
-    score: ClassVar[str] = "Held-out AUC"
-    """What `held_out_score` is, in words."""
+    patient_replicates: ClassVar[int] = 2000
+    """The resamples behind intervals by patient in `evaluate`; 0 where there is a formula."""
+    words: ClassVar[Words] = Words()
 
     # Reading
 
@@ -88,7 +127,43 @@ class Kind:
         """The outcomes of a test file, coded as those of `record` are."""
         raise NotImplementedError
 
+    def prevalence_weights(self, target: Target, prevalence: float) -> Floats | None:
+        """Weights that give a case-control sample its population's share of events."""
+        raise InputError("--prevalence needs an outcome with two classes.")
+
+    # Evaluating
+
+    def read_predictions(
+        self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
+    ) -> Predictions:
+        """By default, a column of risks or scores for each model."""
+        names = lists.listed_columns(table, options.predictions, "--predictions")
+        risks.refuse_too_many(len(names))
+        names, aside = (names, {}) if names else risks.find_models(table, taken)
+        read = {name: risks.read_scores(table, name, options.percent) for name in names}
+        return Predictions(
+            {name: scores.values for name, scores in read.items()},
+            aside,
+            [name for name in names if not read[name].is_risk],
+            [scores.warning for scores in read.values() if scores.warning],
+        )
+
+    def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
+        """Refuse the complete rows if nothing can be judged on them. `where` names the column."""
+
+    def evaluate(
+        self, record: OutcomeRecord, held: HeldOut, subgroups: Sequence[Members], plan: Plan
+    ) -> Evaluated:
+        """`held` has one repeat of one fold, which tests all the rows."""
+        raise NotImplementedError
+
+    def evaluation_account(self, study: EvaluationStudy) -> Account:
+        raise NotImplementedError
+
     # Fitting
+
+    def leaks(self, sample: Sample) -> list[Concern]:
+        return checks.likely_leaks(sample.features, sample.strata)
 
     def learner_settings(self, options: Options) -> Mapping[str, Any]:
         """What the options tell every learner."""
@@ -115,8 +190,16 @@ class Kind:
         """The findings less their optimism, and any warnings that it was too little."""
         raise NotImplementedError
 
+    def examine(self, sample: Sample, finals: Mapping[str, Fitted], chosen: str) -> dict[str, Any]:
+        """Particulars of the final fits, such as a check of a regression's assumption."""
+        return {}
+
+    def equation_ending(self, study: Any) -> list[str]:
+        """The lines that lead from the sum of a fit's terms to a prediction."""
+        return ["risk = 1 / (1 + exp(-log-odds))"]
+
     def sample_size(self, sample: Sample, performance: Any, parameters: int) -> Any:
-        """Riley's criteria, if there are any: an object with `parameters` and `needed`."""
+        """Riley's criteria, if there are any: with `parameters`, `needed` and a `sentence`."""
         return None
 
     def fit_warnings(

@@ -13,6 +13,8 @@ KINDS = {
     "binary": Method("outcomes.binary.kind.Binary", "an event that happens or does not"),
     "multiclass": Method("outcomes.multiclass.kind.Multiclass", "one of several classes"),
 }
+IMPLIED_KINDS = {"unlabelled": "binary"}
+"""Options that only one kind has."""
 _UNLABELLED = Method("outcomes.binary.unlabelled.Unlabelled", "confirmed positives, and the rest")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bedside.tables import Origin
-from bedside.unrecorded import recorded_names
+from bedside.unrecorded import recorded_items
 
 FORMAT_VERSION = 1
 
@@ -29,8 +29,8 @@ def plain(value: object) -> Any:
     if isinstance(value, Origin):
         return {key: plain(getattr(value, key)) for key in ("name", "sha256", "format", "notes")}
     if dataclasses.is_dataclass(value):
-        shown = recorded_names(value)
-        return {name.removesuffix("_"): plain(getattr(value, name)) for name in shown}
+        shown = recorded_items(value)
+        return {name.removesuffix("_"): plain(item) for name, item in shown.items()}
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):

@@ -107,12 +107,17 @@ def left_aside(reasons: Mapping[str, str], most: int = 10) -> str:
     return in_words([*shown, f"{len(reasons) - most:,} more"] if len(reasons) > most else shown)
 
 
-def complete_rows(table: Table, columns: Mapping[str, Floats]) -> tuple[Flags, list[str]]:
+def complete_rows(
+    table: Table, has_outcome: Flags, outcome: str, predictions: Mapping[str, Floats]
+) -> tuple[Flags, list[str]]:
     """The rows that have every column, and a warning that counts the others."""
     kept = np.ones(table.rows, bool)
     gaps = []
-    for name, values in columns.items():
-        known = ~np.isnan(values)
+    columns = {outcome: has_outcome} | {
+        name: ~np.isnan(values).reshape(table.rows, -1).any(axis=1)
+        for name, values in predictions.items()
+    }
+    for name, known in columns.items():
         if missing := table.rows - int(known.sum()):
             gaps.append(f'{missing:,} in "{name}"')
             kept &= known

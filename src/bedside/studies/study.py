@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from bedside.tables import Origin
-from bedside.unrecorded import Unrecorded
+from bedside.unrecorded import Extensible, Unrecorded
 
 
 @dataclass(frozen=True, kw_only=True)
-class Study:
+class Study(Extensible):
     """Each field becomes a key of results.json, at any depth, unless it is `Unrecorded`."""
 
     inputs: Unrecorded[tuple[Origin, ...]]
@@ -23,3 +23,13 @@ class OutcomeRecord:
     kind: str
     labels: tuple[str, ...]
     event: str | None = None
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Sampling weights: from a column, or from the `prevalence` behind a case-control sample."""
+
+    column: str | None
+    prevalence: float | None
+    effective_n: float
+    """Kish's: the number of equal rows that would estimate a mean as well."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from bedside.metrics.assessment import Plan, assess
 from bedside.metrics.estimate import Estimate
 from bedside.studies.cautions import ENOUGH_EVENTS
 from bedside.tables import Table
+from bedside.targets import Target
 
 MOST_SUBGROUPS = 60
 
@@ -35,9 +37,10 @@ class Subgroup:
     level: str | None
     """None for the rows that lack a value."""
     n: int
-    events: int
+    events: int | None
     few_events: bool
-    models: dict[str, Headline]
+    models: dict[str, Any]
+    """The main estimates of each: for risks of a class, a `Headline`."""
 
     @property
     def title(self) -> str:
@@ -68,18 +71,20 @@ def find_subgroups(table: Table, columns: Sequence[str], kept: Flags) -> list[Me
 
 def assess_subgroups(
     members: Sequence[Members],
-    outcome: Flags,
+    target: Target,
     scores: Mapping[str, Floats],
     plan: Plan,
     patients: Integers | None,
 ) -> Iterator[Subgroup]:
-    plan = replace(plan, thresholds=())
+    plan, outcome = replace(plan, thresholds=()), target.y == 1
     for column, level, rows in progress.steps(members, "Subgroups", len(members)):
-        models = {}
+        models, weights = {}, target.take(rows).weights
         for name, values in scores.items():
             with progress.listening(None):
                 within = None if patients is None else patients[rows]
-                model = assess(outcome[rows], {name: values[rows]}, plan, within).models[name]
+                model = assess(outcome[rows], {name: values[rows]}, plan, within, weights).models[
+                    name
+                ]
             models[name] = Headline(*(getattr(model, field.name) for field in fields(Headline)))
         events = int(outcome[rows].sum())
         few = min(events, rows.size - events) < ENOUGH_EVENTS

@@ -22,7 +22,7 @@ from bedside.validation import scheme
 from bedside.validation.held_out import HeldOut
 
 # The jackknife overstates the instability of models that memorise rows or draw random numbers.
-_MOST_ADDED_VARIANCE = 3.0
+MOST_ADDED_VARIANCE = 3.0
 _CURVE_POINTS = 201
 
 
@@ -106,7 +106,7 @@ def uncertainty(auc: FoldAuc, held: HeldOut) -> Uncertainty:
     retraining = 0.0
     if sites != 1:
         retraining = auc.refits.var(axis=1).sum(axis=-1).mean() * refit_inflation(held)
-    widening = math.sqrt(1 + min(_MOST_ADDED_VARIANCE, retraining / float(auc.rows @ auc.rows)))
+    widening = math.sqrt(1 + min(MOST_ADDED_VARIANCE, retraining / float(auc.rows @ auc.rows)))
     found = Uncertainty(math.sqrt(by_patient) * widening, fewest - 1, widening)
     if sites < 2:
         return found

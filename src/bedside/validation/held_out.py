@@ -8,6 +8,7 @@ import numpy as np
 from bedside.arrays import Flags, Floats, Integers
 from bedside.splits import Split
 from bedside.targets import Events, Target
+from bedside.validation.scheme import TEST_FILE
 
 _PANEL_ROWS = 2000
 _PANEL_ROWS_OF_A_CLASS = 100
@@ -45,6 +46,12 @@ class HeldOut:
     def units(self) -> Integers:
         return np.arange(len(self.target)) if self.groups is None else self.groups
 
+    def first_repeat(self, name: str) -> tuple[Target, Floats, Integers | None]:
+        """The tested rows' outcomes, one model's predictions for them, and their patients."""
+        tested = self.tested
+        groups = None if self.groups is None else self.groups[tested]
+        return self.target.take(tested), self.risks[name][0, tested], groups
+
     def within(self, rows: Integers) -> "HeldOut":
         """As if only these rows had been tested."""
         fold = np.full_like(self.fold, -1)
@@ -65,6 +72,14 @@ class HeldOut:
             risks=summed(self.risks),
             panel_risks=summed(self.panel_risks),
         )
+
+
+def all_tested(target: Target, groups: Integers | None, risks: Mapping[str, Floats]) -> HeldOut:
+    """Predictions that came with the rows, as if one model had been fitted elsewhere."""
+    rows = np.arange(len(target))
+    by_repeat = {name: values[None] for name, values in risks.items()}
+    by_refit = {name: values[None, None] for name, values in risks.items()}
+    return HeldOut(TEST_FILE, target, groups, 0 * rows[None], by_repeat, rows, by_refit)
 
 
 def choose_panel(strata: Integers, rng: np.random.Generator) -> Integers:

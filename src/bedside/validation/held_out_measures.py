@@ -37,11 +37,11 @@ def plan_for(groups: Integers | None, thresholds: Sequence[float], seed: int, jo
 def judge(held: HeldOut, plan: Plan) -> Judgement:
     tested = held.tested
     patients = None if held.groups is None else held.groups[tested]
-    repeats = []
+    weights, repeats = held.target.take(tested).weights, []
     for repeat in progress.steps(range(len(held.fold)), "Measuring", len(held.fold)):
         risks = {name: values[repeat, tested] for name, values in held.risks.items()}
         with progress.listening(None):
-            repeats.append(assess(held.y[tested] == 1, risks, plan, patients))
+            repeats.append(assess(held.y[tested] == 1, risks, plan, patients, weights))
     models = averaged([found.models for found in repeats])
     pairs = [averaged(same) for same in zip(*(found.comparisons for found in repeats), strict=True)]
     if EVENT_RATE in models:

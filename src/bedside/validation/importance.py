@@ -51,14 +51,15 @@ def scramble(
     return Scrambling(rows, dict(zip(names, loss[:-1] - loss[-1], strict=True)))
 
 
-def importance(scramblings: Sequence[Scrambling | None], units: Integers) -> dict[str, Estimate]:
+def importance(scramblings: Sequence[Scrambling | None], sample: Sample) -> dict[str, Estimate]:
     """The mean rise in loss, greatest first. It is zero where a refit left a column out."""
     made = [scrambling for scrambling in scramblings if scrambling]
     if not made or len(made) < len(scramblings):
         return {}
-    owners = units[np.concatenate([each.rows for each in made])]
+    rows = np.concatenate([each.rows for each in made])
+    owners, weights = sample.units[rows], sample.target.take(rows).weights
     found = {}
     for name in dict.fromkeys(name for each in made for name in each.added_loss):
         added = [each.added_loss.get(name, np.zeros(each.rows.size)) for each in made]
-        found[name] = clustered_mean(np.concatenate(added), owners)
+        found[name] = clustered_mean(np.concatenate(added), owners, weights)
     return dict(sorted(found.items(), key=lambda item: -item[1].value))

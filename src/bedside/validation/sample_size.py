@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from bedside.errors import counted
+
 _SHRINKAGE = 0.9
 _OPTIMISM = 0.05
 _RISK_MARGIN = 0.05
@@ -21,6 +23,14 @@ class SampleSize:
     for_overall_risk: int
     """Rows to know the overall risk within 0.05."""
     needed: int
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"For {counted(self.parameters, 'parameter')} and a Cox-Snell R² of "
+            f"{self.cox_snell_r2:.2f}, the minimum sample size for a regression model is "
+            f"{self.needed:,} (Riley et al. 2019)."
+        )
 
 
 def sample_size(parameters: int, prevalence: float, cox_snell_r2: float) -> SampleSize:

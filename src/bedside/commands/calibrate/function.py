@@ -48,6 +48,8 @@ def calibrate(
     *,
     outcome: str | None = None,
     positive: str | float | None = None,
+    kind: str | None = None,
+    weights: str | None = None,
     predictions: str | None = None,
     method: str = "smooth",
     percent: bool = False,

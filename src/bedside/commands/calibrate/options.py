@@ -7,7 +7,7 @@ from bedside.commands.declaration import Command, Form, Option, Tour
 
 
 @dataclass(frozen=True, kw_only=True)
-class CalibrateOptions(shared.RunOptions):
+class CalibrateOptions(shared.OutcomeOptions):
     """Repair a model's risks, or turn its scores into risks.
 
     The repair is judged on patients that it was not fitted to. With --out, the folder gets
@@ -17,7 +17,6 @@ class CalibrateOptions(shared.RunOptions):
     """
 
     outcome: shared.Outcome = None
-    positive: shared.Positive = None
     predictions: str | None = Option(
         "The column that holds the risks or scores.",
         "Risks or scores to repair",

@@ -76,7 +76,9 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     patient = None if patient is None else table.find(patient, "--patient")
     name = _score_column(table, options.predictions, column, patient)
     read = risks.read_scores(table, name, options.percent)
-    kept, warnings = risks.complete_rows(table, {column: observed.values, name: read.values})
+    kept, warnings = risks.complete_rows(
+        table, ~np.isnan(observed.values), column, {name: read.values}
+    )
     y, scores = observed.values[kept].astype(np.int64), read.values[kept]
     groups = None if patient is None else risks.read_patients(table, patient, kept)
     if y.min() == y.max() or splits.rarest_count(y, groups) < 2:

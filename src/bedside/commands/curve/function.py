@@ -44,6 +44,8 @@ def curve(
     *,
     outcome: str,
     positive: str | float | None = None,
+    kind: str | None = None,
+    weights: str | None = None,
     features: Names | None = None,
     exclude: Names | None = None,
     categorical: Names | None = None,

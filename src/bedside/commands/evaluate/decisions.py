@@ -7,6 +7,7 @@ import numpy as np
 
 from bedside.commands.evaluate.study import EvaluationStudy
 from bedside.metrics.estimate import Estimate
+from bedside.metrics.performance import Performance
 from bedside.metrics.thresholds import DecisionCurve
 from bedside.studies.study import OutcomeRecord
 
@@ -58,7 +59,7 @@ class Decisions:
     def at(self, model: str, step: int) -> Decision:
         curve, others = self.curves[model], self.n - self.events
         at = int(np.searchsorted(curve.threshold, self.thresholds[step]))
-        tp, fp = int(curve.tp[at]), int(curve.fp[at])
+        tp, fp = min(self.events, round(curve.tp[at])), min(others, round(curve.fp[at]))
         # The events are rounded once, so that the four groups always make 1,000.
         ill = round(1000 * self.events / self.n)
         found, alarmed = round(ill * tp / self.events), round((1000 - ill) * fp / others)
@@ -73,7 +74,7 @@ class Decisions:
 
 def decisions(study: EvaluationStudy) -> Decisions | None:
     """None where every column is a score, whose thresholds are not risks."""
-    models = study.models
+    models = {name: model for name, model in study.models.items() if isinstance(model, Performance)}
     curves = {name: model.decision for name, model in models.items() if model.decision is not None}
     if not curves:
         return None
@@ -81,9 +82,10 @@ def decisions(study: EvaluationStudy) -> Decisions | None:
     shared = reduce(np.intersect1d, (curve.threshold for curve in curves.values()))
     reached = max(curve.threshold[curve.tp + curve.fp > 0][-1] for curve in curves.values())
     thresholds = shared[1 : np.searchsorted(shared, reached, side="right") + 1]
-    wanted = first.thresholds[0].threshold if first.thresholds else first.events / first.n
+    wanted = first.thresholds[0].threshold if first.thresholds else first.event_rate
     start = int(np.abs(thresholds - wanted).argmin())
+    events = min(first.n - 1, max(1, round(first.n * first.event_rate)))
     rows_repeat = study.patients is not None and study.patients < study.n
     return Decisions(
-        study.outcome, first.n, first.events, rows_repeat, thresholds.tolist(), curves, start
+        study.outcome, first.n, events, rows_repeat, thresholds.tolist(), curves, start
     )

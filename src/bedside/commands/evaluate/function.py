@@ -42,6 +42,8 @@ def evaluate(
     *,
     outcome: str | None = None,
     positive: str | float | None = None,
+    kind: str | None = None,
+    weights: str | None = None,
     predictions: Names | None = None,
     percent: bool = False,
     thresholds: Numbers | None = None,

@@ -8,7 +8,7 @@ from bedside.studies.lists import Names
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvaluateOptions(shared.RunOptions):
+class EvaluateOptions(shared.OutcomeOptions):
     """Judge predicted risks against outcomes, and compare models.
 
     With no options, the last column is the outcome and the numeric columns before it are the
@@ -18,7 +18,6 @@ class EvaluateOptions(shared.RunOptions):
     """
 
     outcome: shared.Outcome = None
-    positive: shared.Positive = None
     predictions: Names | None = Option(
         "The columns that hold risks or scores, one for each model.",
         "Predicted risks or scores",

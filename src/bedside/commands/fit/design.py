@@ -15,7 +15,7 @@ from bedside.fitted.features import Features
 from bedside.learners.procedure import Procedure
 from bedside.outcomes.design import Design
 from bedside.outcomes.kind import Kind
-from bedside.outcomes.reading import read_outcome
+from bedside.outcomes.reading import at_prevalence, read_outcome, with_weights
 from bedside.studies import checks, lists
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
@@ -41,30 +41,41 @@ def read_design(
     """Nothing is learnt here: gaps stay gaps, and every column stays as it is."""
     warnings: list[str] = []
     if outcomes is not None:
-        named = [options.outcome, options.patient, options.site, *lists.listed(options.by)]
+        named = [
+            options.outcome,
+            options.weights,
+            options.patient,
+            options.site,
+            *lists.listed(options.by),
+        ]
         named += [*lists.listed(options.features), *lists.listed(options.categorical)]
         table, warnings = joined(table, outcomes, filter(None, named))
         if not table.has(options.outcome):
             outcomes.find(options.outcome, "--outcome")
     roles = _roles(table, options)
     kind, outcome = read_outcome(table, roles["--outcome"], options)
-    kept = outcome.known
+    taken = dict.fromkeys(outcome.other_columns, "another option")
+    taken |= {name: flag for flag, name in roles.items()}
+    kept = outcome.usable
     patient = roles.get("--patient")
     groups = None if patient is None else read_patients(table, patient, kept)
     left_out = table.rows - int(kept.sum())
+    if unknown := table.rows - int(outcome.known.sum()):
+        warnings.append(f"Left out {counted(unknown, 'row')} whose outcome is missing.")
+    warnings += outcome.warnings
     if left_out:
-        warnings.append(f"Left out {counted(left_out, 'row')} whose outcome is missing.")
         table = table.take(kept)
     texts = lists.listed_columns(table, options.text, "--text")
     categorical = set(lists.listed_columns(table, options.categorical, "--categorical"))
-    names, aside = _feature_names(table, options, roles, texts, categorical)
+    names, aside = _feature_names(table, options, taken, texts, categorical)
     sites, site_names = _sites(table, roles.get("--site"))
     sample = Sample(
         read_features(table, names, categorical, texts), outcome.target.take(kept), groups, sites
     )
     _refuse_too_few(sample, outcome.record, table)
+    sample = replace(sample, target=at_prevalence(kind, sample.target, options))
     candidates = _candidates(kind, options, sample)
-    warnings += column_warnings(table, sample, aside, roles.values())
+    warnings += column_warnings(table, kind, sample, aside, taken)
     by = lists.listed_columns(table, options.by, "--by")
     shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
     design = Design(
@@ -105,17 +116,20 @@ def _feature_names(
     texts: Collection[str],
     categorical: Collection[str],
 ) -> tuple[list[str], dict[str, str]]:
-    """The columns to use, and why each of those that the user did not rule out is left aside."""
+    """The columns to use, and why each of those that the user did not rule out is left aside.
+
+    `roles` has the columns that are something else, and the option that says so.
+    """
     named = lists.listed_columns(table, options.features, "--features")
     excluded = set(lists.listed_columns(table, options.exclude, "--exclude"))
-    for flag, name in roles.items():
+    for name, flag in roles.items():
         if name in named or name in texts:
             raise InputError(
                 f"{listing([name])} is named by {flag}, so it cannot be a feature too."
             )
     if both := excluded.intersection(texts):
         raise InputError(f"{listing(both)} is named by both --text and --exclude.")
-    taken = {*roles.values(), *excluded, *texts}
+    taken = {*roles, *excluded, *texts}
     names = [name for name in named or table.names if name not in taken]
     ends = set(names if len(names) <= _MOST_EXAMINED else [*names[:20], *names[-20:]])
     aside = {}
@@ -200,10 +214,11 @@ def _row_frame(table: Table, kept: Flags, identifiers: list[str]) -> pl.DataFram
 def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -> Design:
     """The test file's rows follow the others, read with their types and levels."""
     test = test.with_value_labels(table.value_labels_of(table.names))
-    outcome = design.kind.read_alike(test, design.outcome, options)
-    kept, sample, own = outcome.known, design.sample, design.sample.features
-    warnings = list(design.warnings)
-    if left_out := test.rows - int(kept.sum()):
+    outcome = with_weights(test, design.kind.read_alike(test, design.outcome, options), options)
+    kept, sample, own = outcome.usable, design.sample, design.sample.features
+    target = at_prevalence(design.kind, outcome.target.take(kept), options)
+    warnings = [*design.warnings, *outcome.warnings]
+    if left_out := test.rows - int(outcome.known.sum()):
         warnings.append(f"Left out {counted(left_out, 'test row')} whose outcome is missing.")
     groups = None
     if options.patient is not None:
@@ -232,7 +247,7 @@ def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -
     return replace(
         design,
         inputs=(*design.inputs, test.origin),
-        sample=Sample(features, sample.target.followed_by(outcome.target.take(kept)), groups),
+        sample=Sample(features, sample.target.followed_by(target), groups),
         rows=pl.concat([design.rows, _row_frame(test, kept, identifiers)], how="diagonal"),
         subgroups=[(name, level, rows + len(sample)) for name, level, rows in subgroups],
         warnings=tuple(warnings),

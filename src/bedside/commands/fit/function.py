@@ -53,6 +53,8 @@ def fit(
     *,
     outcome: str,
     positive: str | float | None = None,
+    kind: str | None = None,
+    weights: str | None = None,
     features: Names | None = None,
     exclude: Names | None = None,
     categorical: Names | None = None,

@@ -12,6 +12,7 @@ from bedside.fitted.model import Model
 from bedside.learners.equation import Equation
 from bedside.learners.findings import Selection
 from bedside.metrics.estimate import Estimate
+from bedside.unrecorded import Extensible, Unrecorded
 
 MOST_EFFECTS = 12
 MOST_TERMS_LISTED = 300
@@ -23,23 +24,25 @@ _EFFECT_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
-class Term:
+class Term(Extensible):
+    """Its particular is the ratio, if the kind has one: `odds_ratio` or `hazard_ratio`."""
+
     term: str
     coefficient: Estimate
-    odds_ratio: Estimate
     standard_error: float
     p: float
 
 
 @dataclass(frozen=True)
-class LogisticEquation:
+class ModelEquation:
     model: str
     intervals: str | None
     """Where the intervals came from. A penalised fit has none."""
     terms: tuple[Term, ...]
-    """The intercept is first. Coefficients are log-odds for one unit of the column."""
+    """Intercepts are first. Coefficients are for one unit of the column."""
     filled_with: dict[str, float]
     """What a term is taken to be where its column is missing."""
+    intercepts: Unrecorded[int]
 
 
 @dataclass(frozen=True)
@@ -69,26 +72,35 @@ class SelectionSummary:
 
 
 @np.errstate(over="ignore")
-def logistic_equation(
-    name: str, equation: Equation, model: Model, gaps: Sequence[str]
-) -> LogisticEquation:
+def model_equation(
+    name: str, equation: Equation, model: Model, gaps: Sequence[str], ratio: str | None
+) -> ModelEquation:
     unknown = np.full(equation.values.size, np.nan)
     se, low, high, p = (
         unknown if values is None else values
         for values in (equation.se, equation.low, equation.high, equation.p)
     )
     bounds = np.c_[equation.values, low, high]
+    keys, first = [ratio.replace(" ", "_")] if ratio else [], equation.features.count(None)
     terms = [
-        Term(term, Estimate(*row), Estimate(*np.exp(row)), float(se[at]), float(p[at]))
+        Term(
+            term,
+            Estimate(*row),
+            float(se[at]),
+            float(p[at]),
+            particulars=dict.fromkeys(keys, Estimate(*np.exp(row))),
+        )
         for at, (term, row) in enumerate(zip(equation.terms, bounds, strict=True))
     ]
-    fills = zip(equation.terms[1:], equation.features[1:], model.encoding.fill, strict=False)
+    fills = zip(
+        equation.terms[first:], equation.features[first:], model.encoding.fill, strict=False
+    )
     filled = {
         term: float(fill)
         for term, column, fill in fills
         if column in gaps and term != f"{column} is missing"
     }
-    return LogisticEquation(name, equation.method, tuple(terms), filled)
+    return ModelEquation(name, equation.method, tuple(terms), filled, first)
 
 
 def strongest_terms(equation: Equation, model: Model, features: Features) -> dict[str, float]:
@@ -96,15 +108,16 @@ def strongest_terms(equation: Equation, model: Model, features: Features) -> dic
     blocks = np.array_split(
         np.arange(len(features)), -(-features.values.size // _EFFECT_CELLS) or 1
     )
-    total, squares = np.zeros((2, equation.values.size - 1))
+    first = equation.features.count(None)
+    total, squares = np.zeros((2, equation.values.size - first))
     for rows in blocks:
         terms = model.encoding.matrix(features.take(rows))
         total += terms.sum(axis=0) / len(features)
         squares += (terms * terms).sum(axis=0) / len(features)
-    weights = equation.values[1:] * np.sqrt(np.maximum(squares - total**2, 0))
+    weights = equation.values[first:] * np.sqrt(np.maximum(squares - total**2, 0))
     order = np.argsort(-weights, kind="stable")
     ends = np.r_[order[:_STRONGEST_EACH_WAY], order[-_STRONGEST_EACH_WAY:]]
-    return {equation.terms[at + 1]: float(weights[at]) for at in ends if weights[at]}
+    return {equation.terms[at + first]: float(weights[at]) for at in ends if weights[at]}
 
 
 def effects(

@@ -15,11 +15,10 @@ VALIDATION = "Validation"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(shared.RunOptions):
+class ModelOptions(shared.OutcomeOptions):
     """What to model and with what. `curve` takes these too."""
 
     outcome: Annotated[str, shared.OUTCOME]
-    positive: shared.Positive = None
     features: shared.Features = None
     exclude: Names | None = Option(
         "Columns to leave out, such as any that are known only after the outcome.",
@@ -64,9 +63,10 @@ class ModelOptions(shared.RunOptions):
         "Only some positives are confirmed; the rest may be either",
     ).default(False)
     prevalence: str | float | None = Option(
-        "With --unlabelled, the share of all rows that are truly positive, if it is known.",
+        "For a case-control sample, the share of its population that has the event. With "
+        "--unlabelled, the share of all rows that are truly positive, if it is known.",
         "True prevalence",
-        hint="If only some positives are confirmed.",
+        hint="For a case-control sample, or if only some positives are confirmed.",
     ).default(None)
     patient: shared.Patient = None
     scheduler: shared.Scheduler = None

@@ -1,10 +1,11 @@
 """What `fit` finds."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
-from bedside.commands.fit.model_summary import Effect, LogisticEquation, SelectionSummary
+from bedside.commands.fit.model_summary import Effect, ModelEquation, SelectionSummary
 from bedside.learners.findings import TreeNode
 from bedside.metrics.estimate import Estimate
 from bedside.modelfile import SavedModel
@@ -12,7 +13,6 @@ from bedside.outcomes.findings import ValidatedStudy
 from bedside.outcomes.kind import Kind
 from bedside.unrecorded import Unrecorded
 from bedside.validation.permutation import PermutationTest
-from bedside.validation.sample_size import SampleSize
 from bedside.validation.stability import Stability
 
 
@@ -23,12 +23,12 @@ class FitStudy(ValidatedStudy):
     columns_left_aside: dict[str, str]
     missing: dict[str, int]
     tuning: dict[str, float | str]
-    equation: LogisticEquation | None
+    equation: ModelEquation | None
     strongest_terms: dict[str, float]
     importance: dict[str, Estimate]
     stability: Stability
     selection: SelectionSummary | None
-    sample_size: SampleSize | None
+    sample_size: Any
     permutation_test: PermutationTest | None
 
     kind: Unrecorded[Kind]

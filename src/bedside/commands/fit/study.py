@@ -14,13 +14,12 @@ from bedside.commands.fit.design import parameters
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.result import FitStudy
 from bedside.commands.fit.validating import ValidationRun, check_splits, choose_scheme, validate
-from bedside.fitted.formula import Mean, chain
 from bedside.learners.findings import Fitted
-from bedside.learners.names import LEARNERS
-from bedside.learners.procedure import Procedure
 from bedside.metrics.estimate import UNKNOWN
 from bedside.modelfile import SavedModel
 from bedside.outcomes.design import Design
+from bedside.outcomes.kind import Kind
+from bedside.outcomes.reading import weighting
 from bedside.parallel import generator
 from bedside.studies.risks import read_thresholds
 from bedside.validation import scheme
@@ -29,7 +28,6 @@ from bedside.validation.held_out_measures import plan_for
 from bedside.validation.importance import importance
 from bedside.validation.permutation import permutation_test
 from bedside.validation.sample import Sample
-from bedside.validation.sample_size import SampleSize
 from bedside.validation.scheme import Scheme
 
 
@@ -45,10 +43,12 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
 
     gaps = np.count_nonzero(np.isnan(sample.features.values), axis=0)
     missing = {sample.features.names[at]: int(gaps[at]) for at in np.flatnonzero(gaps)}
-    ranked = importance([refit.scrambling for refit in run.refits], sample.units)
+    ranked = importance([refit.scrambling for refit in run.refits], sample)
     size = None
     if not sample.features.texts:
-        size = kind.sample_size(sample, run.validated.performance, parameters(sample.features))
+        # With selection every candidate counts, not just those that were kept.
+        estimated = max(final.parameters or 0, parameters(sample.features))
+        size = kind.sample_size(sample, run.validated.performance, estimated)
     events, class_counts = kind.counts(outcome, sample.target)
     test = None
     if options.permutations:
@@ -57,7 +57,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         )
     selections = [refit.selection for refit in run.refits if refit.selection]
     descriptions = {
-        name: _described(each, finals.get(name)) for name, each in candidates.requested.items()
+        name: each.described(finals.get(name)) for name, each in candidates.requested.items()
     }
     about = {"model": chosen, "description": descriptions[chosen]}
     about |= _about(design, sample, validation, run, missing)
@@ -67,10 +67,11 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     if selection and candidates.null is None:
         # Those measures take the unlabelled for negatives, which serves only to tune.
         selection = replace(selection, by_size=())
+    particulars = {**run.validated.particulars, **kind.examine(sample, finals, chosen)}
     notes = [note for name, fitted in finals.items() for note in _notes(name, fitted, chosen)]
     return FitStudy(
-        **vars(run.validated),
-        **_equations(chosen, finals, sample, missing),
+        **vars(replace(run.validated, particulars=particulars)),
+        **_equations(kind, chosen, finals, sample, missing),
         inputs=design.inputs,
         warnings=tuple(dict.fromkeys(_warnings(design, sample, validation, run, size, notes))),
         outcome=outcome,
@@ -82,6 +83,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         features=sample.features.all_names,
         columns_left_aside=design.columns_left_aside,
         missing=missing,
+        weighting=weighting(sample.target.weights, options.weights, options.prevalence),
         validation=validation,
         chosen=chosen,
         times_chosen=dict(Counter(refit.chosen for refit in run.refits).most_common()),
@@ -121,17 +123,6 @@ def _final_fits(
     return chosen, {candidates.main: finals[chosen]} | finals
 
 
-def _described(procedure: Procedure, fitted: Fitted | None) -> str:
-    """On wide data and text, auto is not the mean of three models that its description says."""
-    if (
-        procedure.method is LEARNERS["auto"]
-        and fitted
-        and not isinstance(chain(fitted.model.formula).steps[0], Mean)
-    ):
-        return replace(procedure, model="ridge").description
-    return procedure.description
-
-
 def _notes(name: str, fitted: Fitted, chosen: str) -> list[str]:
     own = name in (chosen, CHOSEN)
     return [
@@ -141,9 +132,13 @@ def _notes(name: str, fitted: Fitted, chosen: str) -> list[str]:
 
 
 def _equations(
-    chosen: str, finals: Mapping[str, Fitted], sample: Sample, missing: Mapping[str, int]
+    kind: Kind,
+    chosen: str,
+    finals: Mapping[str, Fitted],
+    sample: Sample,
+    missing: Mapping[str, int],
 ) -> dict[str, Any]:
-    """The saved model's equation if it has one, or else the plain logistic model's."""
+    """The saved model's equation if it has one, or else the plain regression's."""
     found: dict[str, Any] = {"equation": None, "strongest_terms": {}, "coefficients": None}
     name = next((n for n in (chosen, *reversed(list(finals))) if finals[n].equation), None)
     if name is None or (equation := finals[name].equation) is None:
@@ -151,7 +146,9 @@ def _equations(
     model = finals[name].model
     if equation.values.size <= model_summary.MOST_TERMS_LISTED and not model.columns.texts:
         return found | {
-            "equation": model_summary.logistic_equation(name, equation, model, list(missing))
+            "equation": model_summary.model_equation(
+                name, equation, model, list(missing), kind.words.ratio
+            )
         }
     return found | {
         "strongest_terms": model_summary.strongest_terms(equation, model, sample.features),
@@ -164,7 +161,7 @@ def _warnings(
     sample: Sample,
     validation: Scheme,
     run: ValidationRun,
-    size: SampleSize | None,
+    size: Any,
     notes: list[str],
 ) -> Iterator[str]:
     yield from (*design.warnings, *run.warnings, *notes)

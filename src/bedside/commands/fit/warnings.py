@@ -1,23 +1,24 @@
 """What a reader must know before trusting a fitted model."""
 
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from bedside.errors import counted, listing
+from bedside.outcomes.kind import Kind
 from bedside.studies import checks
 from bedside.studies.risks import left_aside
 from bedside.studies.suspects import suspect_features
 from bedside.tables import Table
 from bedside.validation.sample import Sample
-from bedside.validation.sample_size import SampleSize
 
 _MOST_NAMES_READ = 2000
 
 
 def column_warnings(
-    table: Table, sample: Sample, aside: Mapping[str, str], roles: Collection[str]
+    table: Table, kind: Kind, sample: Sample, aside: Mapping[str, str], roles: Collection[str]
 ) -> Iterator[str]:
     features = sample.features
-    if leaks := checks.likely_leaks(features, sample.strata):
+    if leaks := kind.leaks(sample):
         names = ",".join(leak.columns[0] for leak in leaks[:6])
         yield (
             f"Possible leak: {checks.joined(leaks)} A column that is known only after the moment "
@@ -55,12 +56,13 @@ def column_warnings(
     yield from (concern.message for concern in checks.coded_categories(features))
     if pairs := checks.collinear_pairs(features):
         yield (
-            f"Collinear columns: {checks.joined(pairs, 4)} The risks can bear this, but their odds "
-            "ratios and importance cannot be read one by one."
+            f"Collinear columns: {checks.joined(pairs, 4)} The {kind.words.prediction}s can "
+            "bear this, but their "
+            f"{kind.words.ratio or 'coefficient'}s and importance cannot be read one by one."
         )
 
 
-def size_warning(size: SampleSize, rows: int) -> Iterator[str]:
+def size_warning(size: Any, rows: int) -> Iterator[str]:
     if rows < size.needed:
         yield (
             f"The sample is small: by Riley's criteria, a regression with "

@@ -88,7 +88,7 @@ def performance_warnings(name: str, model: Performance, method: str) -> Iterator
 def validation_warnings(design: Design, found: Validated, method: str) -> Iterator[str]:
     if method == scheme.LEAVE_ONE_OUT:
         yield _LEAVE_ONE_OUT
-    if design.sample.groups is not None:
+    if design.sample.groups is not None and design.sample.target.weights is None:
         yield PATIENT_TESTS
     if parts := (*found.sites, *found.subgroups):
         yield from subgroup_warnings(parts, list(parts[0].models))

@@ -14,13 +14,14 @@ from bedside.metrics.grouped_calibration import decile_cuts, hosmer_lemeshow, ri
 from bedside.metrics.logistic_calibration import logistic_calibration
 from bedside.metrics.tally import tally
 from bedside.modelfile import SavedModel
-from bedside.outcomes.binary import held_out, optimism, report
+from bedside.outcomes.binary import evaluation, evaluation_report, held_out, optimism, report
 from bedside.outcomes.classes import ClassKind
 from bedside.outcomes.design import Design
-from bedside.outcomes.findings import Validated, ValidatedStudy
+from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
 from bedside.outcomes.kind import Account, Options, Outcome
 from bedside.studies import lists
 from bedside.studies.study import OutcomeRecord
+from bedside.studies.subgroups import Members
 from bedside.tables import Table, binary_outcome
 from bedside.tables.categories import category_key
 from bedside.targets import Events, Target
@@ -62,14 +63,31 @@ class Binary(ClassKind):
             )
         return found
 
+    def prevalence_weights(self, target: Target, prevalence: float) -> Floats | None:
+        own = np.ones(len(target)) if target.weights is None else target.weights
+        return own * (np.array([1 - prevalence, prevalence]) / np.bincount(target.y, own))[target.y]
+
+    def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
+        if target.y.all() or not target.y.any():
+            raise InputError(
+                f"{where}: all {counted(len(target), 'complete row')} are "
+                f"{'events' if target.y.any() else 'non-events'}. Both outcomes are needed."
+            )
+
+    def evaluate(
+        self, record: OutcomeRecord, held: HeldOut, subgroups: Sequence[Members], plan: Plan
+    ) -> Evaluated:
+        return evaluation.evaluated(held, subgroups, plan)
+
+    def evaluation_account(self, study: EvaluationStudy) -> Account:
+        return evaluation_report.account(study)
+
     def learner_settings(self, options: Options) -> Mapping[str, Any]:
         names = (name.lower().replace("_", "-") for name in lists.listed(options.model))
         for name in UNLABELLED_LEARNERS.keys() - self.learners.keys() & set(names):
             raise InputError(
                 f'--model "{name}" is for positives without negatives: add --unlabelled.'
             )
-        if options.prevalence is not None:
-            raise InputError("--prevalence applies only with --unlabelled.")
         return {}
 
     def validate(
@@ -84,6 +102,7 @@ class Binary(ClassKind):
         rate = float(sample.target.y.mean())
         # The validated R² holds for the outcome's rate among the tested rows only.
         alike = abs(performance.events / performance.n - rate) < 0.1 * min(rate, 1 - rate)
+        alike = alike and sample.target.weights is None
         r2 = anticipated_r2(performance.log_loss.value if alike else np.inf, rate)
         return sample_size(parameters, rate, r2)
 

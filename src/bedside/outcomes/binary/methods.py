@@ -13,7 +13,11 @@ def measures(study: ValidatedStudy, *own: str) -> Iterator[str]:
     if study.validation.repeats > 1:
         yield "Other measures and their intervals were computed within each repeat, and averaged."
     yield from own
-    yield methods.MEASURES
+    if study.weighting:
+        yield methods.WEIGHTED_MEASURES
+        yield methods.weighted_intervals(study.patients is not None)
+    else:
+        yield methods.MEASURES
     if study.patients is not None:
         yield f"Their intervals came from {PATIENT_REPLICATES:,} bootstrap resamples of patients."
     if study.between_sites:

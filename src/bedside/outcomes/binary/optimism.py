@@ -72,9 +72,9 @@ def measures(target: Target, predictions: Floats, rows: Integers) -> dict[str, t
     squares, losses = (1 - chances) ** 2, overall.surprise(chances)
     found = []
     for weights in (copies[order], own[order]):
-        area, *columns = weighted_tally(ranked, ordered, weights)
+        area, scores, *counts = weighted_tally(ranked, ordered, weights)
         # Narrow bins are quick to fit, and move the fits far less than the bootstrap's own noise.
-        bins = binning.narrow_bins(Tally(*columns), ranked[:0]).counts
+        bins = binning.narrow_bins(Tally(scores, counts[0], counts[1]), ranked[:0]).counts
         line, rate = logistic_calibration(bins), bins.event_total / bins.total
         brier = weights @ squares / bins.total
         loss = math.inf if weights[chances == 0].any() else weights @ losses / bins.total

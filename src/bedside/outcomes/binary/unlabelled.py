@@ -18,7 +18,7 @@ from bedside.outcomes.binary import unlabelled_report
 from bedside.outcomes.binary.kind import UNCONFIRMED, Binary
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import UnlabelledSummary, Validated, ValidatedStudy, Yield
-from bedside.outcomes.kind import Account, Options, Outcome
+from bedside.outcomes.kind import Account, Options, Outcome, Words
 from bedside.studies import lists
 from bedside.studies.study import OutcomeRecord
 from bedside.tables import Table, outcome_classes
@@ -64,12 +64,14 @@ class Unlabelled(Binary):
             ("thresholds", "by"),
             "--thresholds and --by need known negatives, which --unlabelled lacks.",
         ),
+        "weights": "--weights cannot be used with --unlabelled.",
         "calibrator": "--calibrator would take the unlabelled rows for negatives. Leave it out: "
         "--unlabelled makes its own probabilities.",
     }
     bootstraps = False
-    criterion = "its ranking of the confirmed positives"
-    score = "Ranking of the confirmed"
+    words = Words(
+        criterion="its ranking of the confirmed positives", score="Ranking of the confirmed"
+    )
 
     def _read(self, table: Table, column: str, positive: object) -> Outcome:
         """Whatever is not confirmed is unlabelled, be it 0, -1 or empty."""
@@ -101,6 +103,9 @@ class Unlabelled(Binary):
     def learner_settings(self, options: Options) -> Mapping[str, Any]:
         stated = options.prevalence
         return {"prevalence": None if stated is None else lists.proportion(stated, "--prevalence")}
+
+    def prevalence_weights(self, target: Target, prevalence: float) -> None:
+        """Here the prevalence is that of the sample itself."""
 
     def validate(
         self, design: Design, held: HeldOut, refits: Sequence[Refit], final: Fitted, plan: Plan

@@ -1,6 +1,6 @@
 """One of several classes that have no order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,13 +11,14 @@ from bedside.errors import InputError, counted, listing
 from bedside.learners.findings import Fitted
 from bedside.metrics.assessment import Plan
 from bedside.outcomes.binary.held_out import validation_warnings
-from bedside.outcomes.classes import ClassKind
+from bedside.outcomes.classes import ClassKind, class_columns, read_class_risks
 from bedside.outcomes.design import Design
-from bedside.outcomes.findings import Validated, ValidatedStudy
-from bedside.outcomes.kind import Account, Options, Outcome
+from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
+from bedside.outcomes.kind import Account, Options, Outcome, Predictions
 from bedside.outcomes.multiclass import measures, report
 from bedside.studies.cautions import few_events
 from bedside.studies.study import OutcomeRecord
+from bedside.studies.subgroups import Members
 from bedside.tables import Table, outcome_classes
 from bedside.tables.categories import category_key
 from bedside.targets import Classes, Target
@@ -33,15 +34,30 @@ MOST_CLASSES = 20
 
 class Multiclass(ClassKind):
     plain = "ridge"
-    refusals: ClassVar = {"thresholds": "--thresholds needs an outcome with two classes."}
+    refusals: ClassVar = {
+        "thresholds": "--thresholds needs an outcome with two classes.",
+        "positive": "--positive needs an outcome with two classes.",
+        "prevalence": "--prevalence needs an outcome with two classes.",
+    }
     bootstraps = False
 
     def suits(self, table: Table, column: str, options: Options) -> bool:
-        binary = options.positive is not None or getattr(options, "unlabelled", False)
-        return not binary and len(outcome_classes(table, column).labels) > 2
+        labels = outcome_classes(table, column).labels
+        if options.positive is not None or len(labels) <= 2:
+            return False
+        # Beside one column of risks, a third value is likelier a slip than a class.
+        return not hasattr(options, "predictions") or bool(
+            class_columns(table.names, labels[: MOST_CLASSES + 1])
+        )
 
     def read(self, table: Table, column: str, options: Options) -> Outcome:
         classes = outcome_classes(table, column)
+        if len(classes.labels) < 3:
+            raise InputError(
+                f"{table.origin.name}, column {listing([column])} holds "
+                f"{listing(classes.labels) or 'nothing'}, and this kind of outcome has at least "
+                "three classes. Leave out --kind."
+            )
         if len(classes.labels) > MOST_CLASSES:
             raise InputError(
                 f"{table.origin.name}, column {listing([column])}: the outcome has "
@@ -71,6 +87,27 @@ class Multiclass(ClassKind):
         places = [place[category_key(label)] for label in classes.labels]
         return _coded(record, np.array([*places, -1])[classes.codes])
 
+    def read_predictions(
+        self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
+    ) -> Predictions:
+        return read_class_risks(table, record.labels, options, taken)
+
+    def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
+        if absent := [label for label, rows in self.counts(record, target)[1].items() if not rows]:
+            raise InputError(f"{where}: no complete row has the outcome {listing(absent)}.")
+
+    def evaluate(
+        self, record: OutcomeRecord, held: HeldOut, subgroups: Sequence[Members], plan: Plan
+    ) -> Evaluated:
+        models, comparisons = measures.judge_classes(held, record.labels, plan)
+        best = min(models, key=lambda name: models[name].log_loss.value)
+        parts = measures.class_parts(held, record.labels, best, subgroups, plan, "Subgroups")
+        warnings = tuple(_class_warnings(record.labels, held))
+        return Evaluated(models=models, comparisons=comparisons, subgroups=parts, warnings=warnings)
+
+    def evaluation_account(self, study: EvaluationStudy) -> Account:
+        return report.evaluation_account(study)
+
     def validate(
         self, design: Design, held: HeldOut, refits: Sequence[Refit], final: Fitted, plan: Plan
     ) -> Validated:
@@ -83,16 +120,7 @@ class Multiclass(ClassKind):
     def fit_warnings(
         self, design: Design, found: Validated, held: HeldOut, validation: Scheme
     ) -> Iterator[str]:
-        labels, counts = design.outcome.labels, np.bincount(held.y[held.tested])
-        yield (
-            f"The outcome has {len(labels)} classes: {listing(labels, 20)}. If one of them means "
-            "unknown, declare it with --missing."
-        )
-        if few_events(rarest := int(counts.min()), int(counts.sum())):
-            yield (
-                f"The rarest class has only {counted(rarest, 'row')} to be judged "
-                "on, so its estimates are imprecise and their intervals approximate."
-            )
+        yield from _class_warnings(design.outcome.labels, held)
         yield from validation_warnings(design, found, validation.method)
 
     def fit_account(self, study: ValidatedStudy) -> Account:
@@ -140,3 +168,16 @@ class Multiclass(ClassKind):
 
 def _coded(record: OutcomeRecord, codes: Integers) -> Outcome:
     return Outcome(record, Classes(codes, count=len(record.labels)), codes >= 0)
+
+
+def _class_warnings(labels: Sequence[str], held: HeldOut) -> Iterator[str]:
+    counts = np.bincount(held.y[held.tested])
+    yield (
+        f"The outcome has {len(labels)} classes: {listing(labels, 20)}. If one of them means "
+        "unknown, declare it with --missing."
+    )
+    if few_events(rarest := int(counts.min()), int(counts.sum())):
+        yield (
+            f"The rarest class has only {counted(rarest, 'row')} to be judged "
+            "on, so its estimates are imprecise and their intervals approximate."
+        )

@@ -42,6 +42,7 @@ def judge_classes(
     by_class = [judge(one, plan).models for one in against]
     tested = held.tested
     y, units = held.y[tested], held.units[tested]
+    weights = held.target.take(tested).weights
     models, aucs, loss, error = {}, {}, {}, {}
     for name, every in held.risks.items():
         each = [fold_auc.fold_auc(one, name) for one in against]
@@ -52,13 +53,16 @@ def judge_classes(
         loss[name] = np.mean([held.target.take(tested).losses(repeat) for repeat in risks], axis=0)
         error[name] = np.square(risks - np.eye(len(labels))[y]).sum(axis=-1).mean(axis=0)
         likeliest = risks.argmax(axis=-1)
-        cells = np.bincount((y * len(labels) + likeliest).ravel(), minlength=len(labels) ** 2)
-        accuracy = clustered_mean((likeliest == y).mean(axis=0), units)
+        shares = None if weights is None else np.tile(weights / weights.mean(), len(risks))
+        cells = np.bincount(
+            (y * len(labels) + likeliest).ravel(), shares, minlength=len(labels) ** 2
+        )
+        accuracy = clustered_mean((likeliest == y).mean(axis=0), units, weights)
         models[name] = ClassesPerformance(
             n=y.size,
             auc=fold_auc.auc_interval(auc.value, fold_auc.uncertainty(auc, held)),
-            log_loss=clustered_mean(loss[name], units),
-            brier=clustered_mean(error[name], units),
+            log_loss=clustered_mean(loss[name], units, weights),
+            brier=clustered_mean(error[name], units, weights),
             accuracy=shifted(accuracy, accuracy.value, 0, 1),
             confusion=(cells / len(risks)).reshape(len(labels), -1).tolist(),
             classes={label: found[name] for label, found in zip(labels, by_class, strict=True)},
@@ -70,8 +74,8 @@ def judge_classes(
             UNKNOWN,
             math.nan,
             math.nan,
-            brier_difference=clustered_mean(error[first] - error[second], units),
-            log_loss_difference=clustered_mean(loss[first] - loss[second], units),
+            brier_difference=clustered_mean(error[first] - error[second], units, weights),
+            log_loss_difference=clustered_mean(loss[first] - loss[second], units, weights),
         )
         for first, second in combinations(models, 2)
     ]
@@ -81,28 +85,35 @@ def judge_classes(
 def of_several_classes(design: Design, held: HeldOut, plan: Plan) -> Validated:
     labels, main = design.outcome.labels, design.candidates.main
     models, comparisons = judge_classes(held, labels, plan)
-    by_class = []
-    for place, label in enumerate(labels):
-        one = held.any_of([place])
-        by_class.append(
-            replace(one, risks={label: one.risks[main]}, panel_risks={label: one.panel_risks[main]})
-        )
-
-    def parts(members: Sequence[Members], title: str) -> tuple[Subgroup, ...]:
-        """Each class against the rest takes the place of a model."""
-        each = zip(*(parts_of(members, one, plan, title) for one in by_class), strict=True)
-        return tuple(
-            replace(
-                min(same, key=lambda part: part.events),
-                models={name: model for part in same for name, model in part.models.items()},
-            )
-            for same in each
-        )
-
     return Validated(
         performance=models[main],
         models=models,
         comparisons=comparisons,
-        sites=parts(design.sites, "Sites"),
-        subgroups=parts(design.subgroups, "Subgroups"),
+        sites=class_parts(held, labels, main, design.sites, plan, "Sites"),
+        subgroups=class_parts(held, labels, main, design.subgroups, plan, "Subgroups"),
+    )
+
+
+def class_parts(
+    held: HeldOut,
+    labels: Sequence[str],
+    name: str,
+    members: Sequence[Members],
+    plan: Plan,
+    title: str,
+) -> tuple[Subgroup, ...]:
+    """Of one model. Each class against the rest takes the place of a model."""
+    by_class = []
+    for place, label in enumerate(labels):
+        one = held.any_of([place])
+        one = replace(
+            one, risks={label: one.risks[name]}, panel_risks={label: one.panel_risks[name]}
+        )
+        by_class.append(parts_of(members, one, plan, title))
+    return tuple(
+        replace(
+            min(same, key=lambda part: part.events or 0),
+            models={label: model for part in same for label, model in part.models.items()},
+        )
+        for same in zip(*by_class, strict=True)
     )

@@ -1,5 +1,6 @@
 """The sections on the held-out performance of a model of more than two classes."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import polars as pl
 from bedside.errors import listing, shorten
 from bedside.outcomes import held_out_report
 from bedside.outcomes.binary.methods import measures as measure_sentences
-from bedside.outcomes.findings import ValidatedStudy
+from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
 from bedside.outcomes.held_out_report import legend
 from bedside.outcomes.kind import Account
 from bedside.outcomes.multiclass.measures import ClassesPerformance
@@ -17,25 +18,48 @@ from bedside.report.document import Block, Figure, Grid, Paragraph, Section
 from bedside.report.drawing import label
 from bedside.report.format import interval
 from bedside.report.performance import figures, frames, grids, methods, subgroups
+from bedside.studies.subgroups import Subgroup
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+Judged = EvaluationStudy | ValidatedStudy
+_EACH_CLASS = "Each class was judged against the rest, and the classes' AUCs were averaged."
+
+
+def evaluation_account(study: EvaluationStudy) -> Account:
+    ranked = sorted(study.models, key=lambda name: study.models[name].log_loss.value)
+    model, several = study.models[ranked[0]], len(ranked) > 1
+    note = f"The figures and subgroups are of {listing(ranked[:1])}"
+    return Account(
+        title="Evaluation of predicted risks",
+        outcome=_outcome(study),
+        participants=held_out_report.class_counts(study),
+        lead=[f"{listing([name])}: {_verdict(study.models[name])}" for name in ranked[:4]],
+        headline=headline(study),
+        sections=sections(
+            study, model, note + ", which has the lowest log loss" * several + ".", {}
+        ),
+        methods=[
+            _EACH_CLASS,
+            "The interval of that mean came from the placement values (DeLong et al. 1988).",
+            methods.WEIGHTED_MEASURES if study.weighting else methods.MEASURES,
+        ],
+        references=[*methods.MEASURE_REFERENCES, methods.DELONG],
+        tables=_tables(study, model),
+    )
+
 
 def fit_account(study: ValidatedStudy) -> Account:
     model = study.performance
-    ranking = held_out_report.ranking("Its mean AUC, each class against the rest,", model.auc)
-    right = f"The likeliest class was the right one for {grids.share(model.accuracy)} of rows."
-    each = "Each class was judged against the rest, and the classes' AUCs were averaged."
     return Account(
         title="Risk model",
-        outcome=f". The outcome is {listing([study.outcome.column])}, with "
-        f"{len(model.classes)} classes",
+        outcome=_outcome(study),
         participants=held_out_report.class_counts(study),
-        lead=[f"{ranking} {right}".strip(), held_out_report.against_baselines(study)],
+        lead=[_verdict(model), held_out_report.against_baselines(study)],
         headline=headline(study),
-        sections=sections(study),
-        methods=list(measure_sentences(study, each)),
+        sections=sections(study, model, legend(study), {"Sites": study.sites}),
+        methods=list(measure_sentences(study, _EACH_CLASS)),
         references=methods.MEASURE_REFERENCES,
         checklist={
             "15": "A probability for each class.",
@@ -45,21 +69,33 @@ def fit_account(study: ValidatedStudy) -> Account:
     )
 
 
-def _tables(study: ValidatedStudy, model: ClassesPerformance) -> dict[str, pl.DataFrame]:
+def _outcome(study: Judged) -> str:
+    column = listing([study.outcome.column])
+    return f". The outcome is {column}, with {len(study.class_counts)} classes"
+
+
+def _verdict(model: ClassesPerformance) -> str:
+    ranking = held_out_report.ranking("Its mean AUC, each class against the rest,", model.auc)
+    right = f"The likeliest class was the right one for {grids.share(model.accuracy)} of rows."
+    return f"{ranking} {right}".strip()
+
+
+def _tables(study: Judged, model: ClassesPerformance) -> dict[str, pl.DataFrame]:
     confusion = [
         {"observed": observed, "likeliest": likeliest, "rows": count}
         for observed, counts in zip(model.classes, model.confusion, strict=True)
         for likeliest, count in zip(model.classes, counts, strict=True)
     ]
+    pairs = [frames.flat(pair) for pair in study.comparisons]
     return {
         "measures": frames.measures(study.models),
-        "comparisons": frames.frame([frames.flat(pair) for pair in study.comparisons]),
+        **({"comparisons": frames.frame(pairs)} if pairs else {}),
         "classes": frames.measures(model.classes, "class"),
         "confusion": frames.frame(confusion),
     }
 
 
-def headline(study: ValidatedStudy) -> Grid:
+def headline(study: Judged) -> Grid:
     rows = [
         [
             shorten(name, 28),
@@ -73,8 +109,9 @@ def headline(study: ValidatedStudy) -> Grid:
     return Grid("Over all the classes", columns, rows)
 
 
-def sections(study: ValidatedStudy) -> list[Section]:
-    model = study.models[study.main]
+def sections(
+    study: Judged, model: ClassesPerformance, note: str, sites: Mapping[str, Sequence[Subgroup]]
+) -> list[Section]:
     curves: list[Block] = []
     for number, (name, own) in enumerate(model.classes.items(), 1):
         figure = figures.calibration({name: own})
@@ -92,14 +129,15 @@ def sections(study: ValidatedStudy) -> list[Section]:
         for name, own in model.classes.items()
     ]
     columns = ["Class", "Rows", "AUC", "Calibration-in-the-large", "Slope", "ICI"]
-    overall = (Paragraph(legend(study)), headline(study), grids.comparisons(study.comparisons))
+    overall: list[Block] = [Paragraph(note), headline(study)]
+    overall += [grids.comparisons(study.comparisons)] if study.comparisons else []
     each = Grid("Each class against the rest (95% CI)", columns, by_class)
     return [
         Section("Performance", [*overall, _confusion(model)]),
         Section("Each class", [each, *curves]),
         *(
             _by_part(title, section)
-            for title, parts in (("Sites", study.sites), ("Subgroups", study.subgroups))
+            for title, parts in {**sites, "Subgroups": study.subgroups}.items()
             if (section := subgroups.section(title, model.classes, parts)).blocks
         ),
     ]
@@ -130,7 +168,7 @@ def _confusion(model: ClassesPerformance) -> Figure:
         axes.spines[:].set_visible(False)
 
     caption = (
-        "Confusion matrix. Held-out rows, averaged over repeats, shaded by their share of the "
+        "Confusion matrix. Held-out rows, averaged over any repeats, shaded by their share of the "
         "observed class."
     )
     side = max(4.0, 1.5 + 0.36 * len(names))

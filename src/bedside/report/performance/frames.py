@@ -7,6 +7,7 @@ import polars as pl
 
 from bedside.metrics.estimate import Estimate
 from bedside.metrics.performance import Comparison, Performance
+from bedside.unrecorded import recorded_items
 
 
 def frames(
@@ -56,15 +57,19 @@ def frame(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
 
 def estimates(record: object) -> Iterator[dict[str, Any]]:
     """A row for each estimate that a result holds."""
-    for measure, estimate in vars(record).items():
+    for measure, estimate in recorded_items(record).items():
         if isinstance(estimate, Estimate):
             yield {"measure": measure, **vars(estimate)}
 
 
 def flat(record: object) -> dict[str, Any]:
+    return flat_items(recorded_items(record))
+
+
+def flat_items(items: Mapping[str, Any]) -> dict[str, Any]:
     """One row, in which an estimate takes three columns."""
     row: dict[str, Any] = {}
-    for name, value in vars(record).items():
+    for name, value in items.items():
         if isinstance(value, Estimate):
             row |= {name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}
         else:

@@ -1,6 +1,7 @@
 """Performance by subgroup or site: a forest plot and a table for each column."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +13,8 @@ from bedside.report.performance import frames, grids, sections
 from bedside.report.performance.forest import ForestPanel, forest
 from bedside.report.performance.grids import Models
 from bedside.studies.subgroups import Subgroup
+
+Cell = Callable[[Any], str]
 
 
 def table(subgroups: Sequence[Subgroup]) -> pl.DataFrame:
@@ -27,11 +30,74 @@ def table(subgroups: Sequence[Subgroup]) -> pl.DataFrame:
 
 
 def section(title: str, models: Models, subgroups: Sequence[Subgroup]) -> Section:
+    """Of the risks, or scores, of an event."""
+    drawn = sections.drawn(models)
+    risks = {name: model for name, model in drawn.items() if model.is_risk}
+
+    def panels(groups: Sequence[Subgroup]) -> Iterator[ForestPanel]:
+        yield ForestPanel("AUC", 0.5, estimates(drawn, groups, "auc"), (0, 1.01))
+        if risks:
+            shifts = estimates(risks, groups, "calibration_in_the_large")
+            yield ForestPanel("Calibration-in-the-large", 0, shifts, (-4, 4))
+            yield ForestPanel("Calibration slope", 1, estimates(risks, groups, "slope"), (-1, 4))
+
+    cells: dict[str, Cell] = {"AUC": lambda model: interval(model.auc)}
+    if any(model.is_risk for model in models.values()):
+        cells |= {
+            "Brier score": lambda model: grids.small(model.brier),
+            "Calibration-in-the-large": lambda model: interval(model.calibration_in_the_large, 2),
+            "Slope": lambda model: interval(model.slope, 2),
+        }
+    note = "A subgroup of similar patients has a lower AUC even where its risks are right."
+    return of_measures(title, models, subgroups, panels, cells, note, "Few events or non-events.")
+
+
+def of_measures(
+    title: str,
+    models: Mapping[str, Any],
+    subgroups: Sequence[Subgroup],
+    panels: Callable[[Sequence[Subgroup]], Iterable[ForestPanel]],
+    cells: Mapping[str, Cell],
+    note: str,
+    few: str,
+) -> Section:
+    """`cells` are the table's columns by title, and `few` explains the mark on a small subgroup."""
     blocks: list[Block] = []
+    whole = next(iter(models.values()))
     for number, column in enumerate(dict.fromkeys(g.column for g in subgroups), 1):
         groups = [group for group in subgroups if group.column == column]
-        blocks += [_forest(models, groups, f"{title.lower()}_{number}"), _grid(models, groups)]
+        dagger = f" † {few}" if any(group.few_events for group in groups) else ""
+        has_events = groups[0].events is not None
+        labels = [f"All ({_size(whole, '/')})"]
+        labels += [f"{_level(group, label)} ({_size(group, '/')})" for group in groups]
+        caption = (
+            f'Performance by "{column}". Each row shows its {"events and " * has_events}rows, and '
+            f"estimates with 95% intervals, cut off at the axis.{dagger}"
+        )
+        blocks.append(forest(f"{title.lower()}_{number}", caption, labels, list(panels(groups))))
+        rows = [
+            [
+                "" if index else _level(group),
+                name,
+                "" if index else _size(group, " / "),
+                *(cell(model) for cell in cells.values()),
+            ]
+            for group in groups
+            for index, (name, model) in enumerate(group.models.items())
+        ]
+        columns = ["Subgroup", "Model", "Events / rows" if has_events else "Rows", *cells]
+        blocks.append(Grid(f'Performance by "{column}" (95% CI)', columns, rows, note + dagger, 2))
     return Section(title, blocks)
+
+
+def estimates(
+    models: Mapping[str, Any], groups: Sequence[Subgroup], measure: str
+) -> dict[str, list[Estimate]]:
+    """For each model: on all the rows, and then in each group."""
+    return {
+        name: [getattr(each, measure) for each in (model, *(g.models[name] for g in groups))]
+        for name, model in models.items()
+    }
 
 
 def _level(group: Subgroup, shown: Callable[[str], str] = str) -> str:
@@ -39,52 +105,6 @@ def _level(group: Subgroup, shown: Callable[[str], str] = str) -> str:
     return level + (" †" if group.few_events else "")
 
 
-def _forest(models: Models, groups: Sequence[Subgroup], stem: str) -> Block:
-    drawn = sections.drawn(models)
-
-    def of(measure: str) -> dict[str, list[Estimate]]:
-        return {
-            name: [getattr(each, measure) for each in (model, *(g.models[name] for g in groups))]
-            for name, model in drawn.items()
-            if model.is_risk or measure == "auc"
-        }
-
-    panels = [
-        ForestPanel("AUC", 0.5, of("auc"), (0, 1.01)),
-        ForestPanel("Calibration-in-the-large", 0, of("calibration_in_the_large"), (-4, 4)),
-        ForestPanel("Calibration slope", 1, of("slope"), (-1, 4)),
-    ]
-    whole = next(iter(models.values()))
-    rows = [f"All ({whole.events:,}/{whole.n:,})"]
-    rows += [f"{_level(group, label)} ({group.events:,}/{group.n:,})" for group in groups]
-    caption = (
-        f'Performance by "{groups[0].column}". Each row shows its events and rows, and estimates '
-        "with 95% intervals, cut off at the axis." + _dagger(groups)
-    )
-    return forest(stem, caption, rows, [p for p in panels if p.estimates])
-
-
-def _dagger(groups: Sequence[Subgroup]) -> str:
-    return " † Few events or non-events." if any(group.few_events for group in groups) else ""
-
-
-def _grid(models: Models, groups: Sequence[Subgroup]) -> Grid:
-    columns = ["Subgroup", "Model", "Events / rows", "AUC"]
-    if any(model.is_risk for model in models.values()):
-        columns += ["Brier score", "Calibration-in-the-large", "Slope"]
-    rows = [
-        [
-            "" if index else _level(group),
-            name,
-            "" if index else f"{group.events:,} / {group.n:,}",
-            interval(model.auc),
-            grids.small(model.brier),
-            interval(model.calibration_in_the_large, 2),
-            interval(model.slope, 2),
-        ][: len(columns)]
-        for group in groups
-        for index, (name, model) in enumerate(group.models.items())
-    ]
-    note = "A subgroup of similar patients has a lower AUC even where its risks are right."
-    caption = f'Performance by "{groups[0].column}" (95% CI)'
-    return Grid(caption, columns, rows, note + _dagger(groups), text_columns=2)
+def _size(rows: Any, slash: str) -> str:
+    events = getattr(rows, "events", None)
+    return f"{rows.n:,}" if events is None else f"{events:,}{slash}{rows.n:,}"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from bedside.commands.fit.report import lead, methods, model_summary, permutations, tripod
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, listing
+from bedside.report import weighting
 from bedside.report.document import Document
 
 
@@ -14,6 +15,7 @@ def document(study: FitStudy) -> Document:
     return Document(
         title=account.title,
         subtitle=f"{study.inputs[0].name}: {counted(study.n, 'row')}{patients}{account.outcome}. "
+        f"{weighting.phrase(study.weighting)}"
         f"{counted(len(study.features), 'feature')}: {listing(study.features)}.",
         lead=list(filter(None, lead.sentences(study, account))),
         sections=[

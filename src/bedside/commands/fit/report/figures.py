@@ -8,6 +8,7 @@ import numpy as np
 
 from bedside.commands.fit.model_summary import Effect, SelectionSummary
 from bedside.metrics.estimate import Estimate
+from bedside.outcomes.kind import Words
 from bedside.report.document import HALF, WIDE, Figure
 from bedside.report.drawing import (
     BLUE,
@@ -33,7 +34,7 @@ MOST_BARS = 20
 _PANELS_ACROSS = 4
 
 
-def importance(rises: Mapping[str, Estimate]) -> Figure:
+def importance(rises: Mapping[str, Estimate], words: Words) -> Figure:
     shown = dict(islice(rises.items(), MOST_BARS))
 
     def draw(canvas: "Canvas") -> None:
@@ -41,21 +42,22 @@ def importance(rises: Mapping[str, Estimate]) -> Figure:
         value, low, high = np.array([list(vars(rise).values()) for rise in shown.values()]).T
         _bars(axes, list(shown), value, SKY)
         axes.hlines(range(len(shown)), low, high, color=INK, linewidth=0.9)
-        axes.set_xlabel("Rise in held-out log loss")
+        axes.set_xlabel(f"Rise in held-out {words.loss}")
 
     caption = (
-        "Importance. How much worse held-out risks become when a feature's values are taken from "
-        "other patients, with 95% intervals. Features that carry the same information share it."
+        f"Importance. How much worse held-out {words.prediction}s become when a feature's values "
+        "are taken from other patients, with 95% intervals. Features that carry the same "
+        "information share it."
     )
     return Figure("importance", caption, draw, _size_for(len(shown)))
 
 
-def strongest_terms(weights: Mapping[str, float]) -> Figure:
+def strongest_terms(weights: Mapping[str, float], words: Words) -> Figure:
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
         values = np.array(list(weights.values()))
         _bars(axes, list(weights), values, np.where(values > 0, VERMILION, BLUE))
-        axes.set_xlabel("Log-odds for one standard deviation")
+        axes.set_xlabel(f"{words.scale.capitalize()} for one standard deviation")
 
     caption = (
         "The most telling terms of the saved model, for and against the event. With so many "

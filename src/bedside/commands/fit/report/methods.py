@@ -6,8 +6,8 @@ from bedside.commands.fit.report.lead import how_judged
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted
 from bedside.outcomes.kind import Account
+from bedside.report import weighting
 from bedside.report.document import Bullets, Paragraph, Section
-from bedside.report.format import decimal
 from bedside.report.performance import methods
 from bedside.validation import scheme
 from bedside.validation.candidates import CHOOSING_FOLDS
@@ -42,22 +42,26 @@ def section(study: FitStudy, account: Account) -> Section:
     whole = " ".join(texts)
     references = [reference for words, reference in _REFERENCES.items() if words in whole]
     references += account.references
-    return Section("Methods", [*map(Paragraph, texts), Bullets(sorted(references), numbered=True)])
+    return Section(
+        "Methods", [*map(Paragraph, texts), Bullets(sorted(set(references)), numbered=True)]
+    )
 
 
 def development(study: FitStudy, account: Account) -> Iterator[str]:
     yield f"We developed a model from {participants(study, account)}."
     if study.rows_left_out:
-        yield f"We excluded {study.rows_left_out:,} whose outcome was missing."
-    yield from (missing_data(study), model_building(study))
+        weightless = " or whose weight was 0" if study.weighting else ""
+        yield f"We excluded {study.rows_left_out:,} whose outcome was missing{weightless}."
+    yield from filter(None, (weighting.method(study.weighting), missing_data(study)))
+    yield model_building(study)
     if study.sample_size:
-        yield size(study)
+        yield study.sample_size.sentence
 
 
 def participants(study: FitStudy, account: Account) -> str:
     patients = "" if study.patients is None else f" of {counted(study.patients, 'patient')}"
     return (
-        f"{study.n:,} observations{patients} ({account.participants}) and "
+        f"{study.n:,} observations{patients}{account.participants} and "
         f"{counted(len(study.features), 'candidate predictor')}"
     )
 
@@ -79,22 +83,12 @@ def model_building(study: FitStudy) -> str:
     if len(study.descriptions) > 1:
         others = [each for name, each in study.descriptions.items() if name != study.chosen]
         text += (
-            f" It was chosen by {study.kind.criterion} in {CHOOSING_FOLDS}-fold "
+            f" It was chosen by {study.kind.words.criterion} in {CHOOSING_FOLDS}-fold "
             f"cross-validation, over {'; '.join(others)}."
         )
     if study.saved.model.columns.texts:
         text += " Free text was turned into TF-IDF weights of its words."
     return text + (" Its settings were tuned by inner cross-validation." if study.tuning else "")
-
-
-def size(study: FitStudy) -> str:
-    assert study.sample_size is not None
-    found = study.sample_size
-    return (
-        f"For {counted(found.parameters, 'parameter')} and a Cox-Snell R² of "
-        f"{decimal(found.cox_snell_r2, 2)}, the minimum sample size for a regression model is "
-        f"{found.needed:,} (Riley et al. 2019)."
-    )
 
 
 def validation(study: FitStudy) -> Iterator[str]:

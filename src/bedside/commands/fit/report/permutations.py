@@ -20,7 +20,7 @@ def section(study: FitStudy) -> Section:
         axes = canvas.subplots()
         axes.hist(test.shuffled, bins="sturges", color=GREY, label="Shuffled outcomes")
         axes.axvline(test.score, color=VERMILION, label="Real outcomes")
-        axes.set(xlabel=study.kind.score)
+        axes.set(xlabel=study.kind.words.score)
         axes.set(ylabel="Shuffles", ylim=(0, 1.25 * axes.get_ylim()[1]))
         axes.locator_params("y", integer=True)
         axes.legend(loc="upper left")

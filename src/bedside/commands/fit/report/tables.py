@@ -12,11 +12,16 @@ def tables(study: FitStudy) -> dict[str, pl.DataFrame]:
     found = {"out_of_fold": study.out_of_fold, **study.kind.fit_account(study).tables}
     rows: dict[str, list[dict[str, Any]]] = {
         "importance": [{"feature": name, **vars(rise)} for name, rise in study.importance.items()],
-        "odds_ratios": [frames.flat(term) for term in study.equation.terms]
-        if study.equation
-        else [],
         "optimism": [{"measure": name, **vars(each)} for name, each in study.optimism.items()],
     }
+    if study.equation:
+        ratio = study.kind.words.ratio
+        rows[f"{ratio}s".replace(" ", "_") if ratio else "equation"] = [
+            {"term": term.term}
+            | frames.flat_items({"coefficient": term.coefficient, **term.particulars})
+            | {"standard_error": term.standard_error, "p": term.p}
+            for term in study.equation.terms
+        ]
     if selection := study.selection:
         kept = set(selection.kept)
         rows["selection"] = [

@@ -6,6 +6,7 @@ from bedside.commands.fit.report import methods
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import in_words, listing
 from bedside.outcomes.kind import Account
+from bedside.report import weighting
 from bedside.report.document import Folded, Grid, Paragraph, Section
 from bedside.report.format import percent
 from bedside.studies.risks import left_aside
@@ -35,7 +36,7 @@ def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
     yield "8a. Outcome", own_answers.get("8a", outcome)
     yield "9a. Predictors", f"{listing(study.features, _MOST_NAMED)}."
     if study.sample_size:
-        yield "10. Sample size", methods.size(study)
+        yield "10. Sample size", study.sample_size.sentence
     gaps = sorted(study.missing.items(), key=lambda item: -item[1])[:_MOST_NAMED]
     shares = in_words(f"{listing([name])} {percent(count / study.n)}" for name, count in gaps)
     yield "11. Missing data", methods.missing_data(study) + (f" Missing: {shares}." if gaps else "")
@@ -51,7 +52,8 @@ def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
             "13",
             "The classes were weighted equally, and the scores then calibrated."
             if study.chosen.startswith("svm")
-            else "No resampling or reweighting of the classes was used.",
+            else weighting.method(study.weighting)
+            or "No resampling or reweighting of the classes was used.",
         ),
     )
     yield "14. Fairness", "See Subgroups." if study.subgroups else "Not examined. Pass --by."

@@ -1,0 +1,35 @@
+"""Any regression's equation, with Wald's intervals and tests."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from bedside.fitted.encoding import Encoding
+from bedside.fitted.features import Features
+from bedside.learners.equation import Equation
+from bedside.learners.findings import Coefficients
+
+
+def wald_equation(
+    found: Coefficients | None, encoding: Encoding, features: Features
+) -> Equation | None:
+    """None unless there is one coefficient for each term."""
+    if found is None or found.values.size != len(found.intercepts) + encoding.owners.size:
+        return None
+    names = encoding.columns.all_names
+    equation = Equation(
+        (*found.intercepts, *encoding.term_names()),
+        (*(None for _ in found.intercepts), *(names[at] for at in encoding.owners.tolist())),
+        found.values,
+    )
+    if found.covariance is None:
+        return equation
+    variance = found.covariance.diagonal()
+    se = np.sqrt(np.where(variance > 0, variance, np.nan))
+    low, high = found.values + np.outer([-1, 1], stdtrit(found.df, 0.975) * se)
+    p = 2 * stdtr(found.df, -np.abs(found.values) / se)
+    method = found.method or "Wald intervals"
+    if np.isnan(features.values).any():
+        method += ", which take the imputed values as known and so are a little narrow"
+    return replace(equation, se=se, low=low, high=high, p=p, method=method)
