@@ -9,7 +9,7 @@ from bedside.arrays import Floats, Integers
 from bedside.learners.findings import Labelling, Selection
 from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
-from bedside.validation import held_out
+from bedside.validation import held_out, scheme
 from bedside.validation.candidates import Candidates, seed_from
 from bedside.validation.held_out import HeldOut
 from bedside.validation.importance import Scrambling, scramble
@@ -37,6 +37,8 @@ class _Refitting:
     candidates: Candidates
     panel: Integers
     scrambled_rows: int
+    seed: int | None
+    """The final fit's own, where a test file must judge the very model that is saved."""
 
 
 def refit_all(
@@ -52,8 +54,9 @@ def refit_all(
 ) -> tuple[HeldOut, list[Refit]]:
     splits = [split for splits in rounds for split in splits]
     panel = held_out.choose_panel(sample.strata, generator(seed, 2, 0))
+    scrambled = -(-_SCRAMBLED_ROWS // len(splits)) if importance else 0
     job = _Refitting(
-        sample, candidates, panel, -(-_SCRAMBLED_ROWS // len(splits)) if importance else 0
+        sample, candidates, panel, scrambled, seed if method == scheme.TEST_FILE else None
     )
     refits = seeded_map(_refit, job, splits, seed=seed, jobs=jobs, label=label)
     names = refits[0].risks
@@ -71,6 +74,7 @@ def refit_all(
 
 def _refit(job: _Refitting, split: Split, rng: np.random.Generator) -> Refit:
     sample, candidates, seed = job.sample, job.candidates, seed_from(rng)
+    seed = seed if job.seed is None else job.seed
     train = sample.take(split.train)
     chosen = candidates.choose(train, seed)
     fits = {
