@@ -15,7 +15,7 @@ from bedside.metrics.influence import Linearised, unknown
 from bedside.metrics.smoother import SmoothCurve
 from bedside.metrics.survival.risk_sets import EVENT, LifeTable, share
 from bedside.solvers.cox import CoxFit, cluster_sums, fit_cox, fit_fine_gray
-from bedside.solvers.risk_sets import SubdistributionRiskSets
+from bedside.solvers.risk_sets import FineGrayRiskSets
 from bedside.solvers.spline_terms import spline_terms
 
 _KNOTS = (0.1, 0.5, 0.9)
@@ -130,7 +130,7 @@ def _level(fit: CoxFit, horizon: float) -> tuple[float, Floats]:
     own = sets.observed * share(sets.over_events(jumps), sets.ending(sets.observed))[sets.step]
     dilution = sets.over_events(jumps / likelihood.totals)
     expected = likelihood.sizes * sets.while_at_risk(dilution)
-    if isinstance(sets, SubdistributionRiskSets):
+    if isinstance(sets, FineGrayRiskSets):
         # A censoring thins out the earlier competing events, and so raises the later hazard.
         pull = sets.competed(likelihood.sizes) * sets.from_here_on(dilution * sets.uncensored)
         pull /= sets.followed
