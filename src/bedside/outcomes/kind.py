@@ -110,6 +110,8 @@ class Kind:
     """For each option that has no meaning here, the message that says so."""
     bootstraps: ClassVar[bool] = True
     """Whether optimism can be corrected."""
+    repairs: ClassVar[bool] = False
+    """Whether `calibrate` can mend its predictions."""
     patient_replicates: ClassVar[int] = 2000
     """The resamples behind intervals by patient in `evaluate`; 0 where there is a formula."""
     words: ClassVar[Words] = Words()

@@ -55,6 +55,7 @@ def calibrate(
     percent: bool = False,
     thresholds: Numbers | None = None,
     patient: str | None = None,
+    prevalence: str | float | None = None,
     seed: int = 0,
     jobs: int = 1,
     **reading: Unpack[ReadOptions],

@@ -33,6 +33,9 @@ class CalibrateOptions(shared.OutcomeOptions):
     percent: shared.Percent = False
     thresholds: shared.Thresholds = None
     patient: shared.Patient = None
+    prevalence: str | float | None = Option(
+        "For a case-control sample, the share of its population that has the event.", "Prevalence"
+    ).default(None)
 
 
 COMMAND = Command(

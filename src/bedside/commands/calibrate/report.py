@@ -10,6 +10,7 @@ from bedside.commands.calibrate.study import AFTER, BEFORE, CalibrationStudy
 from bedside.commands.fit.report.lead import folds_phrase
 from bedside.errors import counted, listing
 from bedside.metrics.performance import Performance
+from bedside.report import weighting
 from bedside.report.document import Bullets, Document, Figure, Paragraph, Section
 from bedside.report.drawing import GUIDE, as_percent, label
 from bedside.report.format import interval, percent
@@ -31,8 +32,9 @@ def document(study: CalibrationStudy) -> Document:
         subtitle=(
             f"{study.inputs[0].name}: {counted(study.n, 'row')}{patients}, "
             f"{counted(study.events, 'event')} ({percent(study.events / study.n)}). The event is "
-            f"{listing([study.outcome.event])} in column {listing([study.outcome.column])}."
-        ),
+            f"{listing([study.outcome.event])} in column {listing([study.outcome.column])}. "
+            f"{weighting.phrase(study.weighting)}"
+        ).strip(),
         lead=list(_lead(study)),
         sections=[
             Section("Figures", [*pictures, figures.by_outcome(models)]),
@@ -96,6 +98,10 @@ def _map(study: CalibrationStudy) -> Figure:
 
 def _methods(study: CalibrationStudy) -> Section:
     grouped = "" if study.patients is None else ", with each patient's rows kept together"
+    measures = methods.MEASURES
+    if study.weighting:
+        intervals = methods.weighted_intervals(study.patients is not None)
+        measures = f"{weighting.method(study.weighting)} {methods.WEIGHTED_MEASURES} {intervals}"
     text = (
         f"We recalibrated the predictions for {study.n:,} observations "
         f"({study.events:,} events) by "
@@ -104,7 +110,7 @@ def _methods(study: CalibrationStudy) -> Section:
         "it. Measures were computed within each repeat and averaged. The AUC after "
         "recalibration is "
         "the original AUC (DeLong et al. 1988) plus the mean change within folds. "
-        f"{methods.MEASURES} The analysis used bedside {__version__}."
+        f"{measures} The analysis used bedside {__version__}."
     )
     references = sorted([*methods.MEASURE_REFERENCES, methods.DELONG])
     return Section("Methods", [Paragraph(text), Bullets(references, numbered=True)])

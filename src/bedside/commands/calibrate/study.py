@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -17,13 +18,15 @@ from bedside.metrics.assessment import Plan, assess
 from bedside.metrics.estimate import Estimate
 from bedside.metrics.performance import Comparison, Performance
 from bedside.modelfile import SavedModel
+from bedside.outcomes.reading import at_prevalence, read_outcome, weighting
 from bedside.parallel import generator, seeded_map
+from bedside.solvers.weights import as_evidence
 from bedside.splits import Split
 from bedside.studies import lists, risks
 from bedside.studies.cautions import cautions
-from bedside.studies.study import OutcomeRecord, Study
-from bedside.tables import Table, binary_outcome
-from bedside.targets import Events
+from bedside.studies.study import OutcomeRecord, Study, Weighting
+from bedside.tables import Table
+from bedside.targets import Target
 from bedside.unrecorded import Unrecorded
 from bedside.validation import held_out, scheme
 from bedside.validation.averaging import averaged, shifted
@@ -32,6 +35,9 @@ from bedside.validation.held_out import HeldOut
 from bedside.validation.held_out_measures import plan_for, with_area
 from bedside.validation.sample import Sample
 from bedside.validation.scheme import Scheme
+
+if TYPE_CHECKING:
+    from bedside.calibrators.base import Calibrator
 
 BEFORE, AFTER = "before", "after"
 _CURVE_POINTS = 201
@@ -46,6 +52,7 @@ class CalibrationStudy(Study):
     events: int
     rows_left_out: int
     patients: int | None
+    weighting: Weighting | None
     validation: Scheme
     before: Performance
     after: Performance
@@ -64,22 +71,30 @@ class _CrossFitting:
     method: str
     kind: str
     scores: Floats
-    y: Integers
+    target: Target
+
+    def fit(self, rows: Integers | slice) -> "Calibrator":
+        own = self.target.take(rows)
+        counts = None if own.weights is None else as_evidence(own.weights, own.y)
+        return calibrator(self.method, self.kind).fit(self.scores[rows], own.y, counts)
 
 
 def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStudy:
     outcome, patient, method = options.outcome, options.patient, options.method
-    positive = None if options.positive is None else str(options.positive)
     description = CALIBRATORS[method].description
     column = table.names[-1] if outcome is None else table.find(outcome, "--outcome")
-    observed = binary_outcome(table, column, positive)
+    kind, observed = read_outcome(table, column, options)
+    if not kind.repairs:
+        raise InputError(
+            f"calibrate repairs the risks of an event, but {listing([column])} is a "
+            f"{observed.record.kind} outcome. Fit a new model to these patients instead."
+        )
     patient = None if patient is None else table.find(patient, "--patient")
-    name = _score_column(table, options.predictions, column, patient)
+    name = _score_column(table, options.predictions, {column, *observed.other_columns}, patient)
     read = risks.read_scores(table, name, options.percent)
-    kept, warnings = risks.complete_rows(
-        table, ~np.isnan(observed.values), column, {name: read.values}
-    )
-    y, scores = observed.values[kept].astype(np.int64), read.values[kept]
+    kept, warnings = risks.complete_rows(table, observed.known, column, {name: read.values})
+    kept &= observed.usable
+    y, scores = observed.target.y[kept], read.values[kept]
     groups = None if patient is None else risks.read_patients(table, patient, kept)
     if y.min() == y.max() or splits.rarest_count(y, groups) < 2:
         raise InputError(
@@ -89,19 +104,21 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     plan = plan_for(
         groups, risks.read_thresholds(options.thresholds, True), options.seed, options.jobs
     )
-    sample = Sample(Features((name,), scores[:, None]), Events(y), groups)
+    target = at_prevalence(kind, observed.target.take(kept), options)
+    sample = Sample(Features((name,), scores[:, None]), target, groups)
     validation = scheme.cross_validation(sample)
-    job = _CrossFitting(method, "risk" if read.is_risk else "margin", scores, y)
+    job = _CrossFitting(method, "risk" if read.is_risk else "margin", scores, target)
     held = _cross_fitted(job, sample, validation, plan)
     before, after, change = _judged(held, plan, read.is_risk)
 
-    fitted = calibrator(method, job.kind).fit(scores, y)
+    fitted = job.fit(slice(None))
     about = {
         "command": "calibrate",
         "model": method,
         "description": description,
         "n": y.size,
         "class_counts": np.bincount(y).tolist(),
+        "weighted": target.weights is not None,
         "scores": job.kind,
         "percent": options.percent and read.is_risk,
     }
@@ -110,14 +127,20 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     repeat, row = np.nonzero(held.fold >= 0)
     return CalibrationStudy(
         inputs=(table.origin,),
-        warnings=(*warnings, *filter(None, [read.warning]), *_warnings(before, after, change)),
-        outcome=OutcomeRecord(column, "binary", observed.labels, observed.event),
+        warnings=(
+            *warnings,
+            *observed.warnings,
+            *filter(None, [read.warning]),
+            *_warnings(before, after, change),
+        ),
+        outcome=observed.record,
         predictions=name,
         method=method,
         n=y.size,
         events=int(y.sum()),
         rows_left_out=table.rows - y.size,
         patients=None if groups is None else np.unique(groups).size,
+        weighting=weighting(target.weights, options.weights, options.prevalence),
         validation=validation,
         before=before,
         after=after,
@@ -125,7 +148,7 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
         log_loss_change=change.log_loss_difference,
         description=description,
         curve=pl.DataFrame({"score": grid, "risk": fitted.predict(grid)}),
-        saved=SavedModel(as_model(fitted, name, scores), column, observed.labels, about),
+        saved=SavedModel(as_model(fitted, name, scores), column, observed.record.labels, about),
         out_of_fold=pl.DataFrame(
             {
                 "row": np.flatnonzero(kept)[row] + 1,
@@ -139,11 +162,15 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     )
 
 
-def _score_column(table: Table, predictions: str | None, outcome: str, patient: str | None) -> str:
+def _score_column(
+    table: Table, predictions: str | None, taken: set[str], patient: str | None
+) -> str:
     names = lists.listed_columns(table, predictions, "--predictions")
-    if outcome in (*names, patient):
-        raise InputError(f"{listing([outcome])} is the outcome, so it can have no other role.")
-    names = names or risks.find_models(table, {outcome, patient or outcome})[0]
+    if both := taken.intersection([*names, patient]):
+        raise InputError(
+            f"{listing(both)} is the outcome or its weight, so it can have no other role."
+        )
+    names = names or risks.find_models(table, {*taken, *filter(None, [patient])})[0]
     if len(names) > 1:
         raise InputError(
             f"One column is repaired at a time, and there are {counted(len(names), 'column')} of "
@@ -159,15 +186,14 @@ def _cross_fitted(job: _CrossFitting, sample: Sample, validation: Scheme, plan: 
     after = held_out.by_row(rounds, len(sample), parts)
     found = {AFTER: after, BEFORE: np.broadcast_to(job.scores, after.shape)}
     # A rising map ranks alike whatever rows it was fitted to, so one refit stands for them all.
-    panel = held_out.choose_panel(job.y, generator(plan.seed, 2, 0))
+    panel = held_out.choose_panel(sample.strata, generator(plan.seed, 2, 0))
     panel_risks = dict.fromkeys(found, job.scores[None, None, panel])
     fold = held_out.fold_numbers(rounds, len(sample))
     return HeldOut(validation.method, sample.target, sample.groups, fold, found, panel, panel_risks)
 
 
 def _repaired(job: _CrossFitting, split: Split, _: np.random.Generator) -> Floats:
-    fitted = calibrator(job.method, job.kind).fit(job.scores[split.train], job.y[split.train])
-    return fitted.predict(job.scores[split.test])
+    return job.fit(split.train).predict(job.scores[split.test])
 
 
 def _judged(
@@ -179,7 +205,13 @@ def _judged(
     """
     plan = replace(plan, scores_only=() if is_risk else (BEFORE,))
     repeats = [
-        assess(held.y == 1, {n: risks[r] for n, risks in held.risks.items()}, plan, held.groups)
+        assess(
+            held.y == 1,
+            {n: risks[r] for n, risks in held.risks.items()},
+            plan,
+            held.groups,
+            held.weights,
+        )
         for r in range(len(held.fold))
     ]
     before = repeats[0].models[BEFORE]

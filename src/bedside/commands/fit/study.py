@@ -184,6 +184,7 @@ def _about(
         "n": len(sample),
         "class_counts": list(design.kind.counts(design.outcome, sample.target)[1].values()),
         "unlabelled": run.validated.unlabelled is not None,
+        "weighted": sample.target.weights is not None,
         "validation": validation.method,
         "auc": auc if np.isfinite(list(auc.values())).all() else None,
         "columns_with_gaps": list(missing),

@@ -47,7 +47,9 @@ def _lead(study: PredictionStudy) -> Iterator[str]:
         each = (f"{percent(mean)} for {listing([name])}" for name, mean in means.items())
         yield f"The means are {in_words(each)}."
     elif means:
-        known = None if about.get("unlabelled") else about.get("class_counts")
+        known = (
+            None if about.get("unlabelled") or about.get("weighted") else about.get("class_counts")
+        )
         rate = (
             f", where {percent(known[1] / sum(known))} of the training rows had the event"
             if known

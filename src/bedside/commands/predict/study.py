@@ -22,7 +22,17 @@ from bedside.unrecorded import Unrecorded
 
 REASONS = 3
 RISK_EDGES = np.linspace(0, 1, 1001)
-_ABOUT = ("command", "model", "description", "n", "class_counts", "unlabelled", "validation", "auc")
+_ABOUT = (
+    "command",
+    "model",
+    "description",
+    "n",
+    "class_counts",
+    "unlabelled",
+    "weighted",
+    "validation",
+    "auc",
+)
 _MOST_FLAGS_SPELLED = 8
 _PHRASES = {
     "unseen": "is a new category",

@@ -39,6 +39,7 @@ _FEW_TEST_EVENTS = 20
 
 class Binary(ClassKind):
     plain = "logistic"
+    repairs = True
 
     resample_measures = staticmethod(optimism.measures)
     corrected = staticmethod(optimism.corrected)
