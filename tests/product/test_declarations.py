@@ -84,7 +84,16 @@ def test_a_wrong_call_names_the_function():
 
 def test_options_are_recorded_in_order_without_how_the_work_was_spread():
     result = bedside.profile(pl.DataFrame({"age": [61, 70]}), missing=["UNK"], jobs=2)
-    assert list(result.options) == ["outcome", "by", "exclude", "categorical", "seed", "missing"]
+    follow_up = ["positive", "time", "horizon", "censored", "date_order"]
+    assert list(result.options) == [
+        "outcome",
+        *follow_up,
+        "by",
+        "exclude",
+        "categorical",
+        "seed",
+        "missing",
+    ]
 
 
 @pytest.mark.parametrize("name", table.NAMES)

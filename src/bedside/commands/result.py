@@ -16,7 +16,7 @@ from bedside.errors import InputError, choose
 from bedside.files import Writer, text_writer, write_files
 from bedside.report import drawing, record, terminal
 from bedside.report.document import Document, Figure
-from bedside.studies.study import Study
+from bedside.studies.study import GraveWarning, Study
 from bedside.tables import write_csv
 from bedside.version import __version__
 
@@ -38,6 +38,13 @@ class Result(Study):
 
     def _document(self) -> Document:
         raise NotImplementedError
+
+    def _opening(self) -> tuple[Document, list[str]]:
+        """The document with the grave warnings at its head, and the other warnings."""
+        document = self._document()
+        grave = [f"Warning: {text}" for text in self.warnings if isinstance(text, GraveWarning)]
+        others = [text for text in self.warnings if not isinstance(text, GraveWarning)]
+        return dataclasses.replace(document, lead=[*grave, *document.lead]), others
 
     def _tables(self) -> dict[str, pl.DataFrame]:
         """What is saved as CSV, by the stem of the file's name."""
@@ -72,7 +79,7 @@ class Result(Study):
         """The report, as one page."""
         from bedside.report.page import page
 
-        return page(self._document(), self.warnings, self.inputs, self.options)
+        return page(*self._opening(), self.inputs, self.options)
 
     def save(
         self, out: str | os.PathLike[str], *, figures: str | None = None, overwrite: bool = False
@@ -104,7 +111,7 @@ class Result(Study):
         return folder / "report.html"
 
     def __repr__(self) -> str:
-        return terminal.summary(self._document(), self.warnings)
+        return terminal.summary(*self._opening())
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's style and the notebook's apart.

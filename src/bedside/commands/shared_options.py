@@ -70,6 +70,18 @@ Categorical = Annotated[
         hint="",
     ),
 ]
+DateOrder = Annotated[
+    str | None,
+    Option(
+        "How to read 01/02/03, where the file leaves it open: dmy, mdy or ymd.",
+        "Order in dates",
+        hint="",
+        choices={"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
+        open=True,
+        unset="Find it",
+        group=READING,
+    ),
+]
 Scheduler = Annotated[
     str | None,
     Option(
@@ -89,10 +101,34 @@ class RunOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutcomeOptions(RunOptions):
-    """How an outcome is read, beside the name of its column."""
+class FollowUpOptions(RunOptions):
+    """Which value of an outcome is the event, and how long each patient was followed for it."""
 
     positive: Positive = None
+    time: Names | None = Option(
+        "For a time to an event: the column of follow-up, or those of its first and last dates.",
+        "Follow-up time",
+        "columns",
+        hint="Only if patients were followed for different lengths of time.",
+    ).default(None)
+    horizon: str | float | None = Option(
+        "With --time, the time by which the risks predict the event: in the same unit, or like 5y.",
+        "Horizon",
+        hint="In the unit of follow-up, or like 5y.",
+    ).default(None)
+    censored: str | float | None = Option(
+        "With --time, the value that marks censoring; by default 0. Any value but it and the event "
+        "is a competing event.",
+        "Value that marks censoring",
+        hint="By default 0.",
+    ).default(None)
+    date_order: DateOrder = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutcomeOptions(FollowUpOptions):
+    """How an outcome is read, beside the name of its column."""
+
     kind: Annotated[
         str | None,
         Option(
@@ -139,15 +175,7 @@ class TimedOptions(RunOptions):
         unset="Find it",
         group=READING,
     ).default(None)
-    date_order: str | None = Option(
-        "How to read 01/02/03, where the file leaves it open: dmy, mdy or ymd.",
-        "Order in dates",
-        hint="",
-        choices={"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
-        open=True,
-        unset="Find it",
-        group=READING,
-    ).default(None)
+    date_order: DateOrder = None
 
 
 @dataclass(frozen=True, kw_only=True)

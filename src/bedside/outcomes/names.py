@@ -12,8 +12,13 @@ if TYPE_CHECKING:
 KINDS = {
     "binary": Method("outcomes.binary.kind.Binary", "an event that happens or does not"),
     "multiclass": Method("outcomes.multiclass.kind.Multiclass", "one of several classes"),
+    "time-to-event": Method(
+        "outcomes.time_to_event.kind.TimeToEvent", "an event within follow-up that may be cut short"
+    ),
 }
-IMPLIED_KINDS = {"unlabelled": "binary"}
+IMPLIED_KINDS = {"unlabelled": "binary"} | dict.fromkeys(
+    ("time", "horizon", "censored"), "time-to-event"
+)
 """Options that only one kind has."""
 _UNLABELLED = Method("outcomes.binary.unlabelled.Unlabelled", "confirmed positives, and the rest")
 

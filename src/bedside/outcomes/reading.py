@@ -9,9 +9,10 @@ from bedside.errors import InputError, counted, listing
 from bedside.outcomes.kind import Kind, Options, Outcome
 from bedside.outcomes.names import IMPLIED_KINDS, KINDS, kind_named
 from bedside.studies import lists
+from bedside.studies.follow_up import overlooked_follow_up
 from bedside.studies.study import Weighting
 from bedside.tables import Table
-from bedside.targets import Target
+from bedside.targets import Classes, Target
 
 
 def read_outcome(table: Table, column: str, options: Options) -> tuple[Kind, Outcome]:
@@ -29,6 +30,10 @@ def read_outcome(table: Table, column: str, options: Options) -> tuple[Kind, Out
     for option, message in kind.refusals.items():
         if _is_given(options, option):
             raise InputError(message)
+    if isinstance(outcome.target, Classes) and not unlabelled:
+        classes = np.where(outcome.known, outcome.target.y, np.nan)
+        overlooked = overlooked_follow_up(table, [column], classes)
+        outcome = replace(outcome, warnings=(*outcome.warnings, *overlooked))
     return kind, with_weights(table, outcome, options)
 
 

@@ -6,6 +6,10 @@ from bedside.tables import Origin
 from bedside.unrecorded import Extensible, Unrecorded
 
 
+class GraveWarning(str):
+    """One that could reverse the verdict, and so is shown above it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Study(Extensible):
     """Each field becomes a key of results.json, at any depth, unless it is `Unrecorded`."""

@@ -68,8 +68,8 @@ def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> P
     result.save(folder, figures=figures)
     explore = command.form and command.form.decisions
     explored = resolve_name(explore)(result) if explore else None
-    report = result._document()
-    opening = report.title, report.subtitle, tuple(report.lead), tuple(result.warnings)
+    report, warnings = result._opening()
+    opening = report.title, report.subtitle, tuple(report.lead), tuple(warnings)
     return Product(_sizes(folder), *opening, explored)
 
 

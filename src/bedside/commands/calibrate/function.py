@@ -12,7 +12,7 @@ from bedside.commands.predict.model import RiskModel
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer
-from bedside.studies.lists import Numbers
+from bedside.studies.lists import Names, Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -48,6 +48,10 @@ def calibrate(
     *,
     outcome: str | None = None,
     positive: str | float | None = None,
+    time: Names | None = None,
+    horizon: str | float | None = None,
+    censored: str | float | None = None,
+    date_order: str | None = None,
     kind: str | None = None,
     weights: str | None = None,
     predictions: str | None = None,

@@ -30,3 +30,27 @@ def example(folder: Path) -> Evaluation:
     )
     path = written(folder / "simulated_risks.csv", frame)
     return evaluate(path, thresholds=0.1, by="sex")
+
+
+def example_of_follow_up(folder: Path) -> Evaluation:
+    """Five-year risks of relapse, from a right model and from one that ignores competing deaths."""
+    rng = np.random.default_rng(2)
+    rows, years = 2000, 5
+    age, marker = rng.standard_normal((2, rows))
+    relapse, death = 0.06 * np.exp(0.3 * age + 0.7 * marker), 0.07 * np.exp(0.9 * age)
+    ends = np.array([rng.uniform(1, 9, rows), *rng.exponential(1 / np.array([relapse, death]))])
+    either = relapse + death
+    frame = pl.DataFrame(
+        {
+            "id": np.arange(1, rows + 1),
+            "age": np.where(age < 0, "under 70", "70 or over"),
+            "full": (relapse / either * -np.expm1(-years * either)).round(5),
+            "ignores_death": (-np.expm1(-years * relapse)).round(5),
+            "fu_days": np.ceil(365.25 * ends.min(axis=0)).astype(int),
+            "status": np.array(["censored", "relapse", "death"])[ends.argmin(axis=0)],
+        }
+    )
+    path = written(folder / "simulated_follow_up.csv", frame)
+    return evaluate(
+        path, time="fu_days", horizon="5y", positive="relapse", thresholds=0.2, by="age"
+    )

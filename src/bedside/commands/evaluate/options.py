@@ -38,7 +38,12 @@ class EvaluateOptions(shared.OutcomeOptions):
 
 COMMAND = Command(
     EvaluateOptions,
-    tours={"evaluate": Tour("Can I trust these predicted risks?")},
+    tours={
+        "evaluate": Tour("Can I trust these predicted risks?"),
+        "follow-up": Tour(
+            "Are five-year risks right, when follow-up is cut short?", "example_of_follow_up"
+        ),
+    },
     form=Form(
         "Evaluate risks",
         "Can I trust these predicted risks? Which model is better?",

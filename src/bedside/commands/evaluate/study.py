@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from bedside.commands.evaluate.options import EvaluateOptions
-from bedside.errors import InputError, listing
+from bedside.errors import InputError
 from bedside.metrics.assessment import Plan
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.reading import read_outcome, weighting
 from bedside.studies import lists, risks
 from bedside.studies.subgroups import find_subgroups
-from bedside.tables import Table, looks_like_follow_up_time
+from bedside.tables import Table
 from bedside.validation.held_out import all_tested
 
 FEWEST_REPLICATES, MOST_REPLICATES = 20, 20_000
@@ -58,8 +58,7 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
 
     patient_count = None if patients is None else np.unique(patients).size
     warnings += [*outcome.warnings, *read.warnings]
-    used = [*own, *are_risks]
-    warnings += _design_warnings(table, used, read.aside, patient_count, plan.bootstrap)
+    warnings += _design_warnings(table, read.aside, patient_count, plan.bootstrap)
     origin, left_out = table.origin, table.rows - len(target)
     # The text of millions of cells takes as much memory as measuring does.
     del table
@@ -94,13 +93,8 @@ def _replicates(asked: int | None, usual: int) -> int:
 
 
 def _design_warnings(
-    table: Table, used: list[str], aside: Mapping[str, str], patients: int | None, replicates: int
+    table: Table, aside: Mapping[str, str], patients: int | None, replicates: int
 ) -> Iterator[str]:
-    if times := [n for n in table.names if n not in used and looks_like_follow_up_time(table, n)]:
-        yield (
-            f"{listing(times)} looks like a follow-up time. Every outcome is taken as known: "
-            "censoring is not handled, so patients lost before the horizon bias these measures."
-        )
     if patients is None:
         identifiers = [name for name, reason in aside.items() if reason == "identifier"]
         for name in identifiers:

@@ -75,7 +75,7 @@ def read_design(
     _refuse_too_few(sample, outcome.record, table)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
     candidates = _candidates(kind, options, sample)
-    warnings += column_warnings(table, kind, sample, aside, taken)
+    warnings += column_warnings(table, kind, sample, aside)
     by = lists.listed_columns(table, options.by, "--by")
     shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
     design = Design(

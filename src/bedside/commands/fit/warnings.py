@@ -1,6 +1,6 @@
 """What a reader must know before trusting a fitted model."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bedside.errors import counted, listing
@@ -15,7 +15,7 @@ _MOST_NAMES_READ = 2000
 
 
 def column_warnings(
-    table: Table, kind: Kind, sample: Sample, aside: Mapping[str, str], roles: Collection[str]
+    table: Table, kind: Kind, sample: Sample, aside: Mapping[str, str]
 ) -> Iterator[str]:
     features = sample.features
     if leaks := kind.leaks(sample):
@@ -24,15 +24,9 @@ def column_warnings(
             f"Possible leak: {checks.joined(leaks)} A column that is known only after the moment "
             f"of prediction makes every figure here too good. If so, pass --exclude {names}."
         )
-    if times := checks.follow_up_times(
-        table, [n for n in table.names[:_MOST_NAMES_READ] if n not in roles]
-    ):
-        used = any(time.columns[0] in features.names for time in times)
-        yield (
-            f"{checks.joined(times)} "
-            + ("If so, it gives the outcome away: pass it to --exclude. " if used else "")
-            + "Censoring is not handled: every outcome is taken as known."
-        )
+    names_read = features.names[:_MOST_NAMES_READ]
+    if times := checks.follow_up_times(table, names_read):
+        yield f"{checks.joined(times)} If so, it gives the outcome away: pass it to --exclude."
     if aside:
         yield (
             f"Left aside: {left_aside(aside)}. To use a column all the same, name it with "

@@ -7,7 +7,7 @@ from bedside.commands.declaration import Command, Form, Option, Tour
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProfileOptions(shared.RunOptions):
+class ProfileOptions(shared.FollowUpOptions):
     """Look at a table before modelling it.
 
     Describes each column and its missing values, looks for impossible values, duplicates and

@@ -6,13 +6,17 @@ import numpy as np
 
 from bedside import progress
 from bedside.commands.profile.column import ColumnProfile, profile_column
+from bedside.commands.profile.event_curves import EventCurves, event_curves
 from bedside.commands.profile.gaps import Gaps, gaps
 from bedside.commands.profile.options import ProfileOptions
 from bedside.errors import InputError, counted, listing
+from bedside.outcomes.kind import Outcome
+from bedside.outcomes.time_to_event import reading
 from bedside.studies import checks
 from bedside.studies.checks import Concern
 from bedside.studies.columns import MEASURED, ColumnType, column_types
 from bedside.studies.features import read_features
+from bedside.studies.follow_up import restated_outcomes
 from bedside.studies.lists import listed_columns
 from bedside.studies.study import Study
 from bedside.studies.table_one import TableOne, table_one
@@ -30,6 +34,7 @@ class ProfileStudy(Study):
     missingness: Gaps
     concerns: tuple[Concern, ...]
     outcome_column: str | None
+    time_to_event: EventCurves | None = None
     table1: Unrecorded[TableOne]
 
 
@@ -38,6 +43,7 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
     by = outcome if options.by is None else table.find(options.by, "--by")
     classes = None if outcome is None else _groups(table, outcome, "--outcome")
     groups = classes if by is None or by == outcome else _groups(table, by, "--by")
+    followed = _follow_up(table, outcome, options)
     excluded = set(listed_columns(table, options.exclude, "--exclude"))
     if not (names := [name for name in table.names if name not in excluded]):
         raise InputError("--exclude leaves no column to look at.")
@@ -51,22 +57,37 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
     for name in progress.steps(names, "Describing columns", len(names)):
         columns[name], found = profile_column(table, name, types[name])
         concerns += found
-    concerns += _between_columns(table, types, columns, outcome, classes)
+    concerns += _between_columns(table, types, columns, outcome, classes, followed)
     warnings = []
     if groups is not None and (ungrouped := int((groups.codes < 0).sum())):
         warnings.append(
             f"Table 1 leaves out {counted(ungrouped, 'row')} in which {listing([by])} is missing."
         )
+    curves = None
+    if followed is not None:
+        compared = (None, None) if by == outcome else (by, groups)
+        curves = event_curves(followed, *compared, options.horizon is not None)
+        if unknown := table.rows - int(followed.known.sum()):
+            warnings.append(f"The curves leave out {counted(unknown, 'row')} without follow-up.")
     return ProfileStudy(
         n=table.rows,
         columns=columns,
         missingness=gaps(table, columns),
         concerns=tuple(concerns),
         outcome_column=outcome,
+        time_to_event=curves,
         table1=table_one(table, types, by, groups),
         warnings=(*warnings, *_gravest(concerns)),
         inputs=(table.origin,),
     )
+
+
+def _follow_up(table: Table, outcome: str | None, options: ProfileOptions) -> Outcome | None:
+    if (options.time, options.horizon, options.censored, options.positive) == (None,) * 4:
+        return None
+    if outcome is None:
+        raise InputError("--time needs --outcome: the column that says how follow-up ended.")
+    return reading.read(table, outcome, options, needs_horizon=False)
 
 
 def _groups(table: Table, name: str, option: str) -> Categories:
@@ -85,8 +106,10 @@ def _between_columns(
     columns: dict[str, ColumnProfile],
     outcome: str | None,
     classes: Categories | None,
+    followed: Outcome | None,
 ) -> list[Concern]:
-    names = [name for name in types if types[name] in MEASURED and name != outcome]
+    own = (outcome, *(followed.other_columns if followed else ()))
+    names = [name for name in types if types[name] in MEASURED and name not in own]
     if not names:
         return []
     features = read_features(table, names, {name for name in names if types[name] == "category"})
@@ -97,7 +120,10 @@ def _between_columns(
     spread = np.nan_to_num([columns[name].sd or 0 for name in names])
     widest = np.sort(np.argsort(-spread, kind="stable")[:MOST_CORRELATED])
     concerns += checks.collinear_pairs(features.only(widest.tolist()))
-    if classes is not None:
+    if followed is not None:
+        time, status = followed.target.y[followed.known].T
+        concerns += restated_outcomes(features.take(followed.known), time, status.astype(np.int64))
+    elif classes is not None:
         known = classes.codes >= 0
         concerns += checks.likely_leaks(
             features if known.all() else features.take(known), classes.codes[known]

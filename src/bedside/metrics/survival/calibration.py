@@ -10,19 +10,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Floats, Integers
+from bedside.metrics.distances import GAPS, gap_interval
 from bedside.metrics.estimate import UNKNOWN, Z95, Estimate
 from bedside.metrics.influence import Linearised, unknown
 from bedside.metrics.smoother import SmoothCurve
 from bedside.metrics.survival.risk_sets import EVENT, LifeTable, share
+from bedside.parallel import generator
 from bedside.solvers.cox import CoxFit, cluster_sums, fit_cox, fit_fine_gray
 from bedside.solvers.risk_sets import FineGrayRiskSets
 from bedside.solvers.spline_terms import spline_terms
 
 _KNOTS = (0.1, 0.5, 0.9)
-_POINTS = 200
-_DIRECTIONS = 1000
-# The 95th percentile of chi-squared, by degrees of freedom.
-_CHI_SQUARED_95 = {1: 3.841458821, 2: 5.991464547, 3: 7.814727903}
+_POINTS = 100
+_DRAWS = 1000
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,18 @@ def calibration_curve(
     gaps = np.abs(_risks(terms(x) @ parameters) - risks)
     middle = quantiles(gaps, np.array([0.5, 0.9]), sets.sampling_weights)
     values = np.array([np.average(gaps, weights=sets.sampling_weights), *middle, gaps.max()])
-    low, high = _gap_limits(typical, terms(typical), parameters, covariance)
-    diagonal = np.r_[fit.centre[0], 1, 0][: parameters.size] - parameters
-    if diagonal @ np.linalg.pinv(covariance) @ diagonal <= _CHI_SQUARED_95[parameters.size]:
-        low = np.zeros(4)
-    limits = np.minimum(low, values), np.maximum(high, values)
-    return CalibrationCurve(curve, *map(Estimate, values, *limits))
+    curves = _risks((parameters + _errors(covariance)) @ terms(typical).T)
+    fitted = _risks(terms(typical) @ parameters)
+    departure, noise = fitted - _risks(typical), curves - fitted
+    found = (gap_interval(*each, departure, noise) for each in zip(GAPS, values, strict=True))
+    return CalibrationCurve(curve, *found)
+
+
+def _errors(covariance: Floats) -> Floats:
+    """Normal draws, the same on every run."""
+    sizes, axes = np.linalg.eigh(covariance)
+    root = axes * np.sqrt(np.maximum(sizes, 0)) @ axes.T
+    return generator(0).standard_normal((_DRAWS, sizes.size)) @ root
 
 
 def quantiles(values: Floats, shares: Floats, weights: Floats | None) -> Floats:
@@ -139,23 +145,3 @@ def _level(fit: CoxFit, horizon: float) -> tuple[float, Floats]:
     of_level = (own - expected - of_terms @ (jumps @ likelihood.means(fit.centred))) / jumps.sum()
     level = math.log(fit.cumulative_hazard(np.array([horizon]))[0])
     return level, np.column_stack([of_level, of_terms])
-
-
-def _gap_limits(
-    x: Floats, terms: Floats, parameters: Floats, covariance: Floats
-) -> tuple[Floats, Floats]:
-    """The least and greatest ICI, E50, E90 and Emax of the curves 1.96 standard errors away.
-
-    Where the gaps are large this is the delta method. Where they are small it bends with them,
-    whereas resampling could only put them above the truth. `x` holds evenly spaced quantiles.
-    """
-    sizes, axes = np.linalg.eigh(covariance)
-    # A Fibonacci lattice spreads directions evenly over the sphere.
-    steps = np.arange(_DIRECTIONS) + 0.5
-    polar, turn = np.arccos(1 - 2 * steps / _DIRECTIONS), np.pi * (1 + math.sqrt(5)) * steps
-    sphere = np.array([np.sin(polar) * np.cos(turn), np.sin(polar) * np.sin(turn), np.cos(polar)])
-    root = axes * np.sqrt(np.maximum(sizes, 0)) @ axes.T
-    curves = terms @ (parameters[:, None] + Z95 * root @ sphere[: parameters.size])
-    gaps = np.abs(_risks(curves) - _risks(x)[:, None])
-    summaries = np.vstack([gaps.mean(axis=0), np.quantile(gaps, [0.5, 0.9, 1], axis=0)])
-    return summaries.min(axis=1), summaries.max(axis=1)

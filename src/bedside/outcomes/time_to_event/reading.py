@@ -121,7 +121,7 @@ def _read(table: Table, column: str, columns: Sequence[str], options: Options) -
         censored=status.censored,
         competing=status.competing,
     )
-    return Outcome(record, EventTimes(y, horizon=math.nan), known)
+    return Outcome(record, EventTimes(y, horizon=math.nan), known, tuple(columns))
 
 
 def _refuse_lopsided_gaps(table: Table, column: str, time: Floats, status: Integers) -> None:

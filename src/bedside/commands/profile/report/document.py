@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from bedside.commands.profile.column import ColumnProfile
-from bedside.commands.profile.report import figures
+from bedside.commands.profile.report import event_curves, figures
 from bedside.commands.profile.study import MOST_CORRELATED, ProfileStudy
 from bedside.errors import counted, in_words, listing, shorten
 from bedside.report import table_one
@@ -47,6 +47,7 @@ def document(study: ProfileStudy) -> Document:
         [
             Section("What to check", _concerns(study)),
             Section("Table 1", _table_one(study)),
+            *([event_curves.section(study.time_to_event)] if study.time_to_event else []),
             Section("Columns", [_columns(study, shown), *figures.distributions(study, shown)]),
             Section("Missing values", _missing(study)),
             Section("Methods", _methods(study)),
@@ -67,7 +68,8 @@ def tables(study: ProfileStudy) -> dict[str, pl.DataFrame]:
         schema={"column": pl.String(), **schema},
         orient="row",
     )
-    return {"table1": table_one.frame(study.table1), "columns": columns}
+    found = {"table1": table_one.frame(study.table1), "columns": columns}
+    return found | (event_curves.tables(study.time_to_event) if study.time_to_event else {})
 
 
 def _shown(study: ProfileStudy) -> list[str]:
@@ -114,6 +116,8 @@ def _lead(study: ProfileStudy) -> list[str]:
             f"The groups of {listing([study.table1.by])} differ most in {named} standard deviations"
             + (f", then in {listing(row.name for row in top[1:])}." if top[1:] else ".")
         )
+    if study.time_to_event:
+        lead += event_curves.lead(study.time_to_event)
     if study.outcome_column is None:
         lead.append("Name the outcome with --outcome to have leaks looked for.")
     return lead
@@ -251,4 +255,5 @@ def _methods(study: ProfileStudy) -> list[Block]:
         "using SAS. SAS Global Forum 2012, paper 335.",
         "Tukey JW. Exploratory Data Analysis. Addison-Wesley, 1977.",
     ]
-    return [Paragraph(f"{text}."), Bullets(references, numbered=True)]
+    curves = f" {event_curves.method(study.time_to_event)}" if study.time_to_event else ""
+    return [Paragraph(f"{text}.{curves}"), Bullets(references, numbered=True)]

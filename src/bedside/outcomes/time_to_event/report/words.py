@@ -145,8 +145,8 @@ def interval_methods(bootstrap: int, by_patient: bool, has_risks: bool) -> Itera
         yield f"The 95% intervals are {formulas}"
     if has_risks:
         yield (
-            "Those of ICI, E50, E90 and Emax span the calibration curves within 1.96 standard "
-            "errors of the fitted one, and reach 0 unless a Wald test rejects the diagonal."
+            "Those of ICI, E50, E90 and Emax invert a test, whose noise was drawn from the "
+            "covariance of the fitted curve."
         )
 
 

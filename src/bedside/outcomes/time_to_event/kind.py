@@ -1,0 +1,65 @@
+"""The time to an event, with censoring and perhaps competing events."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from bedside.metrics.assessment import Plan
+from bedside.outcomes.findings import Evaluated, EvaluationStudy
+from bedside.outcomes.kind import Account, Kind, Options, Outcome, Words
+from bedside.outcomes.time_to_event import evaluation, reading
+from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
+from bedside.studies.checks import Concern
+from bedside.studies.follow_up import restated_outcomes
+from bedside.studies.study import OutcomeRecord
+from bedside.studies.subgroups import Members
+from bedside.tables import Table
+from bedside.targets import Target
+from bedside.validation.held_out import HeldOut
+from bedside.validation.sample import Sample
+
+
+class TimeToEvent(Kind):
+    patient_replicates = 0
+    words = Words(
+        loss="Brier score", criterion="Brier score", scale="log hazard ratio", ratio="hazard ratio"
+    )
+    refusals: ClassVar[Mapping[str, str]] = {
+        "prevalence": "--prevalence does not apply with --time. For a case-cohort or another "
+        "weighted sample, pass --weights."
+    }
+
+    def read(self, table: Table, column: str, options: Options) -> Outcome:
+        return reading.read(table, column, options)
+
+    def read_alike(self, table: Table, record: OutcomeRecord, options: Options) -> Outcome:
+        assert isinstance(record, FollowUpRecord)
+        return reading.read_alike(table, record, options)
+
+    def counts(self, record: OutcomeRecord, target: Target) -> tuple[int | None, dict[str, int]]:
+        """The events are those by the horizon; the rows of each status, over all follow-up."""
+        assert isinstance(record, FollowUpRecord) and isinstance(target, EventTimes)
+        values = record.censored, [record.event or ""], record.competing
+        return int(target.strata.sum()), {
+            ", ".join(labels): int((target.status == status).sum())
+            for status, labels in enumerate(values)
+            if labels
+        }
+
+    def leaks(self, sample: Sample) -> list[Concern]:
+        target = sample.target
+        assert isinstance(target, EventTimes)
+        return restated_outcomes(sample.features, target.time, target.status)
+
+    def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
+        assert isinstance(record, FollowUpRecord) and isinstance(target, EventTimes)
+        among = f"the complete rows of {where.rpartition(', column')[0]}"
+        reading.check_horizon(target.life_table, target.horizon, record.unit, among)
+
+    def evaluate(
+        self, record: OutcomeRecord, held: HeldOut, subgroups: Sequence[Members], plan: Plan
+    ) -> Evaluated:
+        assert isinstance(record, FollowUpRecord)
+        return evaluation.evaluated(record, held, subgroups, plan)
+
+    def evaluation_account(self, study: EvaluationStudy) -> Account:
+        return evaluation.account(study)
