@@ -19,6 +19,7 @@ nav:
       - predict.md
       - curve.md
       - hard-data.md
+      - weights.md
       - cluster.md
       - models.md
       - model-file.md

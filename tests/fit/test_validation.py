@@ -29,12 +29,25 @@ def test_the_auc_is_within_folds_and_the_rest_within_repeats(patients):
     assert rows.height == rows.select("row", "repeat").n_unique() == 600
     folds = [part for _, part in rows.group_by("repeat", "fold")]
     areas = [roc_auc_score(fold["outcome"], fold["risk"]) for fold in folds]
-    weights = [fold["outcome"].var(0) * fold.height for fold in folds]
-    assert result.performance.auc.value == pytest.approx(np.average(areas, weights=weights))
+    assert result.performance.auc.value == pytest.approx(np.mean(areas), abs=1e-3)
+    assert np.mean(areas) != pytest.approx(roc_auc_score(rows["outcome"], rows["risk"]), abs=1e-3)
     brier = brier_score_loss(rows["outcome"], rows["risk"])
     assert result.performance.brier.value == pytest.approx(brier)
     assert result.performance.n == 300
     assert result.models["event_rate"].auc.value == 0.5
+
+
+def test_unequal_folds_count_by_the_inverse_of_their_variance(patients):
+    site = np.repeat(["small", "middle", "large"], [24, 76, 200])
+    frame = patients(gaps=False).with_columns(site=site)
+    result = bedside.fit(frame, outcome="died", model="logistic", site="site")
+    folds = result.tables["out_of_fold"].filter(model="logistic").partition_by("fold")
+    areas = [roc_auc_score(fold["outcome"], fold["risk"]) for fold in folds]
+    events, rows = np.array([(fold["outcome"].sum(), fold.height) for fold in folds]).T
+    expected = np.average(areas, weights=events * (rows - events) / rows)
+    assert result.performance.auc.value == pytest.approx(expected, abs=1e-12)
+    for other in (None, rows, events * (rows - events)):
+        assert expected != pytest.approx(np.average(areas, weights=other), abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +74,11 @@ def test_pure_noise_scores_as_chance(options):
 
 def test_the_interval_holds_a_half_when_the_outcome_is_shuffled():
     areas = [bedside.fit(noise(100, 5, s), seed=s, **QUICK).performance.auc for s in range(20)]
-    assert sum(not auc.excludes(0.5) for auc in areas) >= 17
+    assert sum(auc.low <= 0.5 <= auc.high for auc in areas) >= 18
+    # Neither so wide that it holds anything, nor as narrow as the test rows alone would make it.
+    standard_error = np.mean([auc.high - auc.low for auc in areas]) / (2 * 1.96)
+    of_test_rows = np.sqrt(1 / 12 * (1 / 50 + 1 / 50))
+    assert 1.2 * of_test_rows < standard_error < 1.5 * np.std([auc.value for auc in areas], ddof=1)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from benchmarks.serving import finished, risks_csv, serving
 
 pytestmark = pytest.mark.xdist_group("web")
 MODEL = Path(__file__).parents[1] / "modelfile/version_1/logistic.bedside"
+ROW = {"age": 71, "smoker": 1, "ward": "east"}
 LONG = {"data": {"outcome": "died", "repeats": "100"}, "files": {"file": risks_csv(3000, 0)}}
 
 
@@ -46,7 +48,7 @@ def test_predictions_are_the_models(client):
     [
         ("evaluate", {}, 422, "No file"),
         ("evaluate", {"files": {"file": b""}}, 422, "empty"),
-        ("evaluate", {"files": {"file": bytes(range(256))}}, 422, ""),
+        ("evaluate", {"files": {"file": bytes(range(256))}}, 422, "not a table"),
         ("evaluate", {"files": {"file": b"p,y\n.1,0\nSECRET,1\n.3,1"}}, 422, "SECRET"),
         ("evaluate", {"files": {"file": b"a"}, "data": {"out": "x"}}, 422, "no field"),
         ("evaluate", {"files": {"file": b"a"}, "data": {"seed": "x"}}, 422, "--seed"),
@@ -56,12 +58,13 @@ def test_predictions_are_the_models(client):
             "evaluate",
             {"content": b"x", "headers": {"content-type": "multipart/form-data"}},
             400,
-            "",
+            "boundary",
         ),
         ("predict", {"content": b"{"}, 422, "JSON"),
         ("predict", {"content": b"[" * 5000}, 422, "JSON"),
         ("predict", {"json": {"rows": [{"age": 1}]}}, 422, "smoker"),
-        ("predict", {"json": {"rows": [{"age": "SECRET", "smoker": 1, "ward": []}]}}, 422, ""),
+        ("predict", {"json": {"rows": [ROW | {"age": "SECRET"}]}}, 422, '"SECRET" is not a number'),
+        ("predict", {"json": {"rows": [ROW | {"ward": ["SECRET"]}]}}, 422, "one value"),
         ("jobs/fit", {"files": {"file": b"a"}}, 422, "--outcome"),
         ("jobs/predict", {"files": {"file": b"a"}, "data": {"model": str(MODEL)}}, 422, "a path"),
     ],
@@ -148,8 +151,17 @@ def test_a_job_past_a_limit_is_stopped_and_files_expire(tmp_path, limit, message
     assert own.files() == set()
 
 
-def test_a_full_queue_is_refused(tmp_path):
-    pool = Pool(Settings(jobs=1, queue=2), tmp_path, seconds=1, overtime="")
-    pool._admitted = 3
-    with pytest.raises(Refusal, match="queue of 2 is full"):
-        pool.refuse_if_full()
+def test_a_full_queue_is_refused_until_work_leaves_it(tmp_path):
+    async def crowd():
+        pool = Pool(Settings(jobs=1, queue=2), tmp_path, seconds=60, overtime="")
+        try:
+            first = await asyncio.gather(
+                *(pool.run(abs, -n) for n in range(4)), return_exceptions=True
+            )
+            return *first, await pool.run(abs, -9)
+        finally:
+            await pool.close()
+
+    *served, refused, later = asyncio.run(crowd())
+    assert served == [0, 1, 2] and later == 9
+    assert isinstance(refused, Refusal) and "queue of 2 is full" in str(refused)
