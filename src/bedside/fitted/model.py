@@ -1,5 +1,6 @@
 """A fitted model: from a table's columns to risks, intervals and explanations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,15 +89,17 @@ class Model:
         few = len(self.columns.all_names) <= MOST_EXPLAINED_COLUMNS
         return few or logistic_equation(self.formula) is not None
 
-    def contributions(self, features: Features) -> Floats:
+    def contributions(
+        self, features: Features, score: Callable[[Floats], Floats | None] = lambda _: None
+    ) -> Floats:
         """Each row's log-odds, less what they would be with one column at its typical value.
 
         There is a column for each of `columns.all_names`. With more than two classes the log-odds
-        are those of the row's likeliest class.
+        are those of the row's likeliest class. What `score` makes of predictions takes their place.
         """
         if not self.can_explain:
             raise InputError(
-                f"Only a linear model can be explained with more than {MOST_EXPLAINED_COLUMNS:,} "
+                f"Only a logistic equation can be explained with more than {MOST_EXPLAINED_COLUMNS:,} "
                 "columns. Leave out --explain, or fit the model with --select."
             )
         X = self.encoding.matrix(features)
@@ -108,6 +111,9 @@ class Model:
             sums = X @ weights
             return (sums.toarray() if sparse.issparse(sums) else sums) - typical @ weights
         risks = self.formula(X)
+        if (own := score(risks)) is not None:
+            others = [score(self.formula(_replaced(X, owners == c, typical))) for c in range(count)]
+            return (own - np.array(others)).T
         likeliest = (np.arange(len(risks)), risks.argmax(axis=1))
         without = [
             self.formula(_replaced(X, owners == column, typical))[likeliest]

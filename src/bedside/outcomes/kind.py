@@ -75,6 +75,12 @@ class Words:
     """What the terms of a regression add up to."""
     ratio: str | None = "odds ratio"
     """The exponential of a coefficient, if that means anything."""
+    is_risk: bool = True
+    """Whether predictions are shown as percentages, or else in the outcome's own unit."""
+    curve: str = "risk"
+    """`Kind.effect_curves`."""
+    has_order: bool = False
+    """Whether the labels are shown in their own order, and not the likeliest first."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,6 +206,14 @@ class Kind:
         """The lines that lead from the sum of a fit's terms to a prediction."""
         return ["risk = 1 / (1 + exp(-log-odds))"]
 
+    def effect_curves(self, labels: Sequence[str], predictions: Floats) -> dict[str, Floats]:
+        """What the figure of effects draws, by name, of mean predictions in columns."""
+        return dict(zip(labels, predictions.T, strict=False))
+
+    def validated_phrase(self, performance: Any) -> str | None:
+        """For the model file, where there is no AUC: what follows "Its validated"."""
+        return None
+
     def sample_size(self, sample: Sample, performance: Any, parameters: int) -> Any:
         """Riley's criteria, if there are any: with `parameters`, `needed` and a `sentence`."""
         return None
@@ -249,6 +263,10 @@ class Kind:
     ) -> dict[str, Floats]:
         """The columns that `predict` adds."""
         return {name: predictions}
+
+    def explained_score(self, predictions: Floats) -> Floats | None:
+        """Each row's number that its columns' contributions add to. None for log-odds of risk."""
+        return None
 
     def patient_fields(self, labels: Sequence[str], prediction: Any) -> dict[str, Any]:
         """One patient's prediction, as fields of the calculator's answer."""

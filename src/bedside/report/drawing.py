@@ -82,6 +82,12 @@ def as_percent(*axes: "Axis") -> None:
         axis.set_major_formatter(lambda value, _: f"{100 * value:zg}%".replace("-", "−"))
 
 
+def as_amounts(*axes: "Axis") -> None:
+    """Label an axis in full, with no offset or power of ten set apart."""
+    for axis in axes:
+        axis.set_major_formatter(lambda value, _: f"{value:z,.10g}".replace("-", "−"))
+
+
 def as_plain_numbers(*axes: "Axis") -> None:
     """Label a log axis with ordinary numbers; its own labels are formulas, which are off."""
     for axis in axes:

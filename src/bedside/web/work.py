@@ -16,6 +16,8 @@ from bedside.commands.query.advice import Influence, NextTest
 from bedside.commands.query.loading import LoadedNetwork, load_network
 from bedside.errors import counted
 from bedside.metrics.estimate import Estimate
+from bedside.outcomes.kind import Words
+from bedside.outcomes.names import kind_named
 from bedside.report.format import interval
 from bedside.studies.preview import Preview, preview
 from bedside.tables import read_table
@@ -40,6 +42,7 @@ class ModelForm:
     percent: bool
     """The one feature is a risk, typed from 0 to 100."""
     provenance: str
+    words: Words
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,8 @@ def _sizes(folder: Path) -> dict[str, int]:
 def model_form(path: Path) -> ModelForm:
     model = bedside.load(path)
     percent = bool(model.about.get("percent"))
-    return ModelForm(model.outcome, model.labels, model.features, percent, _provenance(model.about))
+    provenance, words = _provenance(model.about), kind_named(model._saved.kind).words
+    return ModelForm(model.outcome, model.labels, model.features, percent, provenance, words)
 
 
 def _provenance(about: Mapping[str, Any]) -> str:
@@ -90,6 +94,8 @@ def _provenance(about: Mapping[str, Any]) -> str:
         sentences.append(f"Learnt from {counted(about['n'], 'row')}, by {about['description']}.")
     if auc := about.get("auc"):
         sentences.append(f"Its validated AUC was {interval(Estimate(**auc), 2)}.")
+    elif validated := about.get("validated"):
+        sentences.append(f"Its validated {validated}.")
     return " ".join([*sentences, "It holds only for patients like those."])
 
 

@@ -179,6 +179,7 @@ def _about(
 ) -> dict[str, Any]:
     """What the model file says of its own making."""
     auc = vars(getattr(run.validated.performance, "auc", UNKNOWN))
+    validated = design.kind.validated_phrase(run.validated.performance)
     return {
         "command": "fit",
         "n": len(sample),
@@ -187,6 +188,7 @@ def _about(
         "weighted": sample.target.weights is not None,
         "validation": validation.method,
         "auc": auc if np.isfinite(list(auc.values())).all() else None,
+        **({"validated": validated} if validated else {}),
         "columns_with_gaps": list(missing),
         **({"value_labels": design.value_labels} if design.value_labels else {}),
     }

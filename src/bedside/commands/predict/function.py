@@ -31,7 +31,8 @@ class Prediction(Result, study.PredictionStudy):
     _document = report.document
 
     def _tables(self) -> dict[str, pl.DataFrame]:
-        return {} if self.table is None else {"risks": self.table}
+        name = "predictions" if self.amounts.size else "risks"
+        return {} if self.table is None else {name: self.table}
 
 
 def _predict(model: str | os.PathLike[str], data: Rows, options: PredictOptions) -> Prediction:
@@ -88,7 +89,7 @@ def apply(saved: SavedModel, data: Rows, options: PredictOptions) -> Prediction:
             )
             added = predicted.with_columns(*remarks)
             study.refuse_taken_names(chunk, added)
-            survey.add_risks(predicted)
+            survey.add_predictions(saved, predicted)
             own = chunk.text(chunk.names[0]).to_frame() if transpose else chunk.as_typed()
             yield own.hstack(added)
             progress.announce("Predicting", done := done + chunk.rows, survey.rows)

@@ -14,6 +14,7 @@ from bedside.commands.predict.study import check
 from bedside.commands.twin import twin
 from bedside.errors import counted, listing
 from bedside.modelfile import SavedModel
+from bedside.outcomes.names import kind_named
 from bedside.outcomes.saved import read_model
 from bedside.tables import read_table
 from bedside.tables.options import ReadOptions
@@ -80,10 +81,10 @@ class RiskModel:
         """As `bedside.predict`."""
 
     def contributions(self, data: Rows, /, **reading: Unpack[ReadOptions]) -> pl.DataFrame:
-        """For each row and feature, the log-odds that it adds beyond a typical value."""
+        """For each row and feature, the log-odds, or amount, that it adds beyond a typical value."""
         model = self._saved.model
         checked = check(self._saved, read_table(as_source(data), **reading))
-        shares = model.contributions(checked.features)
+        shares = model.contributions(checked.features, kind_named(self._saved.kind).explained_score)
         return pl.DataFrame(shares, list(model.columns.all_names), orient="row")
 
     def __repr__(self) -> str:

@@ -7,7 +7,7 @@ from typing import TypeGuard
 
 import numpy as np
 
-from bedside.commands.predict.study import Checked, doubt
+from bedside.commands.predict.study import Checked, doubt, reason_unit
 from bedside.errors import listing
 from bedside.fitted.features import Features
 from bedside.modelfile import SavedModel
@@ -22,8 +22,10 @@ _LARGEST_PLAIN = 1e15
 @dataclass(frozen=True)
 class Reason:
     feature: str
-    log_odds: float
+    log_odds: float | None = None
     """What this patient's value adds, beyond a typical one."""
+    change: float | None = None
+    """The same in the outcome's unit, for a prediction that is no risk."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +34,10 @@ class PatientRisk:
     """Of the event. None with several classes, or without the score that a repair needs."""
     risks: dict[str, float] | None = None
     """Of each of several classes."""
-    low: float | None
-    high: float | None
+    prediction: float | None = None
+    """Of an outcome that has a unit. `low` and `high` then hold 95% of such patients' outcomes."""
+    low: float | None = None
+    high: float | None = None
     reasons: tuple[Reason, ...]
     warnings: tuple[str, ...]
 
@@ -70,13 +74,14 @@ def _is_plain_number(value: object) -> TypeGuard[float]:
 def study_patients(saved: SavedModel, checked: Checked, explain: bool) -> list[PatientRisk]:
     model, features, kind = saved.model, checked.features, kind_named(saved.kind)
     bounds = model.intervals(features) if explain else None
-    shares = model.contributions(features) if explain and model.can_explain else None
+    shares, unit = None, reason_unit(kind)
+    if explain and model.can_explain:
+        shares = model.contributions(features, kind.explained_score)
     return [
         PatientRisk(
             **kind.patient_fields(saved.labels, risk),
-            low=None if bounds is None else _known(bounds[0][row]),
-            high=None if bounds is None else _known(bounds[1][row]),
-            reasons=() if shares is None else _reasons(model.columns.all_names, shares[row]),
+            **({"low": _known(bounds[0][row]), "high": _known(bounds[1][row])} if bounds else {}),
+            reasons=() if shares is None else _reasons(model.columns.all_names, shares[row], unit),
             warnings=tuple(_warnings(saved, checked, row)),
         )
         for row, risk in enumerate(model.risks(features).tolist())
@@ -87,20 +92,23 @@ def _known(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def _reasons(names: Sequence[str], shares: np.ndarray) -> tuple[Reason, ...]:
+def _reasons(names: Sequence[str], shares: np.ndarray, unit: str) -> tuple[Reason, ...]:
     shares = np.nan_to_num(shares)
     largest = np.argsort(-np.abs(shares), kind="stable")[:MOST_REASONS]
-    return tuple(Reason(names[at], float(shares[at])) for at in largest if abs(shares[at]) > 1e-12)
+    return tuple(
+        Reason(names[at], **{unit: float(shares[at])}) for at in largest if abs(shares[at]) > 1e-12
+    )
 
 
 def _warnings(saved: SavedModel, checked: Checked, row: int) -> Iterator[str]:
     columns, scale = saved.model.columns, 100 if saved.about.get("percent") else 1
+    noun = kind_named(saved.kind).words.prediction
     outside = checked.doubts["outside"][row].nonzero()[0]
     for at in outside[:_MOST_RANGES_SPELLED]:
         yield (
             f"{listing([columns.names[at]])} is outside the training range, "
-            f"{scale * columns.low[at]:g} to {scale * columns.high[at]:g}, so the risk is a guess. "
-            "Check the units."
+            f"{scale * columns.low[at]:g} to {scale * columns.high[at]:g}, so the {noun} is a "
+            "guess. Check the units."
         )
     for places, sentence in (
         (outside[_MOST_RANGES_SPELLED:], "Also outside the training range: {}."),
@@ -108,7 +116,7 @@ def _warnings(saved: SavedModel, checked: Checked, row: int) -> Iterator[str]:
             checked.doubts["unseen"][row].nonzero()[0],
             "The model never saw the category given for {}, and treated it as missing.",
         ),
-        (checked.missing[row].nonzero()[0], _gap_sentence(saved)),
+        (checked.missing[row].nonzero()[0], _gap_sentence(saved, noun)),
     ):
         if places.size:
             yield sentence.format(listing(columns.names[at] for at in places))
@@ -116,7 +124,7 @@ def _warnings(saved: SavedModel, checked: Checked, row: int) -> Iterator[str]:
         yield "The model had no known negatives, so its risks rest on an assumed prevalence."
 
 
-def _gap_sentence(saved: SavedModel) -> str:
+def _gap_sentence(saved: SavedModel, noun: str) -> str:
     if saved.about.get("command") == "calibrate":
         return "There is no risk without {}."
-    return "No value was given for {}. The risk may change much when that is known."
+    return f"No value was given for {{}}. The {noun} may change much when that is known."

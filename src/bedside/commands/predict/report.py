@@ -9,9 +9,10 @@ import numpy as np
 from bedside.commands.predict.study import RISK_EDGES, PredictionStudy
 from bedside.errors import counted, in_words, listing
 from bedside.metrics.estimate import Estimate
+from bedside.outcomes.names import kind_named
 from bedside.report.document import WIDE, Document, Figure, Grid, Paragraph, Section
-from bedside.report.drawing import as_percent, label, series_style
-from bedside.report.format import interval, percent
+from bedside.report.drawing import as_amounts, as_percent, label, series_style
+from bedside.report.format import interval, percent, significant
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _BARS = 25
 _MOST_COLUMNS_LISTED = 50
 _UNTESTED = (
-    "These rows have no outcomes, so nothing here shows that the risks are right for them. Once "
+    "These rows have no outcomes, so nothing here shows that the {}s are right for them. Once "
     "the outcomes are known, check with bedside evaluate."
 )
 
@@ -28,14 +29,18 @@ def document(study: PredictionStudy) -> Document:
     column, event = listing([study.outcome.column]), study.outcome.event
     of = f"each class of {column}" if event is None else f"{listing([event])} in {column}"
     has_risks = any(counts.any() for counts in study.histograms.values())
+    noun, title = kind_named(study.outcome.kind).words.prediction, "Predicted risks"
+    figures = [_histogram(study)] if has_risks else []
+    if study.amounts.size:
+        of, title, figures = column, "Predicted amounts", [_amounts(study)]
     return Document(
-        title="Predicted risks",
-        subtitle=f"{study.inputs[0].name}: {counted(study.n, 'row')}. The risk is of {of}.",
+        title=title,
+        subtitle=f"{study.inputs[0].name}: {counted(study.n, 'row')}. The {noun} is of {of}.",
         lead=list(_lead(study)),
         sections=[
-            Section("The risks", [_histogram(study)] if has_risks else []),
+            Section(f"The {noun}s", figures),
             Section("Flagged values", [_flags(study)] if study.flagged else []),
-            Section("The model", [Paragraph(" ".join([*_model(study), _UNTESTED]))]),
+            Section("The model", [Paragraph(" ".join([*_model(study), _UNTESTED.format(noun)]))]),
         ],
     )
 
@@ -43,7 +48,13 @@ def document(study: PredictionStudy) -> Document:
 def _lead(study: PredictionStudy) -> Iterator[str]:
     means = {name: mean for name, mean in study.mean_risk.items() if not math.isnan(mean)}
     about = study.about_model
-    if len(means) > 1:
+    if study.amounts.size:
+        mean, least, most = map(
+            significant, (study.amounts.mean(), *np.sort(study.amounts)[[0, -1]])
+        )
+        span = f", and they run from {least} to {most}" if least != most else ""
+        yield f"The mean prediction is {mean}{span}."
+    elif len(means) > 1:
         each = (f"{percent(mean)} for {listing([name])}" for name, mean in means.items())
         yield f"The means are {in_words(each)}."
     elif means:
@@ -84,6 +95,17 @@ def _histogram(study: PredictionStudy) -> Figure:
     return Figure("risks", "How many rows were given each risk.", draw, (WIDE[0], 2.8))
 
 
+def _amounts(study: PredictionStudy) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        axes.stairs(*np.histogram(study.amounts, _BARS), fill=True)
+        axes.set(xlabel=f"Predicted {label(study.outcome.column)}", ylabel="Rows")
+        axes.locator_params("y", integer=True)
+        as_amounts(axes.xaxis)
+
+    return Figure("predictions", "How many rows were given each prediction.", draw, (WIDE[0], 2.8))
+
+
 def _flags(study: PredictionStudy) -> Grid:
     kinds = (study.unseen_categories, study.outside_range, study.unexpected_gaps)
     counts = {name: [kind.get(name, 0) for kind in kinds] for each in kinds for name in each}
@@ -107,3 +129,5 @@ def _model(study: PredictionStudy) -> Iterator[str]:
         yield f"It was learnt from {counted(about['n'], 'row')}, by {about['description']}."
     if auc := about.get("auc"):
         yield f"Its validated AUC was {interval(Estimate(**auc))}."
+    elif validated := about.get("validated"):
+        yield f"Its validated {validated}."

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bedside.arrays import Flags, Integers
+from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, counted, in_words, listing, shorten
 from bedside.fitted.features import Features
 from bedside.modelfile import SavedModel
+from bedside.outcomes.kind import Kind
 from bedside.outcomes.names import kind_named
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
 from bedside.studies.study import OutcomeRecord, Study
 from bedside.tables import Origin, Table
-from bedside.unrecorded import Unrecorded
+from bedside.unrecorded import Extensible, Unrecorded
 
 REASONS = 3
 RISK_EDGES = np.linspace(0, 1, 1001)
@@ -32,6 +33,7 @@ _ABOUT = (
     "weighted",
     "validation",
     "auc",
+    "validated",
 )
 _MOST_FLAGS_SPELLED = 8
 _PHRASES = {
@@ -42,7 +44,9 @@ _PHRASES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredictionStudy(Study):
+class PredictionStudy(Extensible, Study):
+    """Of predictions that are no risks, the particular is `mean_prediction`."""
+
     outcome: OutcomeRecord
     n: int
     mean_risk: dict[str, float]
@@ -59,6 +63,8 @@ class PredictionStudy(Study):
     """The input's rows and the new columns, unless they were written to a file."""
     histograms: Unrecorded[dict[str, Integers]]
     """By new column of risks: the rows between each two of `RISK_EDGES`."""
+    amounts: Unrecorded[Floats]
+    """The predictions, where they are no risks."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,7 @@ class InputSurvey:
     first: dict[str, str] = field(default_factory=dict)
     histograms: dict[str, Integers] = field(default_factory=dict)
     risk_sums: dict[str, float] = field(default_factory=dict)
+    amounts: list[Floats] = field(default_factory=list)
 
     def add(self, table: Table, checked: Checked) -> None:
         names = checked.features.names
@@ -105,8 +112,11 @@ class InputSurvey:
                 value = "" if typed is None else f": {listing([typed])}"
                 self.first[kind] = f"The first is in {table.where(row, own)}{value}."
 
-    def add_risks(self, risks: pl.DataFrame) -> None:
-        for column in risks:
+    def add_predictions(self, saved: SavedModel, predicted: pl.DataFrame) -> None:
+        if not kind_named(saved.kind).words.is_risk:
+            self.amounts.append(predicted.to_series().drop_nulls().to_numpy())
+            return
+        for column in predicted:
             known = column.drop_nulls().to_numpy()
             counts = np.histogram(known, RISK_EDGES.size - 1, (0, 1))[0]
             self.histograms[column.name] = counts + self.histograms.get(column.name, 0)
@@ -114,7 +124,10 @@ class InputSurvey:
 
     def study(self, saved: SavedModel, table: pl.DataFrame | None) -> PredictionStudy:
         assert self.origin is not None
+        amounts = np.concatenate([np.empty(0), *self.amounts])
         return PredictionStudy(
+            particulars={"mean_prediction": float(amounts.mean())} if amounts.size else {},
+            amounts=amounts,
             inputs=(self.origin,),
             warnings=tuple(self._warnings(saved)),
             outcome=kind_named(saved.kind).saved_record(saved),
@@ -135,9 +148,10 @@ class InputSurvey:
 
     def _warnings(self, saved: SavedModel) -> Iterator[str]:
         repairs = saved.about.get("command") == "calibrate"
+        noun = kind_named(saved.kind).words.prediction
         texts = {
             "unseen": "Categories that the model never saw were treated as missing",
-            "outside": "Values lie outside the training range, where the risk is a guess",
+            "outside": f"Values lie outside the training range, where the {noun} is a guess",
             "unexpected": "Rows without a score have no risk"
             if repairs
             else "Values are missing from columns that were complete in training, and were "
@@ -195,23 +209,28 @@ def remark_columns(
 ) -> pl.DataFrame:
     model, features = saved.model, checked.features
     columns: dict[str, object] = {}
-    prefix = "" if name == "risk" else f"{name}_"
+    prefix, kind = "" if name == "risk" else f"{name}_", kind_named(saved.kind)
     if explain:
         if (bounds := model.intervals(features)) is not None:
             columns |= {f"{name}_low": bounds[0], f"{name}_high": bounds[1]}
         if (neighbours := model.neighbours(features)) is not None:
             columns[f"{prefix}neighbours"] = neighbours
-        shares = np.nan_to_num(model.contributions(features))
+        shares = np.nan_to_num(model.contributions(features, kind.explained_score))
         names = pl.Series(model.columns.all_names)
         order = np.argsort(-np.abs(shares), axis=1, kind="stable")[:, :REASONS]
         for rank, places in enumerate(order.T, 1):
             share = shares[np.arange(places.size), places]
             nothing = np.flatnonzero(np.abs(share) < 1e-12)
-            columns[f"{prefix}reason_{rank}"] = names.gather(places).scatter(nothing, None)
-            columns[f"{prefix}reason_{rank}_log_odds"] = pl.Series(share).scatter(nothing, None)
+            reason = f"{prefix}reason_{rank}"
+            columns[reason] = names.gather(places).scatter(nothing, None)
+            columns[f"{reason}_{reason_unit(kind)}"] = pl.Series(share).scatter(nothing, None)
     if flags:
         columns[f"{prefix}flags"] = _flags(checked)
     return pl.DataFrame(columns).fill_nan(None)
+
+
+def reason_unit(kind: Kind) -> str:
+    return "log_odds" if kind.words.is_risk else "change"
 
 
 def refuse_taken_names(table: Table, added: pl.DataFrame) -> None:

@@ -97,6 +97,13 @@ class MeasuredKind(Kind):
         main = self.measures.main
         return held_out.linearised(self.measures, held, name, [main])[main].value
 
+    def validated_phrase(self, performance: Any) -> str | None:
+        main = self.measures.main
+        found, measure = getattr(performance, main), self.measures.named[main]
+        if main == "auc" or math.isnan(found.value):
+            return None
+        return f"{measure.title} was {report.shown(measure, found)}"
+
     def resample_measures(
         self, target: Target, predictions: Floats, rows: Integers
     ) -> Mapping[str, tuple[float, float]]:
@@ -159,7 +166,7 @@ class MeasuredKind(Kind):
 
     def evaluation_account(self, study: EvaluationStudy) -> Account:
         own = self.own_account(study, report.best(self.measures, study.models))
-        return report.of_evaluation(self.measures, study, own)
+        return report.of_evaluation(self.measures.known_of(study.models), study, own)
 
     def fit_account(self, study: ValidatedStudy) -> Account:
         models = {name: model for name, model in study.models.items() if name != self.null}

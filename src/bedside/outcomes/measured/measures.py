@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bedside.arrays import Floats
 from bedside.metrics.influence import Linearised
@@ -43,6 +43,17 @@ class Measures:
     @property
     def main(self) -> str:
         return next(iter(self.named))
+
+    def known_of(self, models: Mapping[str, object]) -> "Measures":
+        """Without those that no model has, and on which no comparison rests."""
+        named = {
+            key: measure
+            for key, measure in self.named.items()
+            if measure.compared
+            or key == self.main
+            or not all(math.isnan(getattr(model, key).value) for model in models.values())
+        }
+        return replace(self, named=named)
 
     def where(self, wanted: Callable[[Measure], object]) -> list[str]:
         return [name for name, measure in self.named.items() if wanted(measure)]

@@ -52,7 +52,7 @@ def _row(term: Term) -> list[str]:
     value, ratios = term.coefficient.value, term.particulars.values()
     if not value:
         return [term.term, *(ABSENT for _ in ratios), "0", ABSENT]
-    coefficient = _amount(value) if ratios else interval(term.coefficient, style=_amount)
+    coefficient = _amount(value) if ratios else _in_own_unit(term.coefficient)
     return [term.term, *map(_ratio, ratios), coefficient, p_value(term.p)]
 
 
@@ -76,6 +76,13 @@ def _lines(equation: ModelEquation, study: FitStudy) -> list[str]:
 
 def _amount(value: float, _: int = 0) -> str:
     return significant(value) if abs(value) < 1e4 or math.isinf(value) else f"{value:.1e}"
+
+
+def _in_own_unit(coefficient: Estimate) -> str:
+    width = coefficient.high - coefficient.low
+    return interval(
+        coefficient, places(width if width > 0 else coefficient.value / 10, 2, fewest=0)
+    )
 
 
 def _ratio(ratio: Estimate) -> str:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bedside.arrays import Floats
 from bedside.commands.fit.model_summary import Effect, SelectionSummary
 from bedside.metrics.estimate import Estimate
-from bedside.outcomes.kind import Words
+from bedside.outcomes.kind import Kind, Words
 from bedside.report.document import HALF, WIDE, Figure
 from bedside.report.drawing import (
     BLUE,
@@ -19,6 +20,7 @@ from bedside.report.drawing import (
     MARKERS,
     SKY,
     VERMILION,
+    as_amounts,
     as_percent,
     as_plain_numbers,
     label,
@@ -97,58 +99,68 @@ def by_size(selection: SelectionSummary) -> Figure:
     return Figure("selection_sizes", caption, draw)
 
 
-def effects(found: Sequence[Effect], labels: Sequence[str]) -> Figure:
+def effects(found: Sequence[Effect], labels: Sequence[str], kind: Kind) -> Figure:
     across = min(_PANELS_ACROSS, len(found))
     down = -(-len(found) // across)
-    top = min(1, 1.08 * max(effect.risks.max() for effect in found))
+    curves = [kind.effect_curves(labels, effect.risks) for effect in found]
+    highest = max(curve.max() for own in curves for curve in own.values())
 
     def draw(canvas: "Canvas") -> None:
         every = canvas.subplots(down, across, sharey=True, squeeze=False)
-        for axes, effect in zip(every.flat, found, strict=False):
-            _effect(axes, effect, labels)
+        for axes, effect, own in zip(every.flat, found, curves, strict=False):
+            _effect(axes, effect, own)
         for axes in every.flat[len(found) :]:
             axes.remove()
-        every[0, 0].set_ylim(0, top)
-        as_percent(every[0, 0].yaxis)
-        canvas.supylabel("Mean risk", fontsize=9)
-        if found[0].risks.shape[1] > 1:
+        if kind.words.is_risk:
+            every[0, 0].set_ylim(0, min(1, 1.08 * highest))
+        (as_percent if kind.words.is_risk else as_amounts)(every[0, 0].yaxis)
+        canvas.supylabel(f"Mean {kind.words.curve}", fontsize=9)
+        if len(curves[0]) > 1:
             handles = every[0, 0].get_legend_handles_labels()
             canvas.legend(*handles, loc="outside lower center", ncols=min(5, len(labels)))
 
     caption = (
-        "The shape of each effect, the most important first. The saved model's mean risk, were "
-        "every patient given each value in turn. Numbers span their middle 95%."
+        "The shape of each effect, the most important first. The saved model's mean "
+        f"{kind.words.curve}, were every patient given each value in turn. Numbers span their "
+        "middle 95%."
     )
     width = WIDE[0] if across > 2 else HALF[0]
     return Figure("effects", caption, draw, (width, 0.4 + 2.0 * down))
 
 
-def stability(found: Stability) -> Figure:
+def stability(found: Stability, words: Words) -> Figure:
+    noun = words.prediction.capitalize()
+
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
         risk, low, high = np.array([list(vars(band).values()) for band in found.bands]).T
-        top = min(1, 1.05 * high.max())
-        axes.plot([0, 1], [0, 1], **GUIDE)
+        margin = 0.05 * (high.max() - low.min()) or 1
+        span = (low.min() - margin, high.max() + margin)
+        if words.is_risk:
+            span = (0, min(1, 1.05 * high.max()))
+        axes.plot(span, span, **GUIDE)
         axes.vlines(risk, low, high, color=BLUE)
         axes.plot(risk, risk, "o", markersize=3.5)
-        axes.set(xlim=(0, top), ylim=(0, top), xlabel="Risk", ylabel="Risk from another sample")
-        as_percent(axes.xaxis, axes.yaxis)
+        axes.set(xlim=span, ylim=span, xlabel=noun, ylabel=f"{noun} from another sample")
+        if not words.is_risk:
+            axes.locator_params(nbins=5)
+        (as_percent if words.is_risk else as_amounts)(axes.xaxis, axes.yaxis)
 
     caption = (
-        "Stability. For a typical patient in each band of risk, the range that 95% of models "
-        "learnt from other samples would give."
+        f"Stability. For a typical patient in each band of {words.prediction}, the range that 95% "
+        "of models learnt from other samples would give."
     )
     return Figure("stability", caption, draw, (HALF[0], 3.3))
 
 
-def _effect(axes: "Axes", effect: Effect, labels: Sequence[str]) -> None:
+def _effect(axes: "Axes", effect: Effect, curves: Mapping[str, Floats]) -> None:
     named = isinstance(effect.values, tuple)
     places = np.arange(len(effect.values)) if named else np.asarray(effect.values)
-    for index, risks in enumerate(effect.risks.T):
+    for index, (name, risks) in enumerate(curves.items()):
         style = series_style(index)
         if named or places.size <= 2:
             style = {"color": COLOURS[index % 8], "marker": MARKERS[index % 8], "linestyle": ""}
-        axes.plot(places, risks, label=label(labels[index]), markersize=4.5, **style)
+        axes.plot(places, risks, label=label(name), markersize=4.5, **style)
     if named:
         names = [label(value, 14) for value in effect.values]
         slanted = len(names) * max(map(len, names)) > 21

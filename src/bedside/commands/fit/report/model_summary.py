@@ -8,7 +8,7 @@ from bedside.commands.fit.report.tree import tree_blocks
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, in_words, listing
 from bedside.report.document import Block, Folded, Grid, Paragraph, Section
-from bedside.report.format import percent
+from bedside.report.format import percent, significant
 from bedside.report.performance.grids import small
 
 
@@ -29,7 +29,7 @@ def _drivers(study: FitStudy) -> Iterator[Block]:
     if study.strongest_terms:
         yield figures.strongest_terms(study.strongest_terms, study.kind.words)
     if study.effects:
-        yield figures.effects(study.effects, study.outcome.labels)
+        yield figures.effects(study.effects, study.outcome.labels, study.kind)
     if len(study.importance) > figures.MOST_BARS:
         rows = [[name, small(rise)] for name, rise in study.importance.items()]
         grid = Grid("Importance", ["Feature", f"Rise in {study.kind.words.loss} (95% CI)"], rows)
@@ -52,16 +52,20 @@ def _selection(selection: SelectionSummary) -> list[Block]:
 
 
 def _stability(study: FitStudy) -> list[Block]:
-    found = study.stability
+    found, words = study.stability, study.kind.words
+    shown = percent if words.is_risk else significant
+    change = significant(found.mean_change, 2)
+    if words.is_risk:
+        change = f"{100 * found.mean_change:.1f} percentage points"
     middle = found.bands[len(found.bands) // 2]
     text = (
-        f"Had the model been learnt from another sample of this size, one patient's risk would "
-        f"move by about {100 * found.mean_change:.1f} percentage points. A typical patient at "
-        f"{percent(middle.risk)} might be given anything from {percent(middle.low)} to "
-        f"{percent(middle.high)}. This is estimated from {found.refits:,} refits, allowing for the "
+        f"Had the model been learnt from another sample of this size, one patient's "
+        f"{words.prediction} would move by about {change}. A typical patient at "
+        f"{shown(middle.risk)} might be given anything from {shown(middle.low)} to "
+        f"{shown(middle.high)}. This is estimated from {found.refits:,} refits, allowing for the "
         "rows that they share."
     )
-    return [Paragraph(text), figures.stability(found)]
+    return [Paragraph(text), figures.stability(found, words)]
 
 
 def _file(study: FitStudy) -> Iterator[str]:
