@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bedside.arrays import Floats, Integers
+from bedside.arrays import Flags, Floats, Integers
 from bedside.metrics.estimate import Estimate, wilson_interval
 from bedside.metrics.influence import Linearised, mean, skill, unknown
 
@@ -48,17 +48,23 @@ def slope(y: Floats, predictions: Floats, weights: Floats | None = None) -> Line
     return mean(x * observed, weights).over(mean(x * x, weights))
 
 
-def coverage(y: Floats, low: Floats, high: Floats, weights: Floats | None = None) -> Linearised:
+class Share(Linearised):
+    def estimate(self, units: Integers | None = None) -> Estimate:
+        """Wilson's interval, for as many rows as these are worth. Wald's fails near 0 and 1."""
+        value, error = min(max(self.value, 0), 1), self.standard_error(units)
+        rows = self.influence.size if units is None else np.unique(units).size
+        worth = value * (1 - value) / error**2 if error > 1e-12 else rows
+        return wilson_interval(value * worth, worth)
+
+
+def share(flags: Flags, weights: Floats | None = None) -> Share:
+    found = mean(flags.astype(float), weights)
+    return Share(found.value, found.influence, 0, 1)
+
+
+def coverage(y: Floats, low: Floats, high: Floats, weights: Floats | None = None) -> Share:
     """The share of rows inside their own interval."""
-    return mean(((low <= y) & (y <= high)).astype(float), weights).within(0, 1)
-
-
-def share_estimate(share: Linearised, units: Integers | None = None) -> Estimate:
-    """Wilson's interval, for as many rows as these are worth. Wald's fails near 0 and 1."""
-    value, error = min(max(share.value, 0), 1), share.standard_error(units)
-    rows = share.influence.size if units is None else np.unique(units).size
-    worth = value * (1 - value) / error**2 if error > 1e-12 else rows
-    return wilson_interval(value * worth, worth)
+    return share((low <= y) & (y <= high), weights)
 
 
 @dataclass(frozen=True)
@@ -145,5 +151,5 @@ def _group(y: Floats, columns: Floats, weights: Floats, units: Integers | None) 
         return AmountGroup(*summary)
     low, high = ends
     below, above, width = (mean(x, weights).value for x in (y < low, y > high, high - low))
-    covered = share_estimate(coverage(y, low, high, weights), units)
+    covered = coverage(y, low, high, weights).estimate(units)
     return AmountGroup(*summary, covered, below, above, width)

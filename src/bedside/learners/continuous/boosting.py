@@ -1,12 +1,14 @@
 """Gradient boosting of an amount, stopped early on rows that it has not seen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from bedside.fitted.formula import chain, line
 from bedside.learners.base import refuse_too_many_cells
+from bedside.learners.binned import Binned
 from bedside.learners.continuous.base import AmountLearner, MeanFit
 from bedside.learners.export import boosted_trees
 from bedside.learners.training import TrainingRows
@@ -40,19 +42,21 @@ class BoostedAmount(AmountLearner):
         # The stopping rule has a fixed tolerance, so the outcome's unit must not reach it.
         to_own_units = line(rows.y.mean(), rows.y.std() or 1)
         y = (rows.y - rows.y.mean()) / (rows.y.std() or 1)
-        trials = [[self._grown(rows, y, fold, depth) for fold in folds] for depth in self.depths]
+        binned = Binned.of(rows.X)
+        coded = replace(rows, X=binned.codes, y=y)
+        trials = [[self._grown(coded, fold, depth) for fold in folds] for depth in self.depths]
         losses = [sum(-model.validation_score_[1:].max() for model in trial) for trial in trials]
         best = int(np.argmin(losses))
         stopped = [(model, int(model.validation_score_[1:].argmax()) + 1) for model in trials[best]]
         held_out = np.full(len(rows), np.nan)
         for member, (_, test) in zip(stopped, folds, strict=True):
-            held_out[test] = to_own_units(boosted_trees([member])(rows.X[test]))[:, 0]
+            held_out[test] = to_own_units(boosted_trees([member])(coded.X[test]))[:, 0]
         trees = round(float(np.mean([rounds for _, rounds in stopped])))
         self.tuning_ = {"depth": self.depths[best], "trees": trees}
-        return MeanFit(chain(boosted_trees(stopped), to_own_units), held_out)
+        return MeanFit(chain(binned.on_terms(boosted_trees(stopped)), to_own_units), held_out)
 
     def _grown(
-        self, rows: TrainingRows, y: np.ndarray, fold: Split, depth: int
+        self, rows: TrainingRows, fold: Split, depth: int
     ) -> HistGradientBoostingRegressor:
         train, test = fold
         model = HistGradientBoostingRegressor(
@@ -68,8 +72,8 @@ class BoostedAmount(AmountLearner):
         weights = {"sample_weight": rows.weights[train], "sample_weight_val": rows.weights[test]}
         return model.fit(
             rows.X[train],
-            y[train],
+            rows.y[train],
             X_val=rows.X[test],
-            y_val=y[test],
+            y_val=rows.y[test],
             **(weights if rows.is_weighted else {}),
         )
