@@ -6,9 +6,10 @@ import numpy as np
 
 from bedside.metrics.grouped_calibration import ChiSquared
 from bedside.metrics.survival import group_tests
-from bedside.metrics.survival.groups import follow_up, group_curve
+from bedside.metrics.survival.groups import follow_up, group_curve, round_times
 from bedside.metrics.survival.performance import FollowUp, GroupCurve
 from bedside.outcomes.kind import Outcome
+from bedside.outcomes.time_to_event.durations import shown_in
 from bedside.outcomes.time_to_event.measuring import times_shown
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
 from bedside.tables import Categories
@@ -36,7 +37,7 @@ def event_curves(
     sets, horizon = target.life_table, target.horizon
     if not has_horizon:
         end = float(np.quantile(target.time, 1 - _STILL_AT_RISK, method="higher"))
-        horizon = float(times_shown(end, record.unit)[-1])
+        horizon = float(round_times(end, shown_in(record.unit, end)[1])[-1])
     times = times_shown(horizon, record.unit)
     codes = np.zeros(len(target), np.int64) if groups is None else groups.codes[outcome.known]
     labels = ("All",) if groups is None else groups.labels

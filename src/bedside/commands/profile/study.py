@@ -66,6 +66,11 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
     curves = None
     if followed is not None:
         compared = (None, None) if by == outcome else (by, groups)
+        # Means of censored times mislead, and the curves say what Table 1 would.
+        own = (outcome, *followed.other_columns)
+        types = {
+            name: kind for name, kind in types.items() if name == by or name not in own
+        } or types
         curves = event_curves(followed, *compared, options.horizon is not None)
         if unknown := table.rows - int(followed.known.sum()):
             warnings.append(f"The curves leave out {counted(unknown, 'row')} without follow-up.")

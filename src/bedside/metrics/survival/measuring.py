@@ -90,7 +90,8 @@ def for_figures(
 
 
 def _span(scores: Floats, top: float | None) -> str:
-    ends = (f"{100 * end:.3g}%" if top else f"{end:.4g}" for end in (scores.min(), scores.max()))
+    digits = 1 + max(0, -1 - math.floor(math.log10(top or 1)))
+    ends = (f"{x:.{digits}%}" if top else f"{x:.4g}" for x in (scores.min(), scores.max()))
     return " to ".join(dict.fromkeys(ends))
 
 

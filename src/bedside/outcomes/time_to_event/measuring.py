@@ -46,7 +46,9 @@ class HorizonSubgroup(Subgroup):
 
 
 def times_shown(end: float, unit: str | None) -> Floats:
-    return round_times(end, shown_in(unit, end)[1])
+    """Round times, and the end in place of one that is near it."""
+    times = round_times(end, shown_in(unit, end)[1])
+    return np.r_[times[times < end - 0.45 * times[1]], end] if end else times[:1]
 
 
 def measure(

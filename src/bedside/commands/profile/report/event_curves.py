@@ -41,6 +41,7 @@ def section(found: EventCurves) -> Section:
                 f"Observed risk over time{by}.",
                 found.groups[start : start + curves.MOST_CURVES],
                 record,
+                key=found.by or "",
                 end=record.horizon,
                 independent=True,
             )

@@ -30,10 +30,11 @@ def risk_over_time(
     groups: Sequence[GroupCurve],
     record: FollowUpRecord,
     *,
+    key: str,
     end: float,
     independent: bool,
 ) -> Figure:
-    """Bands are drawn only for rows that are `independent`. Diamonds mark mean predicted risks."""
+    """`key` says what the groups are of. Bands are drawn only for rows that are `independent`."""
     banded = independent and len(groups) <= _MOST_BANDS
     unit, length = shown_in(record.unit, end)
 
@@ -44,16 +45,23 @@ def risk_over_time(
             for time, count in zip(group.times, group.at_risk, strict=True):
                 below.text(time / length, index, f"{count:,}", ha="center", va="center", size=8)
         axes.set(xlim=(0, 1.02 * end / length), ylim=(0, min(1.0, axes.get_ylim()[1])))
-        ticks = np.round(groups[0].times / length, 9)
-        axes.set_xticks(ticks, [f"{float(f'{tick:.3g}'):,g}" for tick in ticks])
+        ticks = groups[0].times / length
+        axes.set_xticks(ticks, [number(round(tick, 2 if length > 1 else 9)) for tick in ticks])
         axes.tick_params(labelbottom=True)
-        axes.set_xlabel(f"{unit.capitalize()} of follow-up" if unit else label(record.time[0]))
+        axes.set_xlabel(f"Follow-up ({unit or label(record.time[0])})")
         axes.set_ylabel("Observed risk")
         axes.grid(axis="y")
         as_percent(axes.yaxis)
         handles, names = axes.get_legend_handles_labels()
         if len(groups) > 1:
-            axes.legend(handles[::-1], names[::-1], loc="upper left")
+            axes.legend(
+                handles[::-1],
+                names[::-1],
+                loc="upper left",
+                title=label(key),
+                title_fontsize=8,
+                alignment="left",
+            )
         _frame_counts(below, groups)
 
     diamonds = " Diamonds mark each group's mean predicted risk."
@@ -70,14 +78,12 @@ def _curve(
 ) -> None:
     curve, style = group.curve, series_style(index)
     shown = int(np.searchsorted(curve.time, end * (1 + 1e-8), side="right"))
-    time = np.r_[0, curve.time[:shown], min(end, curve.time[-1])] / length
-    risk, low, high = (
-        np.r_[0, each[:shown]][[*range(shown + 1), shown]]
-        for each in (curve.risk, curve.low, curve.high)
-    )
-    axes.step(time, risk, where="post", label=label(group.label), **style)
+    # Both ends of each step, so that one without an interval takes no other's with it.
+    time = np.r_[0, curve.time[:shown].repeat(2), min(end, curve.time[-1])] / length
+    risk, low, high = (np.r_[0, y[:shown]].repeat(2) for y in (curve.risk, curve.low, curve.high))
+    axes.plot(time, risk, label=label(group.label), **style)
     if banded:
-        axes.fill_between(time, low, high, step="post", color=style["color"], alpha=0.12, lw=0)
+        axes.fill_between(time, low, high, color=style["color"], alpha=0.12, linewidth=0)
     axes.plot(end / length, group.mean_risk, "D", color=style["color"], mec="white", ms=7, zorder=4)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from bedside.errors import counted
@@ -34,7 +35,10 @@ def main_figures(models: Models, record: FollowUpRecord, independent: bool) -> S
     if smooth := [name for name, model in shown.items() if model.smooth is not None]:
         blocks.append(_at(figures.calibration(_as_risks(shown, smooth)), when))
     if any(model.is_risk for model in shown.values()):
-        blocks.append(_at(figures.decision(shown), when))
+        decision = _at(figures.decision(shown), when)
+        gaps = " A line breaks where no one above the threshold is followed for so long."
+        broken = any(np.isnan(m.decision.net_benefit).any() for m in shown.values() if m.is_risk)
+        blocks.append(replace(decision, caption=decision.caption + gaps * broken))
     blocks.append(_by_risk_group(best, shown, record, independent))
     if len(shown) < len(models):
         blocks.append(Paragraph(f"The figures show the {len(shown)} models with the highest AUC."))
@@ -53,12 +57,13 @@ def _at(figure: Figure, when: str) -> Figure:
 def _by_risk_group(name: str, models: Models, record: FollowUpRecord, independent: bool) -> Figure:
     model = models[name]
     noun = "predicted risk" if model.is_risk else "score"
-    groups = "quarter" if len(model.curves) == 4 else "level"
+    groups = "quarter" if all(abs(g.n / model.n - 0.25) < 0.02 for g in model.curves) else "level"
     return curves.risk_over_time(
         f"risk_over_time_{list(models).index(name) + 1}",
         f'Observed risk over time, by {groups} of the {noun} of "{name}".',
         model.curves,
         record,
+        key=noun.capitalize(),
         end=record.horizon,
         independent=independent,
     )

@@ -73,7 +73,8 @@ def follow_up(found: FollowUp, record: FollowUpRecord) -> str:
         return f"{sentence}."
     unit, length = shown_in(record.unit, median)
     shown = f"{median / length:.1f}" if length > 1 else number(float(f"{median:.4g}"))
-    return f"{sentence}. Median follow-up is {shown}{f' {unit}' if unit else ''}."
+    unit = unit or f"in the unit of {listing(record.time)}"
+    return f"{sentence}. Median follow-up is {shown} {unit}."
 
 
 def verdict(name: str, model: HorizonPerformance) -> str:
