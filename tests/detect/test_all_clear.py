@@ -84,3 +84,8 @@ def test_both_commands_take_every_way_of_reading(run, command):
     assert done.status == 0, done.err
     assert re.search(r"^Peru, 65\+ +30\b", done.out, re.MULTILINE)
     assert 'Not taken as periods: "lat"' in done.out
+
+
+def test_a_file_without_dates_across_its_header_needs_time():
+    with pytest.raises(bedside.InputError, match=r'--time must name the column .* "date"'):
+        bedside.detect(table(cases=[3] * 20))

@@ -19,7 +19,7 @@ def test_each_command_shows_an_example(run, command):
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
-        ("detect flu.csv", "--time must be given. The column of dates"),
+        ("track flu.csv --state ill", "--time must be given. The column of dates"),
         ("evaluate", "FILE must be given. A table"),
         ("fit a.csv --seed", "--seed needs a value"),
     ],

@@ -1,13 +1,10 @@
 """The options that several commands take."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from bedside.commands.declaration import Declared, Option, Options, declared
 from bedside.studies.lists import Names, Numbers
-
-if TYPE_CHECKING:
-    from bedside.tables import Source
 
 READING, RUNNING = "Reading the file", "Output and running"
 
@@ -163,9 +160,7 @@ TIME = Option(
 
 
 @dataclass(frozen=True, kw_only=True)
-class TimedOptions(RunOptions):
-    time: Annotated[Names, TIME]
-    neighbours: "Source | None" = NEIGHBOURS.default(None)
+class CalendarOptions(RunOptions):
     weeks: str | None = Option(
         "How weeks are numbered, where the file leaves it open: mmwr, iso or 52.",
         "Numbering of weeks",
@@ -179,7 +174,7 @@ class TimedOptions(RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeriesOptions(TimedOptions):
+class SeriesOptions(CalendarOptions):
     time: Names | None = replace(
         TIME, help=f"{TIME.help} Leave it out if the periods run across the header."
     ).default(None)
@@ -212,7 +207,7 @@ class SeriesOptions(TimedOptions):
 
     def layout(self) -> dict[str, Any]:
         """The keywords of `read_series` that also hold for another version of the same file."""
-        names = declared(SeriesOptions).keys() - declared(RunOptions) - {"neighbours"}
+        names = declared(SeriesOptions).keys() - declared(RunOptions)
         return {name: getattr(self, name) for name in names}
 
 

@@ -43,6 +43,7 @@ class ForecastOptions(shared.SeriesOptions):
         bedside forecast ILINet.csv --time YEAR,WEEK --site REGION --value "%UNWEIGHTED ILI"
     """
 
+    neighbours: "Source | None" = shared.NEIGHBOURS.default(None)
     horizon: int = Option(
         "How many periods ahead to forecast.", "Periods ahead", hint="", range=(1, 52)
     ).default(4)

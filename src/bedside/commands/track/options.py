@@ -1,15 +1,18 @@
 """The options of `track`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Option, Tour
 from bedside.studies.lists import Names
 
+if TYPE_CHECKING:
+    from bedside.tables import Source
+
 
 @dataclass(frozen=True, kw_only=True)
-class TrackOptions(shared.TimedOptions):
+class TrackOptions(shared.CalendarOptions):
     """Estimate hidden states from noisy signals.
 
     The model learns from the rows that have a state, and estimates the others. For example:
@@ -17,6 +20,8 @@ class TrackOptions(shared.TimedOptions):
         bedside track room.csv --time date --state Occupancy --features CO2 --out report
     """
 
+    time: Annotated[Names, shared.TIME]
+    neighbours: "Source | None" = shared.NEIGHBOURS.default(None)
     state: Annotated[
         str, Option("The column of states. Leave it empty in the rows to estimate.", holds="column")
     ]
