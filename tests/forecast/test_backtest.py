@@ -16,9 +16,9 @@ from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
 
 
-def epidemics(periods=190, sites=2, channels=2, days=7):
+def epidemics(periods=190, sites=2, channels=2, days=7, jitter=0.3):
     rng = np.random.default_rng(0)
-    season = np.cos(2 * np.pi * np.arange(periods) / 52.18) + rng.normal(0, 0.3, periods)
+    season = np.cos(2 * np.pi * np.arange(periods) / 52.18) + rng.normal(0, jitter, periods)
     values = rng.poisson(20 * np.exp(1.5 * season)[:, None, None], (periods, sites, channels)) * 1.0
     values[rng.random(values.shape) < 0.02] = np.nan
     timeline = Timeline.regular("2010-01-03", days, periods)
@@ -65,15 +65,23 @@ def test_a_late_site_is_estimated_without_its_own_report():
 
 
 def test_models_learn_what_there_is_to_learn():
-    panel = epidemics(periods=260, sites=4, channels=1)
+    panel = epidemics(periods=260, sites=4, channels=1, jitter=0.05)
     models = [name for name in FORECASTERS if name not in ("tm3n-lp", "ensemble")]
-    trials = backtest(panel, LevelRule(count=3), models, [4], [np.arange(156, 260)])
-    rps = {model: score(trials[4], model, 4, 1, 0).rps.value for model in models}
-    assert rps["seasonal"] < rps["transition"] < rps["persistence"]
-    for model in set(models) - set(BASELINES):
-        assert rps[model] < rps["persistence" if model in ("hmm", "kalman") else "transition"], (
-            model
-        )
+    trials = backtest(panel, LevelRule(count=3), models, [1, 4], [np.arange(156, 260)])
+
+    def skill(model, horizon):
+        """Against the best forecast that never changes, which has learnt nothing."""
+        known = trials[horizon].observed[trials[horizon].observed >= 0]
+        constant = ranked_probability_scores(np.bincount(known) / known.size, known).mean()
+        return 1 - score(trials[horizon], model, horizon, 1, 0).rps.value / constant
+
+    assert skill("seasonal", 4) > skill("transition", 4) > skill("persistence", 4)
+    for model in set(models) - {*BASELINES, "hmm", "kalman"}:
+        assert min(skill(model, 1), skill(model, 4)) > 0.9 * skill("seasonal", 4) > 0.6, model
+    # Filters have no calendar, so they can only follow the level and its trend.
+    for horizon in (1, 4):
+        assert skill("kalman", horizon) > skill("transition", horizon)
+        assert skill("hmm", horizon) > skill("persistence", horizon)
 
 
 def test_peers_help_a_late_site():
