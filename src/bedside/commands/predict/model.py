@@ -81,7 +81,7 @@ class RiskModel:
         """As `bedside.predict`."""
 
     def contributions(self, data: Rows, /, **reading: Unpack[ReadOptions]) -> pl.DataFrame:
-        """For each row and feature, the log-odds, or amount, that it adds beyond a typical value."""
+        """For each row and feature, the log-odds or amount that it adds beyond a typical value."""
         model = self._saved.model
         checked = check(self._saved, read_table(as_source(data), **reading))
         shares = model.contributions(checked.features, kind_named(self._saved.kind).explained_score)

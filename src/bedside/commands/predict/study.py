@@ -19,7 +19,7 @@ from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
 from bedside.studies.study import OutcomeRecord, Study
 from bedside.tables import Origin, Table
-from bedside.unrecorded import Extensible, Unrecorded
+from bedside.unrecorded import Unrecorded
 
 REASONS = 3
 RISK_EDGES = np.linspace(0, 1, 1001)
@@ -44,7 +44,7 @@ _PHRASES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredictionStudy(Extensible, Study):
+class PredictionStudy(Study):
     """Of predictions that are no risks, the particular is `mean_prediction`."""
 
     outcome: OutcomeRecord
