@@ -16,7 +16,7 @@ from bedside.modelfile import SavedModel
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
 from bedside.report.document import Grid, Section
-from bedside.studies import checks, lists, risks
+from bedside.studies import checks, risks
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
 from bedside.studies.subgroups import Members
@@ -145,14 +145,13 @@ class Kind:
         self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
     ) -> Predictions:
         """By default, a column of risks or scores for each model."""
-        names = lists.listed_columns(table, options.predictions, "--predictions")
-        risks.refuse_too_many(len(names))
-        names, aside = (names, {}) if names else risks.find_models(table, taken)
-        read = {name: risks.read_scores(table, name, options.percent) for name in names}
+        read, aside = risks.read_models(
+            table, options.predictions, options.scores, options.percent, taken
+        )
         return Predictions(
             {name: scores.values for name, scores in read.items()},
             aside,
-            [name for name in names if not read[name].is_risk],
+            [name for name in read if not read[name].is_risk],
             [scores.warning for scores in read.values() if scores.warning],
         )
 

@@ -3,31 +3,59 @@
 import math
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
+from bedside.arrays import Integers
 from bedside.errors import counted
 from bedside.metrics.performance import Performance
+from bedside.targets import Target
 
 # Vergouwe and others (2005): the least that an external validation needs of each outcome.
 ENOUGH_EVENTS = 100
 
 
-def cautions(models: Mapping[str, Performance]) -> list[str]:
-    """All the models were judged on the same rows."""
-    first = next(iter(models.values()))
-    found = [few_events(first.events, first.n)]
+def cautions(
+    models: Mapping[str, Performance], y: Integers, patients: Integers | None
+) -> list[str]:
+    """All the models were judged on the same rows, whose outcomes are `y`."""
+    found = [few_events(y, patients)]
     for name, model in models.items():
         found += [f'"{name}" {text}' for text in (*_ranking(model), *_risks(model), *_rules(model))]
     return list(filter(None, found))
 
 
-def few_events(events: int, rows: int) -> str:
-    fewest, noun = min((events, "event"), (rows - events, "non-event"))
+def class_sizes(y: Integers, patients: Integers | None, classes: int = 2) -> Integers:
+    """The rows of each class or, since a patient's rows tell much the same, the patients."""
+    if patients is not None:
+        y = np.unique(patients.astype(np.int64) * classes + y) % classes
+    return np.bincount(y, minlength=classes)
+
+
+def has_few_events(y: Integers, patients: Integers | None) -> bool:
+    return bool(class_sizes(y, patients).min() < ENOUGH_EVENTS)
+
+
+def few_events(y: Integers, patients: Integers | None) -> str:
+    others, events = class_sizes(y, patients).tolist()
+    fewest, noun = min((events, "event"), (others, "non-event"))
     if fewest >= ENOUGH_EVENTS:
         return ""
+    few = counted(fewest, noun)
+    if patients is not None:
+        few = f"{counted(fewest, 'patient')} with {'an' if noun == 'event' else 'a'} {noun}"
     return (
-        f"With only {counted(fewest, noun)}, the estimates are imprecise and their intervals "
+        f"With only {few}, the estimates are imprecise and their intervals "
         f"approximate{', or absent' if fewest < 2 else ''}. "
         f"A validation needs at least {ENOUGH_EVENTS} events and as many non-events."
     )
+
+
+def one_for_each_patient(target: Target, patients: Integers | None) -> Target:
+    """For counting evidence: each patient's row of the rarest stratum, such as their event."""
+    if patients is None:
+        return target
+    order = np.argsort(np.bincount(target.strata)[target.strata], kind="stable")
+    return target.take(np.sort(order[np.unique(patients[order], return_index=True)[1]]))
 
 
 def _ranking(model: Performance) -> Iterator[str]:

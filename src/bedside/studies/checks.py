@@ -8,6 +8,7 @@ import numpy as np
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import counted, listing, shorten
 from bedside.fitted.features import Features
+from bedside.studies.repeats import copied_rows
 from bedside.tables import Table, looks_like_follow_up_time
 
 _BLOCK_CELLS = 2_000_000
@@ -44,9 +45,7 @@ def constant_columns(features: Features) -> list[Concern]:
 
 def duplicate_rows(features: Features, outcome: Integers | Floats | None = None) -> list[Concern]:
     """Rows equal in every column, where the columns are rich enough to make that unlikely."""
-    keys = _row_keys(features, outcome)
-    copies = keys.size - np.unique(keys).size
-    if not copies or copies <= 3 * _copies_by_chance(features):
+    if not (copies := copied_rows(features, outcome)):
         return []
     message = (
         f"{counted(copies, 'row repeats', 'rows repeat')} an earlier row in every column used. "
@@ -54,13 +53,6 @@ def duplicate_rows(features: Features, outcome: Integers | Floats | None = None)
         "patients' column with --patient."
     )
     return [Concern("duplicates", (), message)]
-
-
-def rows_in_both(features: Features, first_rows: int) -> int:
-    """How many of the later rows repeat one of the first, if chance cannot explain them."""
-    keys = _row_keys(features, None)
-    copies = int(np.isin(keys[first_rows:], keys[:first_rows]).sum())
-    return copies if copies and copies > 3 * _copies_by_chance(features) else 0
 
 
 def collinear_pairs(features: Features) -> list[Concern]:
@@ -141,22 +133,6 @@ def _blocks(values: Floats) -> Iterator[tuple[int, Floats]]:
     width = max(1, _BLOCK_CELLS // max(1, len(values)))
     for start in range(0, values.shape[1], width):
         yield start, values[:, start : start + width]
-
-
-def _row_keys(features: Features, outcome: Integers | Floats | None) -> Integers:
-    rest = [*features.texts.values(), *([] if outcome is None else [outcome.astype(str)])]
-    rows = (row.tobytes() for row in features.values)
-    return np.fromiter(map(hash, zip(rows, *rest, strict=True)), np.int64, len(features))
-
-
-def _copies_by_chance(features: Features) -> float:
-    """The copies that remain when half of the columns are shuffled against the other half."""
-    if features.texts or len(features.names) > _MOST_FOR_DEPENDENCE:
-        return 0
-    values = features.values.copy()
-    half = np.argsort([-np.unique(column).size for column in values.T], kind="stable")[::2]
-    values[:, half] = values[np.random.default_rng(0).permutation(len(values))[:, None], half]
-    return len(values) - len({row.tobytes() for row in values})
 
 
 def _correlated(values: Floats) -> Iterator[tuple[int, int, float]]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, counted, in_words, listing
-from bedside.studies.lists import Numbers, listed_numbers
-from bedside.tables import Table, looks_like_follow_up_time, looks_like_identifier
+from bedside.studies.lists import Names, Numbers, listed_columns, listed_numbers
+from bedside.tables import Table
+from bedside.tables.roles.columns import why_no_model
 
 MOST_MODELS = 50
 MOST_THRESHOLDS = 100
@@ -21,12 +22,45 @@ class Scores:
     warning: str = ""
 
 
-def read_scores(table: Table, name: str, percent: bool) -> Scores:
+def read_models(
+    table: Table,
+    predictions: Names | None,
+    markers: Names | None,
+    percent: bool,
+    taken: Collection[str],
+) -> tuple[dict[str, Scores], dict[str, str]]:
+    """The columns named, or else those found; and why each of the others was left aside."""
+    names = listed_columns(table, predictions, "--predictions")
+    scores = listed_columns(table, markers, "--scores")
+    aside: dict[str, str] = {}
+    if scores and not names:
+        others = [name for name in table.names if name not in taken and name not in scores]
+        reasons = {name: _why_no_risks(table, name, percent) for name in others}
+        aside = {name: reason for name, reason in reasons.items() if reason}
+        names = [name for name in others if name not in aside]
+    elif not names:
+        names, aside = find_models(table, taken)
+    names = list(dict.fromkeys([*names, *scores]))
+    refuse_too_many(len(names))
+    return {name: read_scores(table, name, percent, name in scores) for name in names}, aside
+
+
+def _why_no_risks(table: Table, name: str, percent: bool) -> str:
+    if reason := why_no_model(table, name):
+        return reason
+    if table.kind(name) == "number" and (found := read_scores(table, name, percent)).is_risk:
+        return "" if (found.values % 1 > 0).any() else "not risks"
+    return "not risks"
+
+
+def read_scores(table: Table, name: str, percent: bool, is_marker: bool = False) -> Scores:
     """Only values within [0, 1], or declared as percentages, are ever taken as probabilities."""
     typed = table.numbers(name)
     if np.isinf(typed).any():
         where = table.where(int(np.isinf(typed).argmax()), name)
         raise InputError(f"{where}: a risk or score cannot be infinite. Correct it.")
+    if is_marker:
+        return Scores(typed, False)
     scaled = percent and not table.is_percent(name)
     outside = (typed < 0) | (typed > (100 if scaled else 1))
     if outside.any():
@@ -64,7 +98,7 @@ def find_models(table: Table, taken: Collection[str]) -> tuple[list[str], dict[s
     for name in table.names:
         if name in taken:
             continue
-        if reason := _not_a_model(table, name):
+        if reason := why_no_model(table, name):
             aside[name] = reason
         else:
             models.append(name)
@@ -86,25 +120,14 @@ def refuse_too_many(models: int) -> None:
         )
 
 
-def _not_a_model(table: Table, name: str) -> str:
-    kind = table.kind(name)
-    if kind == "empty":
-        return "empty"
-    if kind == "number":
-        values = table.numbers(name)
-        # Whatever its name, a column of fractions is no identifier and no count of days.
-        if np.nanmin(values) >= 0 and np.nanmax(values) < 1:
-            return ""
-    if looks_like_identifier(table, name):
-        return "identifier"
-    if looks_like_follow_up_time(table, name):
-        return "follow-up time"
-    return "text" if kind == "text" else ""
-
-
-def left_aside(reasons: Mapping[str, str], most: int = 10) -> str:
+def left_aside(reasons: Mapping[str, str], most: int = 30) -> str:
     shown = [f"{listing([name])} ({reason})" for name, reason in list(reasons.items())[:most]]
     return in_words([*shown, f"{len(reasons) - most:,} more"] if len(reasons) > most else shown)
+
+
+def left_aside_sentence(reasons: Mapping[str, str], option: str) -> str:
+    remedy = f"To use a column all the same, name it with {option}."
+    return f"Left aside: {left_aside(reasons)}. {remedy}" if reasons else ""
 
 
 def complete_rows(

@@ -12,7 +12,7 @@ from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, listing
 from bedside.metrics.assessment import Plan, assess
 from bedside.metrics.estimate import Estimate
-from bedside.studies.cautions import ENOUGH_EVENTS
+from bedside.studies.cautions import ENOUGH_EVENTS, has_few_events
 from bedside.tables import Table
 from bedside.targets import Target
 
@@ -79,15 +79,15 @@ def assess_subgroups(
     plan, outcome = replace(plan, thresholds=()), target.y == 1
     for column, level, rows in progress.steps(members, "Subgroups", len(members)):
         models, weights = {}, target.take(rows).weights
+        within = None if patients is None else patients[rows]
         for name, values in scores.items():
             with progress.listening(None):
-                within = None if patients is None else patients[rows]
                 model = assess(outcome[rows], {name: values[rows]}, plan, within, weights).models[
                     name
                 ]
             models[name] = Headline(*(getattr(model, field.name) for field in fields(Headline)))
         events = int(outcome[rows].sum())
-        few = min(events, rows.size - events) < ENOUGH_EVENTS
+        few = has_few_events(target.y[rows], within)
         yield Subgroup(column, level, rows.size, events, few, models)
 
 

@@ -1,14 +1,16 @@
 """Values that are impossible, or that stand for a missing one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from bedside.arrays import Floats
 from bedside.errors import counted, listing
 from bedside.fitted.features import Features
-from bedside.studies.checks import Concern
+from bedside.studies.checks import Concern, joined
+from bedside.tables import Table
+from bedside.tables.roles.patients import comparable
 
 # Limits that hold in any unit in which the quantity is usually given.
 _ABOVE_ZERO = re.compile(
@@ -51,33 +53,48 @@ def suspect_features(features: Features) -> list[Concern]:
     suspects = []
     for name, values in zip(features.names, features.values.T, strict=True):
         if name not in features.levels:
-            ordered = np.sort(values[~np.isnan(values)])
+            ordered = _ordered(values)
             suspects += suspect_numbers(name, ordered, len(np.unique(ordered)))
     return suspects
+
+
+def suspect_columns(table: Table, names: Sequence[str]) -> list[Concern]:
+    """As `suspect_features`, for columns that have been read without fault."""
+    suspects = []
+    for name in names if len(names) <= _MOST_CHECKED else ():
+        if table.kind(name) == "number":
+            ordered = _ordered(table.numbers(name))
+            suspects += suspect_numbers(name, ordered, len(np.unique(ordered)))
+    return suspects
+
+
+def suspect_codes(table: Table, names: Sequence[str]) -> list[Concern]:
+    """Only codes such as 999, for outcomes and predictions, in which 0 needs no explaining."""
+    suspects = []
+    for name in names:
+        if table.kind(name) == "number":
+            ordered = _ordered(comparable(table, name))
+            suspects += _codes(name, ordered)[0] if len(np.unique(ordered)) >= 3 else []
+    return suspects
+
+
+def disguised(suspects: list[Concern], place: str = "") -> Iterator[str]:
+    if suspects:
+        yield (
+            f"Some values{place} look like missing ones in disguise: {joined(suspects)} They were "
+            f"used as they stand. If they are codes, pass --missing {suspects[0].columns[0]}=CODE."
+        )
 
 
 def suspect_numbers(name: str, ordered: Floats, distinct: int) -> list[Concern]:
     """`ordered` holds the values that are present, sorted."""
     if distinct < 3:
         return []
-    concerns = []
+    concerns, rest = _codes(name, ordered)
 
     def note(kind: str, what: str, rows: int, why: str) -> None:
-        message = f"{listing([name])} is {what} in {counted(rows, 'row')}, {why}."
-        concerns.append(Concern(kind, (name,), message))
+        concerns.append(_concern(kind, name, what, rows, why))
 
-    rest = ordered
-    if rest[-1] in _HIGH_CODES and _far_above(rest[-1], below := rest[rest < rest[-1]]):
-        note(
-            "disguised",
-            f"{rest[-1]:g}",
-            len(rest) - len(below),
-            f"and otherwise at most {below[-1]:g}",
-        )
-        rest = below
-    if rest[0] in _LOW_CODES and (above := rest[rest > rest[0]])[0] >= 0 and above[-1] > 1:
-        note("disguised", f"{rest[0]:g}", len(rest) - len(above), "and otherwise never negative")
-        rest = above
     positive = rest[rest.searchsorted(0, "right") :]
     # A column with many negative values has been centred, and its name promises nothing.
     natural = rest.searchsorted(0) <= 0.05 * len(rest) and not _DERIVED.search(name)
@@ -86,7 +103,7 @@ def suspect_numbers(name: str, ordered: Floats, distinct: int) -> list[Concern]:
         if _ABOVE_ZERO.search(name) and positive[-1] > 1:
             note("impossible", what, len(rest) - len(positive), "which no living patient has")
             rest = positive
-        elif len(positive) >= 20 and positive[len(positive) // 100] > 0.4 * np.median(positive):
+        elif _far_from_zero(positive):
             note("disguised", what, len(rest) - len(positive), "far from its other values")
             rest = positive
     for pattern, (low, high) in _RANGES.items():
@@ -95,6 +112,44 @@ def suspect_numbers(name: str, ordered: Floats, distinct: int) -> list[Concern]:
             if 0 < outside <= 0.1 * len(rest):
                 note("impossible", f"outside {low} to {high}", outside, "which cannot be right")
     return concerns
+
+
+def _ordered(values: Floats) -> Floats:
+    return np.sort(values[~np.isnan(values)])
+
+
+def _concern(kind: str, name: str, what: str, rows: int, why: str) -> Concern:
+    return Concern(kind, (name,), f"{listing([name])} is {what} in {counted(rows, 'row')}, {why}.")
+
+
+def _codes(name: str, rest: Floats) -> tuple[list[Concern], Floats]:
+    """The codes at either end of sorted values, and the values without them."""
+    found = []
+    if rest[-1] in _HIGH_CODES and _far_above(rest[-1], below := rest[rest < rest[-1]]):
+        why = f"and otherwise at most {below[-1]:g}"
+        found.append(_concern("disguised", name, f"{rest[-1]:g}", len(rest) - len(below), why))
+        rest = below
+    if rest[0] in _LOW_CODES and (why := _why_apart(rest[0], above := rest[rest > rest[0]])):
+        found.append(_concern("disguised", name, f"{rest[0]:g}", len(rest) - len(above), why))
+        rest = above
+    return found, rest
+
+
+def _why_apart(code: float, others: Floats) -> str:
+    if others[0] < 0:
+        far = others[0] - code > 2 * (others[-1] - others[0])
+        return f"and otherwise at least {others[0]:g}" if far and code < -1 else ""
+    # -1, 0 and 1 are a scale.
+    is_scale = code == -1 and bool(np.isin(others, (0, 1)).all())
+    return "" if is_scale else "and otherwise never negative"
+
+
+def _far_from_zero(positive: Floats) -> bool:
+    """A count that goes 0, 1, 2 leaves no gap, however common 1 is."""
+    if len(positive) < 20:
+        return False
+    lowest, step = positive[len(positive) // 100], np.median(np.diff(np.unique(positive)))
+    return bool(lowest > 0.4 * np.median(positive) and lowest > 3 * step)
 
 
 def _far_above(code: float, others: Floats) -> bool:

@@ -9,8 +9,8 @@ from bedside import progress
 from bedside.arrays import Floats, Integers
 from bedside.metrics.differences import difference_of_means, difference_of_shares
 from bedside.metrics.estimate import Estimate
-from bedside.studies.columns import MEASURED, ColumnType
 from bedside.tables import Categories, Table
+from bedside.tables.roles.columns import MEASURED, ColumnType
 
 _SKEWED = 1.0
 _MOST_LEVELS = 12

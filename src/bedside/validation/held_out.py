@@ -46,11 +46,14 @@ class HeldOut:
     def units(self) -> Integers:
         return np.arange(len(self.target)) if self.groups is None else self.groups
 
+    @property
+    def tested_groups(self) -> Integers | None:
+        return None if self.groups is None else self.groups[self.tested]
+
     def first_repeat(self, name: str) -> tuple[Target, Floats, Integers | None]:
         """The tested rows' outcomes, one model's predictions for them, and their patients."""
         tested = self.tested
-        groups = None if self.groups is None else self.groups[tested]
-        return self.target.take(tested), self.risks[name][0, tested], groups
+        return self.target.take(tested), self.risks[name][0, tested], self.tested_groups
 
     def within(self, rows: Integers) -> "HeldOut":
         """As if only these rows had been tested."""

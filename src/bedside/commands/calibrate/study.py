@@ -24,7 +24,9 @@ from bedside.solvers.weights import as_evidence
 from bedside.splits import Split
 from bedside.studies import lists, risks
 from bedside.studies.cautions import cautions
+from bedside.studies.repeats import dependent_rows
 from bedside.studies.study import OutcomeRecord, Study, Weighting
+from bedside.studies.suspects import disguised, suspect_codes
 from bedside.tables import Table
 from bedside.targets import Target
 from bedside.unrecorded import Unrecorded
@@ -90,7 +92,9 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
             f"{observed.record.kind} outcome. Fit a new model to these patients instead."
         )
     patient = None if patient is None else table.find(patient, "--patient")
-    name = _score_column(table, options.predictions, {column, *observed.other_columns}, patient)
+    name, aside = _score_column(
+        table, options.predictions, {column, *observed.other_columns}, patient
+    )
     read = risks.read_scores(table, name, options.percent)
     kept, warnings = risks.complete_rows(table, observed.known, column, {name: read.values})
     kept &= observed.usable
@@ -101,6 +105,10 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
             f"{table.origin.name}, column {listing([column])}: a repair cannot be judged on other "
             "patients than it was fitted to without at least two events and two non-events."
         )
+    warnings += filter(None, [risks.left_aside_sentence(aside, "--predictions")])
+    if groups is None:
+        warnings += dependent_rows(table, kept, column, read.values)
+    warnings += disguised(suspect_codes(table, [name]))
     plan = plan_for(
         groups, risks.read_thresholds(options.thresholds, True), options.seed, options.jobs
     )
@@ -131,7 +139,7 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
             *warnings,
             *observed.warnings,
             *filter(None, [read.warning]),
-            *_warnings(before, after, change),
+            *_warnings(before, after, change, held),
         ),
         outcome=observed.record,
         predictions=name,
@@ -164,19 +172,21 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
 
 def _score_column(
     table: Table, predictions: str | None, taken: set[str], patient: str | None
-) -> str:
+) -> tuple[str, dict[str, str]]:
+    """And why each of the others was left aside, if none was named."""
     names = lists.listed_columns(table, predictions, "--predictions")
     if both := taken.intersection([*names, patient]):
         raise InputError(
             f"{listing(both)} is the outcome or its weight, so it can have no other role."
         )
-    names = names or risks.find_models(table, {*taken, *filter(None, [patient])})[0]
+    others = {*taken, *filter(None, [patient])}
+    names, aside = (names, {}) if names else risks.find_models(table, others)
     if len(names) > 1:
         raise InputError(
             f"One column is repaired at a time, and there are {counted(len(names), 'column')} of "
             f"risks or scores: {listing(names)}. Name one with --predictions."
         )
-    return names[0]
+    return names[0], aside
 
 
 def _cross_fitted(job: _CrossFitting, sample: Sample, validation: Scheme, plan: Plan) -> HeldOut:
@@ -223,8 +233,10 @@ def _judged(
     return before, after, averaged([found.comparisons[0] for found in repeats])
 
 
-def _warnings(before: Performance, after: Performance, change: Comparison) -> Iterator[str]:
-    found = cautions({BEFORE: before, AFTER: after})
+def _warnings(
+    before: Performance, after: Performance, change: Comparison, held: HeldOut
+) -> Iterator[str]:
+    found = cautions({BEFORE: before, AFTER: after}, held.y, held.groups)
     yield from (text for text in found if not text.startswith(f'"{AFTER}" has an AUC below'))
     if change.log_loss_difference.low > 0 or change.brier_difference.low > 0:
         yield "The repair makes held-out risks worse. Keep the original ones."

@@ -8,11 +8,12 @@ from bedside.arrays import Flags
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.studies import checks
-from bedside.studies.columns import MEASURED, ColumnType, column_types
 from bedside.studies.features import read_features
 from bedside.studies.lists import Names, listed_columns
+from bedside.studies.repeats import pasted_rows, several_rows_each
 from bedside.studies.suspects import suspect_features
 from bedside.tables import Table
+from bedside.tables.roles.columns import MEASURED, ColumnType, column_types
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,9 @@ def choose_columns(
     excluded = set(listed_columns(table, exclude, "--exclude"))
     labelled = set(listed_columns(table, categorical, "--categorical"))
     wanted = [name for name in named or table.names if name not in excluded]
-    types = column_types(table, wanted, labelled)
+    numeric = [name for name in named if table.kind(name) == "number"]
+    types = column_types(table, wanted, labelled, numeric)
     for name in named:
-        if types.get(name) == "identifier" and table.kind(name) == "number":
-            types[name] = "number"
         if types.get(name, "number") not in MEASURED:
             raise InputError(
                 f"--features: {listing([name])} cannot be clustered, as its type is "
@@ -61,6 +61,8 @@ def choose_columns(
         "as missing in most rows": [names[index] for index in np.flatnonzero(varies & sparse)],
     }
     warnings = [f"Left out {why}: {listing(these)}." for why, these in left_out.items() if these]
+    if sparse.any() or any(types[name] not in (*MEASURED, "empty") for name in wanted):
+        warnings[-1] += " --features names the columns to use."
     found = found if used.all() else found.only(np.flatnonzero(used).tolist())
     rows = np.asarray(~np.isnan(found.values).all(axis=1))
     if not rows.all():
@@ -74,6 +76,9 @@ def choose_columns(
             "patients towards the middle."
         )
     warnings += _doubts(found)
+    harm = "The clusters then seem stabler than they are"
+    warnings += several_rows_each(table, f"{harm}: keep one row for each.")
+    warnings += pasted_rows(table, found.names, harm)
     others = [name for name in table.names if name not in types and _readable(table, name)]
     types |= column_types(table, others, labelled)
     return ClusterChoice(

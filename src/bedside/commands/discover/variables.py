@@ -14,6 +14,8 @@ from bedside.networks.columns import MOST_LEVELS, SKEWED, Prepared, prepare
 from bedside.networks.observations import Discrete
 from bedside.networks.structure import FEW_COLUMNS
 from bedside.studies.lists import listed_columns
+from bedside.studies.repeats import pasted_rows, several_rows_each
+from bedside.studies.suspects import disguised, suspect_columns
 from bedside.tables import Categories, Table, looks_like_identifier, outcome_classes
 
 FEWEST_ROWS = 10
@@ -82,6 +84,10 @@ def read_variables(table: Table, options: DiscoverOptions, warnings: list[str]) 
     if constant := [names[c] for c in np.setdiff1d(np.arange(len(names)), prepared.kept)]:
         warnings.append(f"Left out, as they never vary: {listing(constant)}.")
     warnings += _cautions(kept, prepared, table.rows)
+    harm = "The arcs then seem surer than they are"
+    warnings += several_rows_each(table, f"{harm}: keep one row for each.")
+    warnings += pasted_rows(table, kept, harm)
+    warnings += disguised(suspect_columns(table, [name for name in kept if name not in coded]))
     labels = {name: found.labels for name, found in coded.items() if found}
     return Variables(table, kept, prepared, labels, None if target is None else kept.index(target))
 

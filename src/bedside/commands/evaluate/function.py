@@ -13,7 +13,7 @@ from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.commands.evaluate.study import EvaluationStudy, study_evaluation
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.errors import InputError
+from bedside.errors import InputError, listing
 from bedside.studies.lists import Names, Numbers
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -49,6 +49,7 @@ def evaluate(
     kind: str | None = None,
     weights: str | None = None,
     predictions: Names | None = None,
+    scores: Names | None = None,
     percent: bool = False,
     thresholds: Numbers | None = None,
     prevalence: str | float | None = None,
@@ -62,7 +63,8 @@ def evaluate(
     """Judge predicted risks against outcomes, and compare models.
 
     Give a file or a frame, or else an array of outcomes and then an array of risks (or a
-    dictionary of such arrays, by model). The options are those of `bedside evaluate`.
+    dictionary of such arrays, by model). pandas Series are paired by their index, and anything
+    else by position. The options are those of `bedside evaluate`.
 
     >>> result = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
     >>> result.models["risk"].auc.value
@@ -74,6 +76,7 @@ def _frame(outcomes: Any, risks: Any) -> pl.DataFrame:
     named = risks if isinstance(risks, Mapping) else {"risk": risks}
     if not named or "outcome" in named:
         raise InputError('Give at least one model, and name none of them "outcome".')
+    named = _paired(outcomes, named)
     columns = [_column(str(name), values) for name, values in named.items()]
     columns.append(_column("outcome", outcomes))
     for column in columns:
@@ -83,6 +86,42 @@ def _frame(outcomes: Any, risks: Any) -> pl.DataFrame:
                 f"{len(column):,} values."
             )
     return pl.DataFrame(columns)
+
+
+def _paired(outcomes: Any, named: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Each pandas Series in the order of the outcomes."""
+    indexed = {name: values for name, values in named.items() if _is_series(values)}
+    if not indexed:
+        return named
+    index = (outcomes if _is_series(outcomes) else next(iter(indexed.values()))).index
+    paired = dict(named)
+    for name, values in indexed.items():
+        if values.index.equals(index):
+            continue
+        if not _is_series(outcomes):
+            fault = "differs from another model's, and the outcomes have none to pair them by"
+        elif strays := [
+            *index[~index.isin(values.index)],
+            *values.index[~values.index.isin(index)],
+        ]:
+            fault = (
+                f"and that of the outcomes have different members, such as {listing(strays[:3])}"
+            )
+        elif not (index.is_unique and values.index.is_unique):
+            fault = "is not that of the outcomes, and labels that repeat cannot be paired"
+        else:
+            paired[name] = values.reindex(index)
+            continue
+        raise InputError(
+            f"The index of {listing([name])} {fault}. Give them the same index, or pass "
+            ".to_numpy() to pair them by position."
+        )
+    return paired
+
+
+def _is_series(values: Any) -> bool:
+    """pandas is not a dependency, so it is not imported."""
+    return hasattr(values, "reindex") and hasattr(values, "index") and values.ndim == 1
 
 
 def _column(name: str, values: Any) -> pl.Series:

@@ -24,6 +24,12 @@ class EvaluateOptions(shared.OutcomeOptions):
         "columns",
         guess="risks",
     ).default(None)
+    scores: Names | None = Option(
+        "Columns that are markers and not risks, even if they lie between 0 and 1. Only their "
+        "ranking is judged.",
+        "Markers, not risks",
+        "columns",
+    ).default(None)
     percent: shared.Percent = False
     thresholds: shared.Thresholds = None
     by: shared.By = None

@@ -8,7 +8,7 @@ from bedside.outcomes.names import kind_named
 from bedside.report import weighting
 from bedside.report.document import Bullets, Document, Paragraph, Section
 from bedside.report.performance import subgroups
-from bedside.studies.risks import left_aside
+from bedside.studies.risks import left_aside_sentence
 from bedside.version import __version__
 
 
@@ -31,7 +31,7 @@ def document(study: EvaluationStudy) -> Document:
         subtitle=f"{counted(study.n, 'row')}{patients.format('of')} from {study.inputs[0].name}"
         f"{account.outcome}. {weighting.phrase(study.weighting)}"
         f"{'Model' if len(study.models) == 1 else 'Models'}: {listing(study.models)}."
-        + (f" Left aside: {left_aside(aside)}." if aside else ""),
+        + f" {left_aside_sentence(aside, '--predictions')}".rstrip(),
         lead=list(filter(None, account.lead)),
         sections=[
             *account.sections,

@@ -3,21 +3,26 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bedside.commands.evaluate.options import EvaluateOptions
-from bedside.errors import InputError
+from bedside.errors import InputError, listing
 from bedside.metrics.assessment import Plan
+from bedside.metrics.estimate import UNKNOWN
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.reading import read_outcome, weighting
 from bedside.studies import lists, risks
+from bedside.studies.repeats import dependent_rows
 from bedside.studies.subgroups import find_subgroups
+from bedside.studies.suspects import disguised, suspect_codes
 from bedside.tables import Table
 from bedside.validation.held_out import all_tested
 
 FEWEST_REPLICATES, MOST_REPLICATES = 20, 20_000
 _FEW_PATIENTS = 30
+_FAR_RATIO, _FAR_GAP = 1.5, 0.1
 
 
 def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
@@ -30,6 +35,11 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     read = kind.read_predictions(
         table, outcome.record, options, {*own, *grouping, patient or column}
     )
+    if risky := set(lists.listed_columns(table, options.scores, "--scores")) - {*read.scores_only}:
+        raise InputError(
+            f"--scores: {listing(risky)} cannot be judged as a marker of a {outcome.record.kind} "
+            "outcome. Leave out --scores, and name the models with --predictions."
+        )
     for name in own.intersection([*read.values, *grouping, patient]):
         raise InputError(
             f'"{name}" is the outcome, so it can have no other role. '
@@ -58,7 +68,11 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
 
     patient_count = None if patients is None else np.unique(patients).size
     warnings += [*outcome.warnings, *read.warnings]
-    warnings += _design_warnings(table, read.aside, patient_count, plan.bootstrap)
+    if patients is None:
+        warnings += dependent_rows(table, kept, column, next(iter(read.values.values())))
+    amounts = [name for name in read.values if name in table.names]
+    warnings += disguised(suspect_codes(table, [column, *amounts]))
+    warnings += _resampling_warnings(patient_count, plan.bootstrap)
     origin, left_out = table.origin, table.rows - len(target)
     # The text of millions of cells takes as much memory as measuring does.
     del table
@@ -67,7 +81,7 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     found = kind.evaluate(outcome.record, held, members, plan)
     events, class_counts = kind.counts(outcome.record, target)
     return EvaluationStudy(
-        **vars(replace(found, warnings=(*warnings, *found.warnings))),
+        **vars(replace(found, warnings=(*warnings, *_marker_hint(found.models), *found.warnings))),
         inputs=(origin,),
         outcome=outcome.record,
         n=len(target),
@@ -92,18 +106,24 @@ def _replicates(asked: int | None, usual: int) -> int:
     return asked
 
 
-def _design_warnings(
-    table: Table, aside: Mapping[str, str], patients: int | None, replicates: int
-) -> Iterator[str]:
-    if patients is None:
-        identifiers = [name for name, reason in aside.items() if reason == "identifier"]
-        for name in identifiers:
-            if (values := table.text(name).drop_nulls()).n_unique() < len(values):
-                yield (
-                    f'Values repeat in "{name}". If patients have several rows, the intervals are '
-                    "too narrow: name their column with --patient."
-                )
-    elif patients < _FEW_PATIENTS:
+def _marker_hint(models: Mapping[str, Any]) -> Iterator[str]:
+    """A marker that stays below 1 passes for a risk, and is then far from calibrated."""
+    if far := [name for name, model in models.items() if _is_far_off(model)]:
+        yield (
+            f"The values of {listing(far)} are far from the observed risks. If that is because "
+            f"they measure a marker and are no probabilities, pass --scores {','.join(far)}."
+        )
+
+
+def _is_far_off(model: Any) -> bool:
+    ratio, gap = (getattr(model, key, UNKNOWN) for key in ("observed_over_expected", "ici"))
+    if ratio.excludes(1) and not 1 / _FAR_RATIO < ratio.value < _FAR_RATIO:
+        return True
+    return bool(gap.value > _FAR_GAP and gap.low > 0)
+
+
+def _resampling_warnings(patients: int | None, replicates: int) -> Iterator[str]:
+    if patients is not None and patients < _FEW_PATIENTS:
         yield f"With only {patients} patients to resample, the intervals may be too narrow."
     if 0 < replicates < 500:
         yield f"With {replicates} replicates the intervals' ends are rough. 2,000 is usual."

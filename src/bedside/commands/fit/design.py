@@ -16,20 +16,21 @@ from bedside.learners.procedure import Procedure
 from bedside.outcomes.design import Design
 from bedside.outcomes.kind import Kind
 from bedside.outcomes.reading import at_prevalence, read_outcome, with_weights
-from bedside.studies import checks, lists
+from bedside.studies import lists, repeats
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
 from bedside.studies.risks import read_patients
 from bedside.studies.study import OutcomeRecord
 from bedside.studies.subgroups import find_subgroups
-from bedside.tables import Table, looks_like_identifier
+from bedside.studies.suspects import disguised, suspect_features
+from bedside.tables import Table
 from bedside.tables.categories import category_key
+from bedside.tables.roles.columns import why_no_feature
 from bedside.validation.candidates import Candidates
 from bedside.validation.sample import Sample
 from bedside.validation.scheme import FEWEST_OF_A_STRATUM
 
 MOST_SITES = 200
-_MOST_LEVELS = 200
 # In a wider table, only the columns at either end are examined for identifiers.
 _MOST_EXAMINED = 2000
 _MOST_BASELINE_TERMS = 300
@@ -75,7 +76,7 @@ def read_design(
     _refuse_too_few(sample, outcome.record, table)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
     candidates = _candidates(kind, options, sample)
-    warnings += column_warnings(table, kind, sample, aside)
+    warnings += column_warnings(table, kind, sample, aside, taken)
     by = lists.listed_columns(table, options.by, "--by")
     shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
     design = Design(
@@ -139,10 +140,8 @@ def _feature_names(
             aside[name] = "empty"
         elif named or name in categorical or (kind == "number" and name not in ends):
             continue
-        elif looks_like_identifier(table, name):
-            aside[name] = "identifier"
-        elif kind == "text" and _too_varied(table, name):
-            aside[name] = "free text or dates"
+        elif reason := why_no_feature(table, name):
+            aside[name] = reason
     names = [name for name in names if name not in aside]
     if not names and not texts:
         left = f" Left aside: {listing(aside)}." if aside else ""
@@ -151,11 +150,6 @@ def _feature_names(
             "Name the columns with --features, or a column of free text with --text."
         )
     return names, aside
-
-
-def _too_varied(table: Table, name: str) -> bool:
-    text = table.text(name).drop_nulls()
-    return text.n_unique() > min(_MOST_LEVELS, max(30, len(text) // 4))
 
 
 def _sites(table: Table, column: str | None) -> tuple[Integers | None, tuple[str, ...]]:
@@ -236,7 +230,8 @@ def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -
     features = Features(
         own.names, np.vstack([own.values, matched.features.values]), own.levels, texts
     )
-    if shared := checks.rows_in_both(features, len(sample)):
+    warnings += disguised(suspect_features(matched.features), f" in {test.origin.name}")
+    if shared := repeats.rows_in_both(features, len(sample)):
         warnings.append(
             f"{counted(shared, 'row')} of {test.origin.name} can be found in {table.origin.name} "
             "too. Testing on rows that trained the model flatters it."

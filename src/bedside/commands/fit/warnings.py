@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bedside.errors import counted, listing
+from bedside.errors import counted
 from bedside.outcomes.kind import Kind
 from bedside.studies import checks
-from bedside.studies.risks import left_aside
-from bedside.studies.suspects import suspect_features
+from bedside.studies.repeats import several_rows_each
+from bedside.studies.risks import left_aside_sentence
+from bedside.studies.suspects import disguised, suspect_codes, suspect_features
 from bedside.tables import Table
 from bedside.validation.sample import Sample
 
@@ -15,9 +16,11 @@ _MOST_NAMES_READ = 2000
 
 
 def column_warnings(
-    table: Table, kind: Kind, sample: Sample, aside: Mapping[str, str]
+    table: Table, kind: Kind, sample: Sample, aside: Mapping[str, str], roles: Mapping[str, str]
 ) -> Iterator[str]:
+    """`roles` has the columns that are no features, and the option that says so."""
     features = sample.features
+    outcome = [name for name, option in roles.items() if option == "--outcome"]
     if leaks := kind.leaks(sample):
         names = ",".join(leak.columns[0] for leak in leaks[:6])
         yield (
@@ -28,24 +31,12 @@ def column_warnings(
     if times := checks.follow_up_times(table, names_read):
         yield f"{checks.joined(times)} If so, it gives the outcome away: pass it to --exclude."
     if aside:
-        yield (
-            f"Left aside: {left_aside(aside)}. To use a column all the same, name it with "
-            "--categorical, --text or --features."
-        )
+        yield left_aside_sentence(aside, "--categorical, --text or --features")
     if sample.groups is None:
-        for name in (name for name, reason in aside.items() if reason == "identifier"):
-            if (values := table.text(name).drop_nulls()).n_unique() < len(values):
-                yield (
-                    f"Values repeat in {listing([name])}. If patients have several rows, the "
-                    "validation is flattered by testing on patients that it trained on: name "
-                    "their column with --patient."
-                )
+        harm = "The validation is flattered by testing on patients that it trained on"
+        yield from several_rows_each(table, f"{harm}: name their column with --patient.", roles)
         yield from (concern.message for concern in checks.duplicate_rows(features, sample.strata))
-    if suspects := suspect_features(features):
-        yield (
-            f"Some values look like missing ones in disguise: {checks.joined(suspects)} They were "
-            f"used as they stand. If they are codes, pass --missing {suspects[0].columns[0]}=CODE."
-        )
+    yield from disguised([*suspect_codes(table, outcome), *suspect_features(features)])
     yield from (concern.message for concern in checks.constant_columns(features))
     yield from (concern.message for concern in checks.coded_categories(features))
     if pairs := checks.collinear_pairs(features):

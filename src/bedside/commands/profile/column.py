@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.errors import counted, listing
 from bedside.studies.checks import Concern
-from bedside.studies.columns import ColumnType
 from bedside.studies.suspects import suspect_labels, suspect_numbers
 from bedside.studies.table_one import moments, quartiles
 from bedside.tables import Table
+from bedside.tables.roles.columns import ColumnType
 from bedside.unrecorded import Unrecorded
 
 _BINS = 24
@@ -59,14 +58,7 @@ def profile_column(
         profile = ColumnProfile(type, missing, len(found.labels), levels=levels)
         return profile, suspect_labels(name, levels)
     text = table.text(name).drop_nulls()
-    profile = ColumnProfile(type, table.rows - len(text), text.n_unique())
-    if type != "identifier" or profile.distinct == len(text):
-        return profile, []
-    message = (
-        f"{listing([name])} has {counted(profile.distinct, 'value')} in {len(text):,} rows, so a "
-        "patient may have several rows, which fit and evaluate must be told with --patient."
-    )
-    return profile, [Concern("repeated_identifier", (name,), message)]
+    return ColumnProfile(type, table.rows - len(text), text.n_unique()), []
 
 
 def _numbers(name: str, values: Floats) -> tuple[ColumnProfile, list[Concern]]:

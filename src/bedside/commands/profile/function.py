@@ -35,6 +35,7 @@ def profile(
     censored: str | float | None = None,
     date_order: str | None = None,
     by: str | None = None,
+    features: Names | None = None,
     exclude: Names | None = None,
     categorical: Names | None = None,
     seed: int = 0,

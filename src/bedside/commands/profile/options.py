@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Form, Option, Tour
+from bedside.studies.lists import Names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,10 @@ class ProfileOptions(shared.FollowUpOptions):
     outcome: shared.Outcome = None
     by: str | None = Option(
         "The column whose groups Table 1 compares. By default, the outcome.", "Groups", "column"
+    ).default(None)
+    features: Names | None = Option(
+        "The columns to describe, even if they look like identifiers. By default, all.",
+        holds="columns",
     ).default(None)
     exclude: shared.Exclude = None
     categorical: shared.Categorical = None

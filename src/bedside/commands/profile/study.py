@@ -14,13 +14,14 @@ from bedside.outcomes.kind import Outcome
 from bedside.outcomes.time_to_event import reading
 from bedside.studies import checks
 from bedside.studies.checks import Concern
-from bedside.studies.columns import MEASURED, ColumnType, column_types
 from bedside.studies.features import read_features
 from bedside.studies.follow_up import restated_outcomes
 from bedside.studies.lists import listed_columns
 from bedside.studies.study import Study
 from bedside.studies.table_one import TableOne, table_one
 from bedside.tables import Categories, Table, outcome_classes
+from bedside.tables.roles.columns import MEASURED, ColumnType, column_types
+from bedside.tables.roles.patients import patient_key
 from bedside.unrecorded import Unrecorded
 
 MOST_GROUPS = 20
@@ -45,18 +46,20 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
     groups = classes if by is None or by == outcome else _groups(table, by, "--by")
     followed = _follow_up(table, outcome, options)
     excluded = set(listed_columns(table, options.exclude, "--exclude"))
-    if not (names := [name for name in table.names if name not in excluded]):
+    named = listed_columns(table, options.features, "--features")
+    if not (names := [name for name in named or table.names if name not in excluded]):
         raise InputError("--exclude leaves no column to look at.")
     labelled = {
         *listed_columns(table, options.categorical, "--categorical"),
         *filter(None, [outcome, by]),
     }
-    types = column_types(table, names, labelled)
+    types = column_types(table, names, labelled, named)
 
     columns, concerns = {}, []
     for name in progress.steps(names, "Describing columns", len(names)):
         columns[name], found = profile_column(table, name, types[name])
         concerns += found
+    concerns += _repeated_patients(table)
     concerns += _between_columns(table, types, columns, outcome, classes, followed)
     warnings = []
     if groups is not None and (ungrouped := int((groups.codes < 0).sum())):
@@ -103,6 +106,16 @@ def _groups(table: Table, name: str, option: str) -> Categories:
             f"Name a column with 2 to {MOST_GROUPS}."
         )
     return groups
+
+
+def _repeated_patients(table: Table) -> list[Concern]:
+    if (key := patient_key(table)) is None:
+        return []
+    message = (
+        f"{listing([key.column])} has {counted(key.patients, 'value')} in {key.rows:,} rows, so a "
+        "patient may have several rows, which fit and evaluate must be told with --patient."
+    )
+    return [Concern("repeated_identifier", (key.column,), message)]
 
 
 def _between_columns(

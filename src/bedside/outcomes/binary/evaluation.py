@@ -28,7 +28,7 @@ def evaluated(held: HeldOut, members: Sequence[Members], plan: Plan) -> Evaluate
         subgroups=subgroups,
         warnings=(
             *([] if held.groups is None or held.weights is not None else [PATIENT_TESTS]),
-            *cautions(found.models),
+            *cautions(found.models, held.y, held.groups),
             *_comparison_warnings(found.comparisons),
             *subgroup_warnings(subgroups, [n for n in scores if n not in plan.scores_only]),
         ),

@@ -10,7 +10,7 @@ from bedside.metrics.performance import Performance
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import Validated
 from bedside.parallel import generator
-from bedside.studies.cautions import ENOUGH_EVENTS, cautions
+from bedside.studies.cautions import cautions, has_few_events
 from bedside.studies.subgroups import Headline, Members, Subgroup, subgroup_warnings
 from bedside.validation import retrieval, scheme
 from bedside.validation.candidates import EVENT_RATE
@@ -68,20 +68,20 @@ def parts_of(
             for name, model in judged.items()
         }
         events = int(part.y[part.tested].sum())
-        few = min(events, count - events) < ENOUGH_EVENTS
+        few = has_few_events(part.y[part.tested], part.tested_groups)
         yield Subgroup(column, level, count, events, few, models)
 
 
-def performance_warnings(name: str, model: Performance, method: str) -> Iterator[str]:
+def performance_warnings(name: str, model: Performance, held: HeldOut) -> Iterator[str]:
     """As for any evaluation, except that a low AUC here is no sign of a reversed score."""
-    shared = cautions({name: model})
+    shared = cautions({name: model}, held.y[held.tested], held.tested_groups)
     yield from (text for text in shared if "may be reversed" not in text)
     if model.auc.value < 0.5:
         yield (
             f'"{name}" has an AUC below 0.5. A model that has learnt only noise often does, on '
             "held-out rows. It does not mean that reversing the risks would help."
         )
-    if math.isnan(model.auc.value) and method == scheme.SITES:
+    if math.isnan(model.auc.value) and held.method == scheme.SITES:
         yield "No site has both outcomes, so there is no AUC."
 
 

@@ -111,7 +111,7 @@ class Binary(ClassKind):
         self, design: Design, found: Validated, held: HeldOut, validation: Scheme
     ) -> Iterator[str]:
         main = design.candidates.main
-        yield from held_out.performance_warnings(main, found.performance, validation.method)
+        yield from held_out.performance_warnings(main, found.performance, held)
         yield from held_out.validation_warnings(design, found, validation.method)
 
     def fit_account(self, study: ValidatedStudy) -> Account:

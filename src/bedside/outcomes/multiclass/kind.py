@@ -16,7 +16,7 @@ from bedside.outcomes.design import Design
 from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
 from bedside.outcomes.kind import Account, Options, Outcome, Predictions
 from bedside.outcomes.multiclass import measures, report
-from bedside.studies.cautions import few_events
+from bedside.studies.cautions import ENOUGH_EVENTS, class_sizes
 from bedside.studies.study import OutcomeRecord
 from bedside.studies.subgroups import Members
 from bedside.tables import Table, outcome_classes
@@ -171,13 +171,14 @@ def _coded(record: OutcomeRecord, codes: Integers) -> Outcome:
 
 
 def _class_warnings(labels: Sequence[str], held: HeldOut) -> Iterator[str]:
-    counts = np.bincount(held.y[held.tested])
+    counts = class_sizes(held.y[held.tested], held.tested_groups, len(labels))
+    noun = "row" if held.groups is None else "patient"
     yield (
         f"The outcome has {len(labels)} classes: {listing(labels, 20)}. If one of them means "
         "unknown, declare it with --missing."
     )
-    if few_events(rarest := int(counts.min()), int(counts.sum())):
+    if (rarest := int(counts.min())) < ENOUGH_EVENTS:
         yield (
-            f"The rarest class has only {counted(rarest, 'row')} to be judged "
+            f"The rarest class has only {counted(rarest, noun)} to be judged "
             "on, so its estimates are imprecise and their intervals approximate."
         )

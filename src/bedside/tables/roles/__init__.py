@@ -1,6 +1,5 @@
-"""What a column is for: an outcome or an identifier."""
+"""What a column or a row is for. Every guess that leaves one out is made in this package."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,22 +7,13 @@ import numpy as np
 from bedside.arrays import Floats
 from bedside.errors import InputError, listing
 from bedside.tables.categories import Categories, category_key
-from bedside.tables.roles.follow_up import words_of
+from bedside.tables.roles.identifiers import is_named_as_identifier, tells_rows_apart
+from bedside.tables.roles.patients import patient_key
 from bedside.tables.table import Table
 
 _PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))
 _YES = frozenset(event for _, event in _PAIRS)
 _NO = frozenset(other for other, _ in _PAIRS)
-
-_IDENTIFIER = re.compile(
-    r"(?:^| )(?:id|ids|identifier|mrn|uuid|guid|pmid|seqn|eid)$|^id "
-    r"|^(?:pat|patient|pt|p|subj|subject|usubj|record|case|sample|study|person|participant|row)"
-    r" ?(?:id|no|nr|num|number|key|code)$"
-)
-_OFTEN_IDENTIFIER = re.compile(
-    r"^(?:patient|subject|participant|record|case|sample|row|index|no|nr|obs|name|column ?1"
-    r"|unnamed 0)$"
-)
 
 
 @dataclass(frozen=True)
@@ -114,26 +104,6 @@ def _too_many(table: Table, name: str, classes: Categories) -> InputError:
 
 
 def looks_like_identifier(table: Table, name: str) -> bool:
-    """By its name, by counting the rows, or by a different short code in every row."""
-    words, kind = words_of(name), table.kind(name)
-    named = _IDENTIFIER.search(words) is not None
-    often = _OFTEN_IDENTIFIER.search(words) is not None
-    if kind == "number":
-        try:
-            values = table.numbers(name)
-        except InputError:
-            return named
-        if (np.abs(values - np.rint(values)) > 0).any():
-            return False
-        if named:
-            return len(np.unique(values)) > 2 or table.rows <= 2
-        if often:
-            return len(np.unique(values)) >= max(min(table.rows, 3), table.rows / 20)
-        return table.rows >= 10 and bool((np.diff(values) == 1).all())
-    if kind == "empty" or named:
-        return named
-    text = table.text(name).drop_nulls()
-    if often:
-        return text.n_unique() >= max(min(len(text), 10), len(text) / 20)
-    short = (text.str.count_matches(" ") < 3).all()
-    return kind == "text" and len(text) >= 20 and short and text.n_unique() == len(text)
+    if is_named_as_identifier(table, name) or tells_rows_apart(table, name):
+        return True
+    return (key := patient_key(table)) is not None and key.column == name

@@ -12,6 +12,8 @@ from bedside.errors import counted, in_words, listing, shorten
 from bedside.report import table_one
 from bedside.report.document import Block, Bullets, Document, Figure, Grid, Paragraph, Section
 from bedside.report.format import ABSENT, interval, percent, significant
+from bedside.studies.risks import left_aside_sentence
+from bedside.tables.roles.columns import MEASURED
 from bedside.version import __version__
 
 _MOST_LISTED = 12
@@ -99,6 +101,8 @@ def _lead(study: ProfileStudy) -> list[str]:
         for kind, count in types.most_common()
     )
     lead = [f"The columns: {kinds}."]
+    if aside := {n: each.type for n, each in study.columns.items() if each.type not in MEASURED}:
+        lead[0] += f" {left_aside_sentence(aside, '--features')}"
     gaps = study.missingness
     if gaps.columns:
         lacking = sum(0 < column.missing < study.n for column in study.columns.values())
