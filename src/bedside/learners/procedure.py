@@ -37,6 +37,8 @@ class Procedure:
     learners: Mapping[str, Method] = field(default_factory=lambda: LEARNERS)
     """The table in which `model` is found, which depends on the kind of outcome."""
     settings: Mapping[str, Any] = field(default_factory=dict)
+    strata: tuple[str, ...] = ()
+    """Columns of categories that get baselines of their own, and no coefficients."""
 
     def __post_init__(self) -> None:
         self.description  # noqa: B018  (looks every name up)
@@ -145,6 +147,9 @@ class Procedure:
             features, selection = _selected(method, features, y, groups, seed)
         learner = self._learner(features, target, seed)
         encoding = _encoding(features, self.method.raw, learner._is_plain, weights)
+        if self.strata:
+            places = [encoding.columns.names.index(name) for name in self.strata]
+            learner.set_params(strata=np.flatnonzero(np.isin(encoding.owners, places)).tolist())
         X = input_for(learner, encoding.matrix(features))
         learner.fit(X, y, groups, weights)
         linear, coefficients = (

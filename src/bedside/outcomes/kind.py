@@ -15,7 +15,7 @@ from bedside.metrics.assessment import Plan
 from bedside.modelfile import SavedModel
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
-from bedside.report.document import Grid, Section
+from bedside.report.document import Block, Grid, Section
 from bedside.studies import checks, risks
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
@@ -116,6 +116,8 @@ class Kind:
     """For each option that has no meaning here, the message that says so."""
     bootstraps: ClassVar[bool] = True
     """Whether optimism can be corrected."""
+    has_strata: ClassVar[bool] = False
+    """Whether its learners can give each of some groups a baseline of its own."""
     repairs: ClassVar[bool] = False
     """Whether `calibrate` can mend its predictions."""
     patient_replicates: ClassVar[int] = 2000
@@ -205,6 +207,14 @@ class Kind:
         """The lines that lead from the sum of a fit's terms to a prediction."""
         return ["risk = 1 / (1 + exp(-log-odds))"]
 
+    def equation_ratio(self, study: Any) -> str | None:
+        """What the report calls the exponential of this fit's coefficients."""
+        return self.words.ratio
+
+    def equation_blocks(self, study: Any) -> list[Block]:
+        """What the report shows after the equation."""
+        return []
+
     def effect_curves(self, labels: Sequence[str], predictions: Floats) -> dict[str, Floats]:
         """What the figure of effects draws, by name, of mean predictions in columns."""
         return dict(zip(labels, predictions.T, strict=False))
@@ -249,6 +259,10 @@ class Kind:
         return iter(())
 
     # Predicting
+
+    def remembered(self, record: OutcomeRecord, target: Target) -> dict[str, Any]:
+        """What a model file's `about` must hold of the outcome, beside its column and labels."""
+        return {}
 
     def saved_record(self, saved: SavedModel) -> OutcomeRecord:
         return OutcomeRecord(saved.outcome, saved.kind, saved.labels)

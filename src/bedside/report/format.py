@@ -57,3 +57,15 @@ def interval(
     if math.isnan(estimate.low) and math.isnan(estimate.high):
         return value
     return f"{value} ({low} to {high})"
+
+
+def amount(value: float, _: int = 0) -> str:
+    return significant(value) if abs(value) < 1e4 or math.isinf(value) else f"{value:.1e}"
+
+
+def ratio_interval(ratio: Estimate) -> str:
+    """With enough decimals to tell a ratio for one small unit from 1."""
+    if not 0.01 < ratio.value < 100 or ratio.high > 1e4:
+        return interval(ratio, style=amount)
+    width = ratio.high - ratio.low if math.isfinite(ratio.high) else ratio.value - 1
+    return interval(ratio, min(7, places(width, 2, fewest=2)))

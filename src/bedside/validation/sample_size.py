@@ -1,4 +1,4 @@
-"""The smallest sample for developing a binary risk model (Riley et al. 2019, Stat Med 38:1276)."""
+"""The smallest sample for developing a risk model (Riley et al. 2019, Stat Med 38:1276)."""
 
 import math
 from dataclasses import dataclass
@@ -34,13 +34,25 @@ class SampleSize:
 
 
 def sample_size(parameters: int, prevalence: float, cox_snell_r2: float) -> SampleSize:
+    variance = prevalence * (1 - prevalence)
+    return _criteria(parameters, cox_snell_r2, largest_r2(prevalence), variance)
+
+
+def hazard_sample_size(
+    parameters: int, event_share: float, cox_snell_r2: float, risk_variance: float
+) -> SampleSize:
+    """`risk_variance` is that of the observed risk by the horizon, times the number of rows."""
+    return _criteria(parameters, cox_snell_r2, largest_hazard_r2(event_share), risk_variance)
+
+
+def _criteria(parameters: int, cox_snell_r2: float, largest: float, variance: float) -> SampleSize:
     def rows_for(shrinkage: float) -> int:
         return math.ceil(parameters / ((shrinkage - 1) * math.log(1 - cox_snell_r2 / shrinkage)))
 
     criteria = (
         rows_for(_SHRINKAGE),
-        rows_for(cox_snell_r2 / (cox_snell_r2 + _OPTIMISM * largest_r2(prevalence))),
-        math.ceil((1.96 / _RISK_MARGIN) ** 2 * prevalence * (1 - prevalence)),
+        rows_for(cox_snell_r2 / (cox_snell_r2 + _OPTIMISM * largest)),
+        math.ceil((1.96 / _RISK_MARGIN) ** 2 * variance),
     )
     return SampleSize(parameters, cox_snell_r2, *criteria, needed=max(criteria))
 
@@ -49,6 +61,18 @@ def anticipated_r2(log_loss: float, prevalence: float) -> float:
     """Cox and Snell's R² from a validated log loss, but no less than the usual assumption."""
     validated = 1 - math.exp(2 * min(0, log_loss - _entropy(prevalence)))
     return max(_USUAL_SHARE * largest_r2(prevalence), validated)
+
+
+def hazard_r2(concordance: float, event_share: float) -> float:
+    """The same from a validated C, by way of Royston's D and O'Quigley's R²."""
+    gain = concordance - 0.5 if concordance > 0.5 else 0.0
+    separation = 5.5 * gain + 10.26 * gain**3
+    validated = 1 - (1 + separation**2 * math.pi / 8) ** -event_share
+    return max(_USUAL_SHARE * largest_hazard_r2(event_share), validated)
+
+
+def largest_hazard_r2(event_share: float) -> float:
+    return 1 - math.exp(2 * event_share * (math.log(event_share) - 1))
 
 
 def largest_r2(prevalence: float) -> float:

@@ -59,6 +59,7 @@ def curve(
     model: Names = "auto",
     calibrator: str | None = None,
     select: str | None = None,
+    strata: Names | None = None,
     unlabelled: bool = False,
     prevalence: str | float | None = None,
     patient: str | None = None,

@@ -16,6 +16,7 @@ from bedside.learners.procedure import Procedure
 from bedside.outcomes.design import Design
 from bedside.outcomes.kind import Kind
 from bedside.outcomes.reading import at_prevalence, read_outcome, with_weights
+from bedside.preparation.encode import MOST_LEVELS
 from bedside.studies import lists, repeats
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
@@ -44,11 +45,13 @@ def read_design(
     if outcomes is not None:
         named = [
             options.outcome,
+            *lists.listed(options.time),
             options.weights,
             options.patient,
             options.site,
             *lists.listed(options.by),
         ]
+        named += lists.listed(options.strata)
         named += [*lists.listed(options.features), *lists.listed(options.categorical)]
         table, warnings = joined(table, outcomes, filter(None, named))
         if not table.has(options.outcome):
@@ -68,14 +71,19 @@ def read_design(
         table = table.take(kept)
     texts = lists.listed_columns(table, options.text, "--text")
     categorical = set(lists.listed_columns(table, options.categorical, "--categorical"))
+    strata = _strata(table, kind, options, taken)
+    categorical.update(strata)
     names, aside = _feature_names(table, options, taken, texts, categorical)
+    names += [name for name in strata if name not in names]
+    if strata and len(names) == len(strata) and not texts:
+        raise InputError("--strata takes every column, which leaves none to predict from.")
     sites, site_names = _sites(table, roles.get("--site"))
     sample = Sample(
         read_features(table, names, categorical, texts), outcome.target.take(kept), groups, sites
     )
     _refuse_too_few(sample, outcome.record, table)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
-    candidates = _candidates(kind, options, sample)
+    candidates = _candidates(kind, options, sample, strata)
     warnings += column_warnings(table, kind, sample, aside, taken)
     by = lists.listed_columns(table, options.by, "--by")
     shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
@@ -108,6 +116,25 @@ def _roles(table: Table, options: FitOptions) -> dict[str, str]:
     if len(set(roles.values())) < len(roles):
         raise InputError("--outcome, --patient and --site must name different columns.")
     return roles
+
+
+def _strata(
+    table: Table, kind: Kind, options: FitOptions, roles: Mapping[str, str]
+) -> tuple[str, ...]:
+    names = lists.listed_columns(table, options.strata, "--strata")
+    if names and not kind.has_strata:
+        raise InputError("--strata gives groups their own baseline hazards, and so needs --time.")
+    for name in names:
+        if name in roles:
+            raise InputError(
+                f"{listing([name])} is named by {roles[name]}, so it cannot be --strata too."
+            )
+        if not 2 <= (count := len(table.categories(name).labels)) <= MOST_LEVELS:
+            raise InputError(
+                f"--strata: {listing([name])} has {counted(count, 'value')}, and must have from 2 "
+                f"to {MOST_LEVELS}."
+            )
+    return tuple(names)
 
 
 def _feature_names(
@@ -177,17 +204,19 @@ def _refuse_too_few(sample: Sample, outcome: OutcomeRecord, table: Table) -> Non
         )
 
 
-def _candidates(kind: Kind, options: FitOptions, sample: Sample) -> Candidates:
+def _candidates(
+    kind: Kind, options: FitOptions, sample: Sample, strata: tuple[str, ...]
+) -> Candidates:
     """The baseline is the kind's plain regression, wherever there are the rows to fit it."""
     settings = kind.learner_settings(options)
     names = [name.lower().replace("_", "-") for name in lists.listed(options.model)]
     requested = {
-        name: Procedure(name, options.select, options.calibrator, kind.learners, settings)
+        name: Procedure(name, options.select, options.calibrator, kind.learners, settings, strata)
         for name in names or ["auto"]
     }
     for procedure in requested.values():
         procedure.check(sample.features, sample.target)
-    plain = Procedure(kind.plain, learners=kind.learners, settings=settings)
+    plain = Procedure(kind.plain, learners=kind.learners, settings=settings, strata=strata)
     few = parameters(sample.features) <= min(_MOST_BASELINE_TERMS, len(sample) / 3)
     entered = any(
         replace(each, model=kind.plain) == plain and each.method is plain.method

@@ -68,6 +68,7 @@ def fit(
     model: Names = "auto",
     calibrator: str | None = None,
     select: str | None = None,
+    strata: Names | None = None,
     unlabelled: bool = False,
     prevalence: str | float | None = None,
     patient: str | None = None,

@@ -1,7 +1,7 @@
 """What the saved model has learnt: its equation, its effects and its chosen columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,7 +73,12 @@ class SelectionSummary:
 
 @np.errstate(over="ignore")
 def model_equation(
-    name: str, equation: Equation, model: Model, gaps: Sequence[str], ratio: str | None
+    name: str,
+    equation: Equation,
+    model: Model,
+    gaps: Sequence[str],
+    ratio: str | None,
+    strata: Collection[str] = (),
 ) -> ModelEquation:
     unknown = np.full(equation.values.size, np.nan)
     se, low, high, p = (
@@ -91,6 +96,7 @@ def model_equation(
             particulars=dict.fromkeys(keys, Estimate(*np.exp(row))),
         )
         for at, (term, row) in enumerate(zip(equation.terms, bounds, strict=True))
+        if equation.features[at] not in strata
     ]
     fills = zip(
         equation.terms[first:], equation.features[first:], model.encoding.fill, strict=False
@@ -98,7 +104,7 @@ def model_equation(
     filled = {
         term: float(fill)
         for term, column, fill in fills
-        if column in gaps and term != f"{column} is missing"
+        if column in gaps and column not in strata and term != f"{column} is missing"
     }
     return ModelEquation(name, equation.method, tuple(terms), filled, first)
 

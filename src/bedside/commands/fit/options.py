@@ -39,7 +39,8 @@ class ModelOptions(shared.OutcomeOptions):
     ).default(None)
     model: Names = Option(
         "logistic, firth, ridge, lasso, splines, boosting, dp-svm, ac-lr, tree, forest, svm, "
-        "mlp, knn and others. Several names are compared, and the best is saved.",
+        "mlp, knn and others; with --time, also cox and fine-gray. Several names are "
+        "compared, and the best is saved.",
         "Models",
         "names",
         hint="With none ticked, the recommended one (auto). Of several, the best is kept.",
@@ -57,6 +58,12 @@ class ModelOptions(shared.OutcomeOptions):
         "Select columns by",
         hint="",
         choices="bedside.learners.names:SELECTORS",
+    ).default(None)
+    strata: Names | None = Option(
+        "With --time, columns whose groups each get a baseline hazard of their own.",
+        "Strata",
+        "columns",
+        hint="With follow-up, groups that each get a baseline hazard of their own.",
     ).default(None)
     unlabelled: bool = Option(
         "Only some positives are confirmed, and the other rows may be either.",

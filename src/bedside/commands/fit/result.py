@@ -20,6 +20,7 @@ from bedside.validation.stability import Stability
 class FitStudy(ValidatedStudy):
     rows_left_out: int
     features: tuple[str, ...]
+    strata: Unrecorded[tuple[str, ...]]
     columns_left_aside: dict[str, str]
     missing: dict[str, int]
     tuning: dict[str, float | str]

@@ -1,7 +1,7 @@
 """Fit the model on all the rows, and judge the procedure that made it on held-out ones."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -38,7 +38,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     check_splits(design, validation, seed)
     sample = design.sample.take(slice(scheme.development_rows(validation, design.sample)))
     chosen, finals = _final_fits(sample, candidates, validation, seed)
-    final = finals[chosen]
+    final, strata = finals[chosen], candidates.requested[chosen].strata
     run = validate(design, validation, finals, plan)
 
     gaps = np.count_nonzero(np.isnan(sample.features.values), axis=0)
@@ -71,7 +71,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     notes = [note for name, fitted in finals.items() for note in _notes(name, fitted, chosen)]
     return FitStudy(
         **vars(replace(run.validated, particulars=particulars)),
-        **_equations(kind, chosen, finals, sample, missing),
+        **_equations(kind, chosen, finals, sample, missing, strata),
         inputs=design.inputs,
         warnings=tuple(dict.fromkeys(_warnings(design, sample, validation, run, size, notes))),
         outcome=outcome,
@@ -81,6 +81,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         patients=None if sample.groups is None else np.unique(sample.groups).size,
         rows_left_out=design.rows_left_out,
         features=sample.features.all_names,
+        strata=strata,
         columns_left_aside=design.columns_left_aside,
         missing=missing,
         weighting=weighting(sample.target.weights, options.weights, options.prevalence),
@@ -137,6 +138,7 @@ def _equations(
     finals: Mapping[str, Fitted],
     sample: Sample,
     missing: Mapping[str, int],
+    strata: Collection[str],
 ) -> dict[str, Any]:
     """The saved model's equation if it has one, or else the plain regression's."""
     found: dict[str, Any] = {"equation": None, "strongest_terms": {}, "coefficients": None}
@@ -147,7 +149,7 @@ def _equations(
     if equation.values.size <= model_summary.MOST_TERMS_LISTED and not model.columns.texts:
         return found | {
             "equation": model_summary.model_equation(
-                name, equation, model, list(missing), kind.words.ratio
+                name, equation, model, list(missing), kind.words.ratio, strata
             )
         }
     return found | {
@@ -189,6 +191,7 @@ def _about(
         "validation": validation.method,
         "auc": auc if np.isfinite(list(auc.values())).all() else None,
         **({"validated": validated} if validated else {}),
+        **design.kind.remembered(design.outcome, sample.target),
         "columns_with_gaps": list(missing),
         **({"value_labels": design.value_labels} if design.value_labels else {}),
     }

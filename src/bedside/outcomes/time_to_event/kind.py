@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from bedside.metrics.assessment import Plan
 from bedside.outcomes.findings import Evaluated, EvaluationStudy
-from bedside.outcomes.kind import Account, Kind, Options, Outcome, Words
+from bedside.outcomes.kind import Account, Options, Outcome, Words
 from bedside.outcomes.time_to_event import evaluation, reading
+from bedside.outcomes.time_to_event.fitting.kind import REFUSALS, HazardModels
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
 from bedside.studies.checks import Concern
 from bedside.studies.follow_up import restated_outcomes
@@ -18,12 +19,11 @@ from bedside.validation.held_out import HeldOut
 from bedside.validation.sample import Sample
 
 
-class TimeToEvent(Kind):
-    patient_replicates = 0
+class TimeToEvent(HazardModels):
     words = Words(
         loss="Brier score", criterion="Brier score", scale="log hazard ratio", ratio="hazard ratio"
     )
-    refusals: ClassVar[Mapping[str, str]] = {
+    refusals: ClassVar[Mapping[str, str]] = REFUSALS | {
         "prevalence": "--prevalence does not apply with --time. For a case-cohort or another "
         "weighted sample, pass --weights."
     }

@@ -1,7 +1,9 @@
 """Follow-up and how it ended, as data and as results.json records it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +62,10 @@ class EventTimes(Target):
     def null_predictions(self, rows: int) -> Floats:
         known = known_outcomes(self.life_table, self.horizon)
         return np.full(rows, known.shares @ known.cases)
+
+    @property
+    def learner_settings(self) -> Mapping[str, Any]:
+        return {"horizon": self.horizon}
 
     def check_learnable(self) -> None:
         if not self.strata.any():

@@ -1,19 +1,17 @@
 """The section on a regression's coefficients, and its equation."""
 
-import math
-
 from bedside.commands.fit.model_summary import ModelEquation, Term
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import printable
 from bedside.metrics.estimate import Estimate
 from bedside.report.document import Block, Code, Folded, Grid, Paragraph, Section
-from bedside.report.format import ABSENT, interval, p_value, places, significant
+from bedside.report.format import ABSENT, amount, interval, p_value, places, ratio_interval
 
 _ROWS_SHOWN_OPEN = 40
 
 
 def section(study: FitStudy) -> Section:
-    ratio, equation = study.kind.words.ratio, study.equation
+    ratio, equation = study.kind.equation_ratio(study), study.equation
     if equation is None:
         return Section("", [])
     noun = f"{ratio or 'coefficient'}s"
@@ -30,6 +28,7 @@ def section(study: FitStudy) -> Section:
         ),
         grid if len(grid.rows) <= _ROWS_SHOWN_OPEN else Folded(f"{len(grid.rows)} {noun}", [grid]),
         code if len(lines) <= _ROWS_SHOWN_OPEN / 2 else Folded("The equation", [code]),
+        *study.kind.equation_blocks(study),
     ]
     return Section(f"{noun.capitalize()} and equation", blocks)
 
@@ -52,8 +51,8 @@ def _row(term: Term) -> list[str]:
     value, ratios = term.coefficient.value, term.particulars.values()
     if not value:
         return [term.term, *(ABSENT for _ in ratios), "0", ABSENT]
-    coefficient = _amount(value) if ratios else _in_own_unit(term.coefficient)
-    return [term.term, *map(_ratio, ratios), coefficient, p_value(term.p)]
+    coefficient = amount(value) if ratios else _in_own_unit(term.coefficient)
+    return [term.term, *map(ratio_interval, ratios), coefficient, p_value(term.p)]
 
 
 def _lines(equation: ModelEquation, study: FitStudy) -> list[str]:
@@ -74,20 +73,8 @@ def _lines(equation: ModelEquation, study: FitStudy) -> list[str]:
     return lines
 
 
-def _amount(value: float, _: int = 0) -> str:
-    return significant(value) if abs(value) < 1e4 or math.isinf(value) else f"{value:.1e}"
-
-
 def _in_own_unit(coefficient: Estimate) -> str:
     width = coefficient.high - coefficient.low
     return interval(
         coefficient, places(width if width > 0 else coefficient.value / 10, 2, fewest=0)
     )
-
-
-def _ratio(ratio: Estimate) -> str:
-    """With enough decimals to tell a ratio for one small unit from 1."""
-    if not 0.01 < ratio.value < 100 or ratio.high > 1e4:
-        return interval(ratio, style=_amount)
-    width = ratio.high - ratio.low if math.isfinite(ratio.high) else ratio.value - 1
-    return interval(ratio, min(7, places(width, 2, fewest=2)))

@@ -1,0 +1,1 @@
+"""Building, repairing and applying models of a time to an event."""

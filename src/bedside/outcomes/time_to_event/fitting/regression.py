@@ -1,0 +1,182 @@
+"""What a regression of hazards has beside its coefficients: its baseline, and its assumption."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bedside.arrays import Floats
+from bedside.fitted.encoding import WAS_MISSING
+from bedside.fitted.formula import Linear
+from bedside.fitted.hazards import BaselineHazard, ProportionalHazards
+from bedside.fitted.model import Model
+from bedside.learners.findings import Fitted
+from bedside.learners.wald import wald_equation
+from bedside.metrics.estimate import Estimate
+from bedside.outcomes.time_to_event.target import EventTimes
+from bedside.solvers.proportionality import Drift, proportionality_tests
+from bedside.validation.sample import Sample
+
+FINE_GRAY = "fine-gray"
+STEPS_TO_HORIZON = 20
+_MOST_STEPS = 200
+_MOST_TERMS = 300
+_ROWS_CHECKED = 2_000
+
+
+@dataclass(frozen=True)
+class StratumBaseline:
+    """Of a patient whose terms are all 0, at even steps, of which one ends at the horizon."""
+
+    stratum: str | None
+    times: Floats
+    cumulative_hazard: Floats
+    competing_cumulative_hazard: Floats | None
+
+
+@dataclass(frozen=True)
+class CompetingTerm:
+    term: str
+    coefficient: Estimate
+    hazard_ratio: Estimate
+    p: float
+
+
+@dataclass(frozen=True)
+class HazardEquation:
+    """The rest of `equation`."""
+
+    model: str
+    hazard: str
+    """One of overall, cause-specific and subdistribution."""
+    baselines: tuple[StratumBaseline, ...]
+    competing_terms: tuple[CompetingTerm, ...]
+    largest_gap: float
+    """Between the model's risks and those computed from these steps."""
+
+
+@dataclass(frozen=True)
+class Proportionality:
+    """Tests that hazard ratios stay the same over follow-up, by column and for all together."""
+
+    model: str
+    columns: dict[str, Drift]
+    overall: Drift
+    competing_columns: dict[str, Drift]
+    competing_overall: Drift | None
+
+
+def examined(sample: Sample, finals: Mapping[str, Fitted], chosen: str) -> dict[str, Any]:
+    """Both are of the saved model if they can be, and otherwise of the plain one beside it."""
+    linear = [name for name in (chosen, *reversed(list(finals))) if _is_linear(finals[name])]
+    plain = [name for name in linear if finals[name].equation.se is not None]  # type: ignore[union-attr]
+    refits = {name: _refitted(name, finals[name].model, sample) for name in plain[:1]}
+    return {
+        "hazard_equation": next(
+            (_equation(name, finals[name].model, sample, refits.get(name)) for name in linear), None
+        ),
+        "proportional_hazards": next(
+            (_proportionality(name, finals[name].model, refit) for name, refit in refits.items()),
+            None,
+        ),
+    }
+
+
+def _is_linear(fitted: Fitted) -> bool:
+    formula, terms = fitted.model.formula, fitted.model.encoding.owners.size
+    if fitted.equation is None or not isinstance(formula, ProportionalHazards):
+        return False
+    listed = terms <= _MOST_TERMS and not fitted.model.columns.texts
+    return listed and all(isinstance(score, Linear) for score in formula.scores)
+
+
+def _refitted(name: str, model: Model, sample: Sample) -> Any:
+    """The same fit again, for its residuals, which are too large to keep with every model."""
+    from bedside.learners.survival.cox import Cox, FineGray
+
+    assert isinstance(model.formula, ProportionalHazards)
+    learner = (FineGray if name == FINE_GRAY else Cox)(strata=model.formula.strata.tolist())
+    X, target = model.encoding.matrix(sample.features), sample.target
+    return learner.fit(X, target.y, sample.groups, target.weights)
+
+
+def _proportionality(name: str, model: Model, refit: Any) -> Proportionality:
+    owners, cohort = model.encoding.owners, refit.cohort_
+    robust = cohort.is_weighted or cohort.subdistribution or cohort.groups is not None
+    terms = {c: np.flatnonzero(owners == at) for at, c in enumerate(model.columns.names)}
+    found: list[Any] = []
+    for fit in refit.fits_:
+        *each, overall = proportionality_tests(
+            fit, [*terms.values(), np.arange(owners.size)], robust=robust, clusters=cohort.groups
+        )
+        found += [{c: test for c, test in zip(terms, each, strict=True) if test.df}, overall]
+    return Proportionality(name, *[*found, {}, None][:4])
+
+
+def _equation(name: str, model: Model, sample: Sample, refit: Any) -> HazardEquation:
+    hazards, target = model.formula, sample.target
+    assert isinstance(hazards, ProportionalHazards) and isinstance(target, EventTimes)
+    lines = [score for score in hazards.scores if isinstance(score, Linear)]
+    at_zero = np.exp([line.intercept[0] for line in lines])
+    grid = hazards.horizon * np.arange(1, _MOST_STEPS + 1) / STEPS_TO_HORIZON
+    grid[STEPS_TO_HORIZON - 1] = hazards.horizon
+    baselines, stepped = [], []
+    for stratum, baseline in zip(_stratum_names(model), hazards.baselines, strict=True):
+        times = grid[grid <= max(baseline.follow_up, hazards.horizon)]
+        sums = baseline.cumulative(times)
+        own, *competing = (sums * at_zero).T
+        baselines.append(StratumBaseline(stratum, times, own, next(iter(competing), None)))
+        jumps = np.diff(sums, axis=0, prepend=0)
+        stepped.append(BaselineHazard(times, jumps, baseline.follow_up, coarse=True))
+    X = model.encoding.matrix(
+        sample.features.take(slice(None, None, 1 + len(target) // _ROWS_CHECKED))
+    )
+    gap = np.abs(hazards(X) - replace(hazards, baselines=tuple(stepped))(X)).max()
+    kind = "cause-specific" if len(lines) > 1 else "overall"
+    return HazardEquation(
+        name,
+        "subdistribution" if len(lines) == 1 and (target.status == 2).any() else kind,
+        tuple(baselines),
+        _competing_terms(lines[1], model, sample, refit) if len(lines) > 1 else (),
+        float(gap),
+    )
+
+
+@np.errstate(over="ignore")
+def _competing_terms(
+    line: Linear, model: Model, sample: Sample, refit: Any
+) -> tuple[CompetingTerm, ...]:
+    bounds, p = np.full((len(line.weights), 3), np.nan), np.full(len(line.weights), np.nan)
+    bounds[:, 0] = line.weights[:, 0]
+    found = refit and wald_equation(refit.competing_coefficients_, model.encoding, sample.features)
+    if found and found.p is not None:
+        bounds[:, 1], bounds[:, 2], p = found.low, found.high, found.p
+    assert isinstance(model.formula, ProportionalHazards)
+    return tuple(
+        CompetingTerm(term, Estimate(*bounds[at]), Estimate(*np.exp(bounds[at])), float(p[at]))
+        for at, term in enumerate(model.encoding.term_names())
+        if at not in model.formula.strata
+    )
+
+
+def _stratum_names(model: Model) -> list[str | None]:
+    """One for each baseline, the last being that of all patients together."""
+    hazards, encoding = model.formula, model.encoding
+    assert isinstance(hazards, ProportionalHazards)
+    if not hazards.strata.size:
+        return [None]
+    sources, levels = encoding.source[hazards.strata], encoding.level[hazards.strata]
+
+    def value(source: int, pattern: Floats) -> str:
+        column, own = encoding.columns.names[source], (sources == source) & (levels != WAS_MISSING)
+        flags, unknown = pattern[own], pattern[(sources == source) & ~own].any()
+        if unknown or not np.isin(flags, (0, 1)).all():
+            return f"{column} is missing"
+        level = levels[own][flags.argmax()] if flags.any() else 0
+        return f"{column} = {encoding.columns.levels[column][level]}"
+
+    names = (
+        ", ".join(value(s, pattern) for s in np.unique(sources)) for pattern in hazards.patterns
+    )
+    return [*names, "any other"]
