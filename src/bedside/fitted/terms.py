@@ -1,0 +1,120 @@
+"""An encoding whose terms are stated, as by a formula or by a paper's table of coefficients."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+
+from bedside.arrays import Floats
+from bedside.fitted.encoding import NUMBER, WAS_MISSING, Encoding
+from bedside.fitted.expressions import Expression
+from bedside.fitted.features import Columns, Features
+from bedside.fitted.formula import require
+
+MOST_STATED_TERMS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class TermEncoding(Encoding):
+    """Gaps are filled in the columns, before the terms are made, so that a row's terms agree.
+
+    A missing number is taken to be `typical`, and a missing category to be each level by its
+    `shares`. `source` is each term's first column, and `fill` its value if nothing is known.
+    A term is NaN where it is undefined, or where a gap has no stand-in.
+    """
+
+    terms: tuple[Expression, ...] = ()
+    typical: dict[str, float] = field(default_factory=dict)
+    shares: dict[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(len(self.terms) == self.source.size <= MOST_STATED_TERMS, "terms differ in number")
+
+    @classmethod
+    def of(
+        cls,
+        terms: Sequence[Expression],
+        columns: Columns,
+        typical: Mapping[str, float] | None = None,
+        shares: Mapping[str, tuple[float, ...]] | None = None,
+    ) -> "TermEncoding":
+        place = {name: at for at, name in enumerate(columns.names)}
+        source = np.array([place[term.columns[0]] for term in terms], dtype=np.int64)
+        encoding = cls(
+            columns,
+            source,
+            np.full(source.size, NUMBER),
+            np.zeros(source.size),
+            terms=tuple(terms),
+            typical=dict(typical or {}),
+            shares=dict(shares or {}),
+        )
+        unknown = Features(columns.names, np.full((1, len(place)), np.nan), columns.levels)
+        return replace(encoding, fill=encoding.with_gaps(unknown)[0])
+
+    def with_gaps(self, features: Features) -> Floats:
+        read = self.reader(features)
+        factor = cache(lambda expression: expression.values(read))
+        matrix = np.ones((len(features), len(self.terms)), order="F")
+        for place, term in enumerate(self.terms):
+            for each in term.factors:
+                matrix[:, place] *= factor(each)
+        return matrix
+
+    def filled(self, terms: Floats) -> Floats:
+        return terms
+
+    def term_names(self) -> list[str]:
+        return [term.column if term.operation == "column" else str(term) for term in self.terms]
+
+    def reader(self, features: Features) -> Callable[[Expression], Floats]:
+        """What gives the values of a term's leaves in these rows."""
+        values = dict(zip(self.columns.names, self.columns.values_of(features).T, strict=True))
+
+        def read(leaf: Expression) -> Floats:
+            column = values[leaf.column]
+            gaps = np.isnan(column)
+            if leaf.operation == "missing":
+                return gaps.astype(float)
+            if leaf.operation == "level":
+                column = column == self._code(leaf)
+            return np.where(gaps, self.stand_in(leaf), column)
+
+        return read
+
+    def stand_in(self, leaf: Expression) -> float:
+        """What a number, or the flag of a level, is taken to be where its column is missing."""
+        if leaf.operation == "column":
+            return self.typical.get(leaf.column, np.nan)
+        if leaf.column not in self.shares:
+            return np.nan
+        return self.shares[leaf.column][code] if (code := self._code(leaf)) >= 0 else 0.0
+
+    def _code(self, leaf: Expression) -> int:
+        """-1 for a level that a fold's training rows happen to lack."""
+        levels = self.columns.levels[leaf.column]
+        return levels.index(leaf.level) if leaf.level in levels else -1
+
+
+def as_terms(encoding: Encoding) -> TermEncoding:
+    """Any encoding without words, as terms that give the same matrix."""
+    if isinstance(encoding, TermEncoding):
+        return encoding
+    columns, terms, typical = encoding.columns, [], {}
+    shares = {name: np.zeros(len(levels)) for name, levels in columns.levels.items()}
+    for source, level, fill in zip(encoding.source, encoding.level, encoding.fill, strict=True):
+        name = columns.names[source]
+        if level == WAS_MISSING:
+            terms.append(Expression("missing", column=name))
+        elif level == NUMBER:
+            terms.append(Expression("column", column=name))
+            typical[name] = float(fill)
+        else:
+            terms.append(Expression("level", column=name, level=columns.levels[name][level]))
+            shares[name][level] = fill
+    for own in shares.values():
+        own[:1] += 1 - own.sum()
+    listed = {name: tuple(own.tolist()) for name, own in shares.items()}
+    return TermEncoding.of(terms, columns, typical, listed)

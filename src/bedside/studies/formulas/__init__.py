@@ -1,0 +1,1 @@
+"""Formulas as users type them. They are parsed, and never run as code."""
