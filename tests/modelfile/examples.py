@@ -24,6 +24,9 @@ KINDS = {
     **{f"calibrate-{name}": {"method": name} for name in CALIBRATORS},
     "classes-auto": {"outcome": "grade"},
     "classes": {"model": "ridge", "outcome": "grade", "calibrator": "smooth"},
+    "continuous-auto": {"outcome": "score", "kind": "continuous"},
+    "continuous-linear": {"outcome": "score", "kind": "continuous", "model": "linear"},
+    "ordinal-auto": {"outcome": "grade", "order": "mild,moderate,severe"},
     "selected": {"model": "logistic", "select": "t-test", "calibrator": "platt"},
     "text": {"model": "ridge", "text": "note"},
 }

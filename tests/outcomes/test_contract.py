@@ -13,6 +13,8 @@ from bedside.outcomes.names import KINDS
 READING = {
     "binary": ({"outcome": "died"}, "auc", 0.5),
     "multiclass": ({"outcome": "subtype"}, "auc", 0.5),
+    "ordinal": ({"outcome": "subtype", "order": "c,a,b"}, "c", 0.5),
+    "continuous": ({"outcome": "harm", "kind": "continuous"}, "r2", 0),
 }
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
@@ -25,6 +27,7 @@ def patients(rows, seed):
         "age": np.where(rng.random(rows) < 0.05, np.nan, age),
         "ward": ward,
         "weight": rng.integers(1, 4, rows),
+        "harm": harm,
         "died": (harm > 0.5).astype(int),
         "subtype": np.array(["c", "a", "b"])[np.digitize(harm, [-0.7, 1.3])],
     }

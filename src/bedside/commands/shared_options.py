@@ -137,6 +137,14 @@ class OutcomeOptions(FollowUpOptions):
             unset="Find it",
         ),
     ] = None
+    order: Annotated[
+        Names | None,
+        Option(
+            "The levels of an ordinal outcome, lowest first, where they are not numbers.",
+            "Order of the levels",
+            hint="Lowest first, such as mild,moderate,severe.",
+        ),
+    ] = None
     weights: Annotated[
         str | None,
         Option(

@@ -9,6 +9,7 @@ import numpy as np
 
 from bedside.arrays import Floats, Integers
 from bedside.fitted import (
+    amounts,
     bayes,
     distances,
     encoding,
@@ -16,6 +17,7 @@ from bedside.fitted import (
     expressions,
     features,
     formula,
+    grades,
     hazards,
     model,
     terms,
@@ -51,6 +53,12 @@ PARTS: dict[str, type] = {
     "trees": trees.Trees,
     "baseline-hazard": hazards.BaselineHazard,
     "proportional-hazards": hazards.ProportionalHazards,
+    "mean-amount": amounts.MeanAmount,
+    "bounded": amounts.Bounded,
+    "classical-spread": amounts.ClassicalSpread,
+    "fitted-spread": amounts.FittedSpread,
+    "with-interval": amounts.WithInterval,
+    "cumulative-logit": grades.CumulativeLogit,
     "windows": windows.Windows,
 }
 

@@ -1,9 +1,10 @@
 """What the kinds whose outcomes are classes share."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+import polars as pl
 
 from bedside.arrays import Floats
 from bedside.errors import InputError, listing
@@ -25,6 +26,39 @@ class ClassKind(Kind):
         counts = np.bincount(target.y, minlength=len(record.labels)).tolist()
         events = None if record.event is None else counts[-1]
         return events, dict(zip(record.labels, counts, strict=True))
+
+
+class SeveralClasses(ClassKind):
+    """A prediction has a column for each class."""
+
+    def read_predictions(
+        self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
+    ) -> Predictions:
+        return read_class_risks(table, record.labels, options, taken)
+
+    def outcome_columns(
+        self, record: OutcomeRecord, target: Target, predictions: Floats
+    ) -> dict[str, Any]:
+        return {
+            "outcome": pl.Series(record.labels).gather(target.y),
+            "risk": predictions[np.arange(len(target)), target.y],
+            **self.prediction_columns(record.labels, predictions, "risk"),
+        }
+
+    def is_sound(self, labels: Sequence[str], prediction: Floats) -> bool:
+        return (
+            prediction.shape == (1, len(labels)) and 0 <= prediction.min() <= prediction.max() <= 1
+        )
+
+    def prediction_columns(
+        self, labels: Sequence[str], predictions: Floats, name: str
+    ) -> dict[str, Floats]:
+        return {
+            f"{name}_{label}": risks for label, risks in zip(labels, predictions.T, strict=True)
+        }
+
+    def patient_fields(self, labels: Sequence[str], prediction: Any) -> dict[str, Any]:
+        return {"risks": dict(zip(labels, prediction, strict=True))}
 
 
 def read_class_risks(

@@ -11,12 +11,14 @@ if TYPE_CHECKING:
 # Without --kind, the first that suits the column and the options is taken.
 KINDS = {
     "binary": Method("outcomes.binary.kind.Binary", "an event that happens or does not"),
+    "continuous": Method("outcomes.continuous.kind.Continuous", "an amount"),
+    "ordinal": Method("outcomes.ordinal.kind.Ordinal", "one of several levels with an order"),
     "multiclass": Method("outcomes.multiclass.kind.Multiclass", "one of several classes"),
     "time-to-event": Method(
         "outcomes.time_to_event.kind.TimeToEvent", "an event within follow-up that may be cut short"
     ),
 }
-IMPLIED_KINDS = {"unlabelled": "binary"} | dict.fromkeys(
+IMPLIED_KINDS = {"unlabelled": "binary", "order": "ordinal"} | dict.fromkeys(
     ("time", "horizon", "censored"), "time-to-event"
 )
 """Options that only one kind has."""

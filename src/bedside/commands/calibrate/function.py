@@ -53,6 +53,7 @@ def calibrate(
     censored: str | float | None = None,
     date_order: str | None = None,
     kind: str | None = None,
+    order: Names | None = None,
     weights: str | None = None,
     predictions: str | None = None,
     method: str = "smooth",

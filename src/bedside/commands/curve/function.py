@@ -49,6 +49,7 @@ def curve(
     censored: str | float | None = None,
     date_order: str | None = None,
     kind: str | None = None,
+    order: Names | None = None,
     weights: str | None = None,
     features: Names | None = None,
     exclude: Names | None = None,

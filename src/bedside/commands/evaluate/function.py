@@ -47,6 +47,7 @@ def evaluate(
     censored: str | float | None = None,
     date_order: str | None = None,
     kind: str | None = None,
+    order: Names | None = None,
     weights: str | None = None,
     predictions: Names | None = None,
     scores: Names | None = None,

@@ -58,6 +58,7 @@ def fit(
     censored: str | float | None = None,
     date_order: str | None = None,
     kind: str | None = None,
+    order: Names | None = None,
     weights: str | None = None,
     features: Names | None = None,
     exclude: Names | None = None,

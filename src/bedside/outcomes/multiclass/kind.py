@@ -1,20 +1,19 @@
 """One of several classes that have no order."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
-import polars as pl
 
 from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, counted, listing
 from bedside.learners.findings import Fitted
 from bedside.metrics.assessment import Plan
 from bedside.outcomes.binary.held_out import validation_warnings
-from bedside.outcomes.classes import ClassKind, class_columns, read_class_risks
+from bedside.outcomes.classes import SeveralClasses, class_columns
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
-from bedside.outcomes.kind import Account, Options, Outcome, Predictions
+from bedside.outcomes.kind import Account, Options, Outcome
 from bedside.outcomes.multiclass import measures, report
 from bedside.studies.cautions import ENOUGH_EVENTS, class_sizes
 from bedside.studies.study import OutcomeRecord
@@ -32,7 +31,7 @@ from bedside.validation.scheme import FEWEST_OF_A_STRATUM, Scheme
 MOST_CLASSES = 20
 
 
-class Multiclass(ClassKind):
+class Multiclass(SeveralClasses):
     plain = "ridge"
     refusals: ClassVar = {
         "thresholds": "--thresholds needs an outcome with two classes.",
@@ -87,11 +86,6 @@ class Multiclass(ClassKind):
         places = [place[category_key(label)] for label in classes.labels]
         return _coded(record, np.array([*places, -1])[classes.codes])
 
-    def read_predictions(
-        self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
-    ) -> Predictions:
-        return read_class_risks(table, record.labels, options, taken)
-
     def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
         if absent := [label for label, rows in self.counts(record, target)[1].items() if not rows]:
             raise InputError(f"{where}: no complete row has the outcome {listing(absent)}.")
@@ -126,15 +120,6 @@ class Multiclass(ClassKind):
     def fit_account(self, study: ValidatedStudy) -> Account:
         return report.fit_account(study)
 
-    def outcome_columns(
-        self, record: OutcomeRecord, target: Target, predictions: Floats
-    ) -> dict[str, Any]:
-        return {
-            "outcome": pl.Series(record.labels).gather(target.y),
-            "risk": predictions[np.arange(len(target)), target.y],
-            **self.prediction_columns(record.labels, predictions, "risk"),
-        }
-
     def curve_measures(self, target: Target, predictions: Floats) -> CurveFit:
         outcomes = np.eye(predictions.shape[1], dtype=bool)[target.y]
         errors = np.square(predictions - outcomes).sum(axis=1)
@@ -149,21 +134,6 @@ class Multiclass(ClassKind):
             "the rest, and the Brier score their sum. The calibration slope and the "
             "Hosmer-Lemeshow test need an outcome with two classes."
         )
-
-    def is_sound(self, labels: Sequence[str], prediction: Floats) -> bool:
-        return (
-            prediction.shape == (1, len(labels)) and 0 <= prediction.min() <= prediction.max() <= 1
-        )
-
-    def prediction_columns(
-        self, labels: Sequence[str], predictions: Floats, name: str
-    ) -> dict[str, Floats]:
-        return {
-            f"{name}_{label}": risks for label, risks in zip(labels, predictions.T, strict=True)
-        }
-
-    def patient_fields(self, labels: Sequence[str], prediction: Any) -> dict[str, Any]:
-        return {"risks": dict(zip(labels, prediction, strict=True))}
 
 
 def _coded(record: OutcomeRecord, codes: Integers) -> Outcome:

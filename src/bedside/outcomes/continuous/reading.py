@@ -1,0 +1,76 @@
+"""Columns as amounts, and as predictions of them."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from bedside.arrays import Floats
+from bedside.errors import InputError, listing
+from bedside.outcomes.continuous.target import Amounts
+from bedside.outcomes.kind import Outcome, Predictions
+from bedside.studies import lists, risks
+from bedside.studies.study import OutcomeRecord
+from bedside.tables import Table, looks_like_follow_up_time
+
+_ENDS = ("_low", "_high")
+# Past this, squares and their variances overflow.
+_LARGEST = 1e70
+
+
+def read_amounts(table: Table, column: str) -> Outcome:
+    values = _finite(table, column)
+    known = ~np.isnan(values)
+    if np.unique(values[known]).size < 2:
+        fault = f"is {values[known][0]:g} in every row that has one" if known.any() else "is empty"
+        raise InputError(
+            f"{table.origin.name}: the outcome {listing([column])} {fault}. Check --outcome."
+        )
+    censored = (
+        f"{listing([column])} looks like a follow-up time, and is taken as an amount that is known "
+        "in full. If some patients were still being followed, that is wrong: pass it to --time, "
+        "and the column of events to --outcome."
+    )
+    warnings = (censored,) if looks_like_follow_up_time(table, column) else ()
+    return Outcome(OutcomeRecord(column, "continuous", ()), Amounts(values), known, (), warnings)
+
+
+def read_predictions(
+    table: Table, asked: lists.Names | None, taken: Collection[str]
+) -> Predictions:
+    """A model is a column, with NAME_low and NAME_high as its interval if the table has both.
+
+    Unless columns are named, those with intervals are the only models, as in the file of `predict`.
+    """
+    spelt = {name.casefold(): name for name in table.names}
+    intervals = {
+        name: [spelt[name.casefold() + end] for end in _ENDS]
+        for name in table.names
+        if name not in taken and all(name.casefold() + end in spelt for end in _ENDS)
+    }
+    names, aside = lists.listed_columns(table, asked, "--predictions") or list(intervals), {}
+    if not names:
+        names, aside = risks.find_models(table, taken)
+    ends = {end for name in names for end in intervals.get(name, ())}
+    risks.refuse_too_many(len(names := [name for name in names if name not in ends]))
+    return Predictions({n: _columns(table, [n, *intervals.get(n, ())]) for n in names}, aside)
+
+
+def _columns(table: Table, names: list[str]) -> Floats:
+    values = np.column_stack([_finite(table, name) for name in names])
+    if len(names) > 1 and (crossed := values[:, 1] > values[:, 2]).any():
+        raise InputError(
+            f"{table.where(int(crossed.argmax()), names[1])}: the interval's low end is above "
+            f"{listing(names[2:])}. Correct it."
+        )
+    return values
+
+
+def _finite(table: Table, column: str) -> Floats:
+    values = table.numbers(column)
+    if (wrong := np.abs(values) > _LARGEST).any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{table.where(row, column)}: {values[row]:g} is too large for an amount. Correct it, "
+            "or declare it with --missing."
+        )
+    return values
