@@ -1,9 +1,14 @@
 """One seeded map. Each task has its own random stream, so results never depend on the workers."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import errno
+import os
+import pickle
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +16,8 @@ import numpy as np
 from bedside import progress
 from bedside.errors import InputError
 from bedside.remote import DaskCluster, connected
+from bedside.stopping import end_with
+from bedside.threads import one_thread
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -43,18 +50,22 @@ def seeded_map(
     cluster = _cluster.get() if jobs is not None and len(numbered) > 1 else None
     workers = len(cluster.slots()) if cluster else worker_count(1 if jobs is None else jobs)
     workers = min(workers, len(numbered))
-    with nullcontext() if jobs is None else _as_in_a_worker():
+    with nullcontext() if jobs is None else one_thread():
         if not cluster and workers <= 1:
             return [run([task])[0] for task in progress.steps(numbered, label, len(numbered))]
 
         size = -(-len(numbered) // (workers * _BATCHES_PER_WORKER))
         batches = [numbered[start : start + size] for start in range(0, len(numbered), size)]
-        done = cluster.map(run, batches) if cluster else _pooled(run, batches, workers, threads)
+        spread = partial(_on_one_thread, run)
+        done = (
+            cluster.map(spread, batches) if cluster else _pooled(spread, batches, workers, threads)
+        )
         answers: list[Answer] = []
         progress.announce(label, 0, len(numbered))
-        for batch in done:
-            answers += batch
-            progress.announce(label, len(answers), len(numbered))
+        with closing(done):
+            for batch in done:
+                answers += batch
+                progress.announce(label, len(answers), len(numbered))
         return answers
 
 
@@ -90,16 +101,9 @@ def worker_count(jobs: int) -> int:
     return jobs
 
 
-def _as_in_a_worker() -> AbstractContextManager[object]:
-    """Linear algebra rounds differently on several threads, and every worker has just one."""
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1)
-
-
 def _pooled(
     run: Callable[[Task], Answer], batches: list[Task], workers: int, threads: bool
-) -> Iterator[Answer]:
+) -> Generator[Answer, None, None]:
     from joblib import Parallel, delayed, parallel_config
 
     with (
@@ -108,7 +112,40 @@ def _pooled(
         else parallel_config("loky", inner_max_num_threads=1)
     ):
         pool = Parallel(workers, return_as="generator", batch_size=1)
-    return pool(map(delayed(run), batches))
+    answers = pool(delayed(_for_owner)(os.getpid(), run, batch) for batch in batches)
+    try:
+        for answer in answers:  # noqa: UP028, as `yield from` would close them with a warning.
+            yield answer
+    except BrokenExecutor as error:
+        raise InputError(
+            "A worker was killed before its work was done, most likely for lack of memory. "
+            "Nothing was saved. Run this again with fewer --jobs."
+        ) from error
+    except pickle.PicklingError as error:
+        # Large arrays reach the workers as temporary files. Only the text of the cause survives.
+        if f"[Errno {errno.ENOSPC}]" not in str(error.__cause__):
+            raise
+        raise InputError(
+            "The disk has no room for the temporary files that workers share. Make room, name "
+            "another folder in JOBLIB_TEMP_FOLDER, or use --jobs 1."
+        ) from error
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # That tasks were cancelled, as is meant.
+            answers.close()
+
+
+def _for_owner(owner: int, run: Callable[[Task], Answer], batch: Task) -> Answer:
+    if owner != os.getpid():
+        _end_with_once(owner)
+    return run(batch)
+
+
+_end_with_once = cache(end_with)
+
+
+def _on_one_thread(run: Callable[[Task], Answer], batch: Task) -> Answer:
+    with one_thread():
+        return run(batch)
 
 
 def _run_batch(

@@ -10,7 +10,7 @@ import pickle
 import pkgutil
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -26,6 +26,8 @@ SECONDS_TO_CONNECT = 4
 SECONDS_WITHOUT_WORKERS = 60
 """How long work that has begun waits for a worker to come back, when all are gone."""
 _SECONDS_BETWEEN_LOOKS = 1
+# By name, since importing it reads every source file.
+_DIGEST = "bedside.source_digest:DIGEST"
 
 
 @contextmanager
@@ -70,17 +72,24 @@ class DaskCluster:
     def check_versions(self) -> None:
         with self._asking() as client:
             found = client.run(pkgutil.resolve_name, "bedside:__version__", on_error="return")
+            digests = client.run(pkgutil.resolve_name, _DIGEST, on_error="return")
         for worker, version in found.items():
             if isinstance(version, ImportError | AttributeError):
                 raise _other_version(worker, "no working bedside", __version__)
             # Any other error is that of a worker which has just died.
             if isinstance(version, str) and version != __version__:
                 raise _other_version(worker, f"bedside {version}", __version__)
+        for worker, digest in digests.items():
+            if isinstance(digest, str | ImportError) and digest != pkgutil.resolve_name(_DIGEST):
+                raise _other_code(worker)
 
-    def map(self, run: Callable[[Batch], Answer], batches: Sequence[Batch]) -> Iterator[Answer]:
+    def map(
+        self, run: Callable[[Batch], Answer], batches: Sequence[Batch]
+    ) -> Generator[Answer, None, None]:
         """`run` holds the data. It is sent once, and the workers copy it from one another."""
         name, slots = uuid.uuid4().hex, self.slots()
-        runner = self._send(partial(_run, __version__, run), f"data-{name}")
+        checked = partial(_run, __version__, run, digest=pkgutil.resolve_name(_DIGEST))
+        runner = self._send(checked, f"data-{name}")
         # Dask spreads a long queue evenly, but would leave a short one where the data landed.
         short = len(batches) <= 2 * len(slots)
         futures = [
@@ -168,9 +177,11 @@ async def _greet(address: str) -> None:
         (await connect(address, **Security().get_connection_args("client"))).abort()
 
 
-def _run(version: str, run: Callable[[Any], object], batch: bytes) -> bytes:
+def _run(version: str, run: Callable[[Any], object], batch: bytes, digest: str = "") -> bytes:
     if version != __version__:
         raise _other_version("that joined late", f"bedside {__version__}", version)
+    if digest != pkgutil.resolve_name(_DIGEST):
+        raise _other_code("that joined late")
     return pickle.dumps(run(pickle.loads(batch)), protocol=5)
 
 
@@ -178,6 +189,13 @@ def _other_version(worker: str, found: str, wanted: str) -> InputError:
     return InputError(
         f"--scheduler: the worker {worker} has {found}, and this is bedside {wanted}. Install "
         "the same version on every worker, and restart them."
+    )
+
+
+def _other_code(worker: str) -> InputError:
+    return InputError(
+        f"--scheduler: the worker {worker} has bedside {__version__} too, but its code differs. "
+        "Install the same release or commit on every worker, and restart them."
     )
 
 

@@ -1,15 +1,18 @@
 """The `bedside` program: its table of commands, and its exit statuses."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from cyclopts import App, CycloptsError, Group, MissingArgumentError, Parameter
 
 from bedside.commands import table
+from bedside.console import spell_what_streams_lack
 from bedside.errors import InputError, printable
+from bedside.files import remedy
+from bedside.stopping import Terminated, signals_as_interrupts
 from bedside.version import __version__
 
 # The program's own commands, which study nothing. Each is a module of this package.
@@ -54,28 +57,48 @@ def _telling_default(value: object) -> Any:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. A command may return a status of its own."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    spell_what_streams_lack()
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        app = build(words[0] if words else None)
-        status = app(words, exit_on_error=False, print_error=False) or 0
-        sys.stdout.flush()
+        with signals_as_interrupts():
+            app = build(words[0] if words else None)
+            status = app(words, exit_on_error=False, print_error=False) or 0
+            sys.stdout.flush()
     except MissingArgumentError as error:
         assert error.argument
         lack = "needs a value" if error.keyword else "must be given"
         meaning = error.argument.parameter.help or "See --help."
-        print(f"Error: {error.argument.name} {lack}. {meaning}", file=sys.stderr)
-        return BAD_INPUT
+        return _failed(f"{error.argument.name} {lack}. {meaning}")
     except (InputError, CycloptsError) as error:
-        print("Error:", *map(printable, str(error).splitlines()), file=sys.stderr)
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
-        return INTERRUPTED
+        return _failed(str(error))
+    except MemoryError:
+        return _failed("The memory ran out. Use fewer rows, columns or --jobs.")
+    except KeyboardInterrupt as stop:
+        _say("Stopped.")
+        return stop.status if isinstance(stop, Terminated) else INTERRUPTED
     except BrokenPipeError:
-        # Python flushes again at exit, and would complain of the same closed pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return PIPE_CLOSED
+    except OSError as error:
+        _drop_unwritten_output()
+        place = f' ("{error.filename}")' if error.filename else ""
+        return _failed(f"Cannot go on: {error.strerror or error}{place}. {remedy(error)}")
     return int(status)
+
+
+def _failed(message: str) -> int:
+    _say(" ".join(["Error:", *map(printable, message.splitlines())]))
+    return BAD_INPUT
+
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # The terminal may be gone, or the log on the full disk.
+        print(line, file=sys.stderr)
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes again at exit, and would complain of the same closed pipe or full disk."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 import bedside
 from bedside.cli.delivery import OVERWRITE, QUIET, showing_progress
+from bedside.threads import bound_this_process
 
 
 def demo(
@@ -26,6 +27,7 @@ def demo(
     out
         The folder for index.html, the reports, and the data that they were made from.
     """
+    bound_this_process(jobs=1)
     with showing_progress(quiet):
         page = bedside.demo(out=out, overwrite=overwrite)
     if not quiet:

@@ -13,6 +13,7 @@ from bedside.cli.delivery import OVERWRITE, Output, deliver
 from bedside.commands import table
 from bedside.commands.declaration import Command, Declared, Option, declared
 from bedside.commands.shared_options import Reading, RunOptions, place_in_help
+from bedside.threads import bound_this_process
 
 
 def __getattr__(name: str) -> Callable[..., int]:
@@ -42,6 +43,7 @@ def _run(name: str, command: Command, arguments: tuple[str, ...], typed: dict[st
     typed = dict.fromkeys(lists, ()) | typed
     if "missing" in typed:
         typed["missing"] = [code.strip() for each in typed["missing"] for code in each.split(",")]
+    bound_this_process(RunOptions(**running).jobs)
     function = getattr(bedside, name)
     result = deliver(
         lambda: function(*arguments, **typed), output, RunOptions(**running), overwrite

@@ -2,10 +2,12 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from bedside.commands.declaration import Options, declared
+from bedside.threads import one_thread
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,7 +28,8 @@ def twin(
             bound.apply_defaults()
             own = {name: bound.arguments[name] for name in bound.kwargs if name in bound.arguments}
             reading = bound.arguments.get("reading", {})
-            return run(*bound.args, options(**own, reading=reading, keywords=bound.kwargs))
+            with one_thread() if "jobs" in own else nullcontext():
+                return run(*bound.args, options(**own, reading=reading, keywords=bound.kwargs))
 
         helps = (f"{name}\n    {each.option.help}" for name, each in declared(options).items())
         call.__doc__ = "\n".join([inspect.getdoc(function) or "", "\nOptions\n-------", *helps])

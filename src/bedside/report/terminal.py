@@ -4,6 +4,7 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 
+from bedside import console
 from bedside.errors import printable
 from bedside.report.document import Document, Grid
 
@@ -12,7 +13,7 @@ def summary(document: Document, warnings: Sequence[str]) -> str:
     width = min(100, max(60, shutil.get_terminal_size((100, 24)).columns))
 
     def wrap(text: str) -> str:
-        return textwrap.fill(printable(text), width, subsequent_indent="  ", break_on_hyphens=False)
+        return textwrap.fill(_shown(text), width, subsequent_indent="  ", break_on_hyphens=False)
 
     parts = [
         wrap(f"{document.title}. {document.subtitle}"),
@@ -23,12 +24,21 @@ def summary(document: Document, warnings: Sequence[str]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _shown(text: str) -> str:
+    return console.as_shown(printable(text))
+
+
+def _padded(cell: str, width: int, left: bool) -> str:
+    padding = " " * (width - console.width(cell))
+    return cell + padding if left else padding + cell
+
+
 def _aligned(grid: Grid) -> str:
-    rows = [[printable(cell) for cell in row] for row in (grid.columns, *grid.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows = [[_shown(cell) for cell in row] for row in (grid.columns, *grid.rows)]
+    widths = [max(map(console.width, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(
-            cell.ljust(width) if index < grid.text_columns else cell.rjust(width)
+            _padded(cell, width, left=index < grid.text_columns)
             for index, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
         for row in rows

@@ -1,20 +1,50 @@
 """Writing a CSV file that is safe to open in a spreadsheet."""
 
+import codecs
+import os
+from collections.abc import Iterator
 from typing import BinaryIO, Literal
 
 import polars as pl
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _HARMLESS = r"^ *(?:[-+]?(?:[0-9][0-9.,]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)? ?%?|[-+]+) *$"
+_BYTES_MOVED_AT_ONCE = 2**22
 
 
 def write_csv(frame: pl.DataFrame, file: BinaryIO, header: bool = True) -> None:
-    """Text that would run as a formula gets an apostrophe before it. NaN is an empty cell."""
+    """Text that would run as a formula gets an apostrophe before it. NaN is an empty cell.
+
+    Excel reads UTF-8 only after a byte-order mark. Some other readers take that for part of the
+    first name, so a file gets one only once it holds more than ASCII.
+    """
+    for text in _blocks(frame, header):
+        if not text.isascii():
+            _mark_as_utf8(file)
+        file.write(text.encode())
+
+
+def _mark_as_utf8(file: BinaryIO) -> None:
+    """The first accent may come after many rows, which then move along to make room."""
+    size, mark = file.tell(), codecs.BOM_UTF8
+    file.seek(0)
+    if file.read(len(mark)) != mark:
+        for start in reversed(range(0, size, _BYTES_MOVED_AT_ONCE)):
+            file.seek(start)
+            block = file.read(min(_BYTES_MOVED_AT_ONCE, size - start))
+            file.seek(start + len(mark))
+            file.write(block)
+        file.seek(0)
+        file.write(mark)
+    file.seek(0, os.SEEK_END)
+
+
+def _blocks(frame: pl.DataFrame, header: bool) -> Iterator[str]:
     if header:
         names = pl.Series("names", frame.columns, dtype=pl.String)
         quoted = '"' + _defused(names).str.replace_all('"', '""', literal=True) + '"'
         shown = quoted.zip_with(names.str.contains(r'[,";\t\r\n]|^$'), _defused(names))
-        file.write((",".join(shown) + "\n").encode())
+        yield ",".join(shown) + "\n"
     # polars takes a name such as * for a pattern.
     frame = frame.clone()
     frame.columns = [str(place) for place in range(frame.width)]
@@ -35,7 +65,7 @@ def write_csv(frame: pl.DataFrame, file: BinaryIO, header: bool = True) -> None:
     exposed = bool(text) and frame.height and cells.str.contains(r"[;\t]\s*[=+\-@]").any()
     style: Literal["non_numeric", "necessary"] = "non_numeric" if exposed else "necessary"
     for part in frame.iter_slices(max(1, 2_000_000 // max(1, frame.width))):
-        file.write(part.write_csv(include_header=False, quote_style=style).encode())
+        yield part.write_csv(include_header=False, quote_style=style)
 
 
 def _defused(text: pl.Series) -> pl.Series:

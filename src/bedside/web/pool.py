@@ -16,6 +16,7 @@ import psutil
 
 from bedside.errors import InputError
 from bedside.progress import Listener
+from bedside.threads import worker_environment
 from bedside.web.refusals import Refusal
 from bedside.web.settings import MEGABYTE, Settings
 from bedside.web.worker import LENGTH_BYTES, framed
@@ -42,7 +43,7 @@ class Pool:
     ) -> None:
         """`overtime` is what to say after `seconds`. A worker imports `modules` as it starts."""
         self._settings, self._root = settings, root
-        self._arguments = (str(root), str(niceness), *modules)
+        self._arguments = (str(os.getpid()), str(root), str(niceness), *modules)
         self._seconds, self._overtime = seconds, overtime
         self._turns = asyncio.Semaphore(settings.jobs)
         self._idle: list[Process] = []
@@ -90,7 +91,9 @@ class Pool:
             stdout=PIPE,
             # A library's warning may quote a patient's values.
             stderr=DEVNULL,
-            env=os.environ | dict.fromkeys(("TMPDIR", "TEMP"), str(self._root)),
+            env=os.environ
+            | worker_environment()
+            | dict.fromkeys(("TMPDIR", "TEMP"), str(self._root)),
             start_new_session=True,
         )
 

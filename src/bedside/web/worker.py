@@ -2,16 +2,18 @@
 
 import os
 import pickle
-import queue
 import shutil
 import sys
-import threading
 import time
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import BinaryIO
 
 from bedside import progress
 from bedside.errors import InputError
+from bedside.files import NO_ROOM
+from bedside.stopping import end_with
 from bedside.tables import limited
 from bedside.web.refusals import trace
 
@@ -24,32 +26,22 @@ def framed(message: object) -> bytes:
     return len(data).to_bytes(LENGTH_BYTES) + data
 
 
-def main(root: str, niceness: int, modules: list[str]) -> None:
+def main(server: int, root: str, niceness: int, modules: list[str]) -> None:
     # Whatever a library prints must not mix with the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     if hasattr(os, "nice"):
         os.nice(niceness)
+    # If the server was killed, it left the uploads.
+    remove_uploads = partial(shutil.rmtree, root, ignore_errors=True)
+    end_with(server, remove_uploads)
     for module in modules:
         import_module(module)
-    calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(calls, root), daemon=True).start()
-    try:
-        while True:
-            _send(answers, _answer(calls.get(), answers))
-    except BrokenPipeError:
-        _leave(root)
-
-
-def _listen(calls: queue.SimpleQueue[bytes], root: str) -> None:
-    while length := sys.stdin.buffer.read(LENGTH_BYTES):
-        calls.put(sys.stdin.buffer.read(int.from_bytes(length)))
-    _leave(root)
-
-
-def _leave(root: str) -> None:
-    """The pipes close only when the server is gone. If it was killed, it left the uploads."""
-    shutil.rmtree(root, ignore_errors=True)
+    # Only between calls: on Windows, a thread that waits on this pipe can hang an import.
+    with suppress(BrokenPipeError):
+        while length := sys.stdin.buffer.read(LENGTH_BYTES):
+            _send(answers, _answer(sys.stdin.buffer.read(int.from_bytes(length)), answers))
+    remove_uploads()
     os._exit(0)
 
 
@@ -71,6 +63,8 @@ def _answer(call: bytes, answers: BinaryIO) -> tuple[str, object]:
     except MemoryError:
         return "memory", None
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            return "refused", "The server's disk is full. Make room, and try again."
         return "fault", trace(error)
 
 
@@ -80,4 +74,4 @@ def _send(answers: BinaryIO, message: tuple[str, object]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), sys.argv[3:])
+    main(int(sys.argv[1]), sys.argv[2], int(sys.argv[3]), sys.argv[4:])
