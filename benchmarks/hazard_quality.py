@@ -1,6 +1,6 @@
 """Risks of an event over time, beside scikit-survival.
 
-The held-out Brier score at each cohort's horizon, with censoring weights, over two rounds of five
+The held-out Brier score at each cohort's horizon, with censoring weights, over one round of five
 folds that all models share. Gaps are filled with the training fold's medians. The peers are
 scikit-survival's ridge Cox (standardised, its penalty chosen from five by inner cross-validation),
 its gradient boosting (100 trees of depth 3 on half-samples, at least 15 rows to a leaf) and its
@@ -66,7 +66,7 @@ def ours(X, y, new, horizon):
     return {"auto": AutoHazards(horizon).fit(X, y).predict(new)}
 
 
-def held_out_brier(X, y, horizon, contender, rounds=2):
+def held_out_brier(X, y, horizon, contender, rounds=1):
     time, event = y[:, 0], y[:, 1] == 1
     steps = np.unique(time[~event])
     at_risk = np.array([np.sum((time > step) | (time == step) & ~event) for step in steps])
