@@ -135,7 +135,9 @@ def test_separated_scores_do_not_give_certainty(name):
 def test_a_missing_score_gives_a_missing_risk(name):
     risks, y = sample()
     fitted = calibrator(name).fit(risks, y)
-    found = as_model(fitted, "p", risks).risks(Features(("p",), np.array([[0.3], [np.nan]])))
+    found = as_model(fitted.formulas_[0], "p", risks).risks(
+        Features(("p",), np.array([[0.3], [np.nan]]))
+    )
     assert found[0] == fitted.predict([0.3])[0]
     assert np.isnan(found[1])
 

@@ -54,8 +54,8 @@ def calibration(
     return EachClass(tuple(curve(column, y == k) for k, column in enumerate(scores.T)))
 
 
-def as_model(fitted: "Calibrator", column: str, scores: Floats) -> Model:
+def as_model(formula: Formula, column: str, scores: Floats) -> Model:
     """A model that calibrates one column. A missing score gives a missing risk."""
     columns = Columns((column,), {}, np.array([np.min(scores)]), np.array([np.max(scores)]))
     encoding = Encoding(columns, np.array([0]), np.array([NUMBER]), np.array([np.nan]))
-    return Model(encoding, fitted.formulas_[0])
+    return Model(encoding, formula)

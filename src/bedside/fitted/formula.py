@@ -78,6 +78,8 @@ class Rescale(Formula):
 _LINKS = {
     "logistic": lambda X: expit(X) if X.shape[1] == 1 else softmax(X, axis=1),
     "logit": log_odds,
+    "cloglog": lambda X: np.log(-np.log1p(-np.clip(X, _SMALLEST_RISK, 1 - _SMALLEST_RISK))),
+    "gompertz": lambda X: -np.expm1(-np.exp(np.minimum(X, 10))),
     "asinh": lambda X: np.arcsinh(X / 2),
     "relu": lambda X: np.maximum(X, 0),
 }

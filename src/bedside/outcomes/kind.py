@@ -118,8 +118,8 @@ class Kind:
     """Whether optimism can be corrected."""
     has_strata: ClassVar[bool] = False
     """Whether its learners can give each of some groups a baseline of its own."""
-    repairs: ClassVar[bool] = False
-    """Whether `calibrate` can mend its predictions."""
+    repair: ClassVar[Method | None] = None
+    """The `Repair` by which `calibrate` mends its predictions."""
     patient_replicates: ClassVar[int] = 2000
     """The resamples behind intervals by patient in `evaluate`; 0 where there is a formula."""
     words: ClassVar[Words] = Words()

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from bedside.commands.calibrate.study import AFTER, BEFORE, CalibrationStudy
+from bedside.commands.calibrate.study import CalibrationStudy
 from bedside.commands.fit.report.lead import folds_phrase
 from bedside.errors import counted, listing
-from bedside.metrics.performance import Performance
+from bedside.outcomes.names import kind_named
+from bedside.outcomes.repair import AFTER, BEFORE, RepairAccount
 from bedside.report import weighting
 from bedside.report.document import Bullets, Document, Figure, Paragraph, Section
 from bedside.report.drawing import GUIDE, as_percent, label
-from bedside.report.format import interval, percent
-from bedside.report.performance import figures, frames, grids, methods, sections
-from bedside.report.performance.sentences import calibration_verdict
+from bedside.report.format import interval
+from bedside.report.performance import grids
 from bedside.version import __version__
 
 if TYPE_CHECKING:
@@ -23,46 +23,42 @@ if TYPE_CHECKING:
 
 
 def document(study: CalibrationStudy) -> Document:
-    models = _models(study)
+    account = _account(study)
     patients = "" if study.patients is None else f" of {counted(study.patients, 'patient')}"
-    pictures = [figures.calibration(models), _map(study), figures.decision(models)]
-    at_thresholds = {name: model for name, model in models.items() if model.is_risk}
     return Document(
-        title="Recalibration",
+        title=account.title,
         subtitle=(
-            f"{study.inputs[0].name}: {counted(study.n, 'row')}{patients}, "
-            f"{counted(study.events, 'event')} ({percent(study.events / study.n)}). The event is "
-            f"{listing([study.outcome.event])} in column {listing([study.outcome.column])}. "
+            f"{study.inputs[0].name}: {counted(study.n, 'row')}{patients}{account.outcome}. "
             f"{weighting.phrase(study.weighting)}"
         ).strip(),
-        lead=list(_lead(study)),
+        lead=list(_lead(study, account)),
         sections=[
-            Section("Figures", [*pictures, figures.by_outcome(models)]),
-            sections.measures(models, ()),
-            sections.thresholds(at_thresholds),
-            _methods(study),
+            Section("Figures", [account.figures[0], _map(study), *account.figures[1:]]),
+            *account.sections,
+            _methods(study, account),
         ],
-        headline=grids.headline(models),
+        headline=account.headline,
     )
 
 
 def tables(study: CalibrationStudy) -> dict[str, pl.DataFrame]:
-    found = frames.frames(_models(study), ())
-    del found["roc"]
-    return found | {"map": study.curve, "out_of_fold": study.out_of_fold}
+    return _account(study).tables | {"map": study.curve, "out_of_fold": study.out_of_fold}
 
 
-def _models(study: CalibrationStudy) -> dict[str, Performance]:
-    return {BEFORE: study.before, AFTER: study.after}
+def _account(study: CalibrationStudy) -> RepairAccount:
+    repair = kind_named(study.outcome.kind).repair
+    assert repair is not None
+    return repair.make().account(study)
 
 
-def _lead(study: CalibrationStudy) -> Iterator[str]:
+def _lead(study: CalibrationStudy, account: RepairAccount) -> Iterator[str]:
+    yield from account.opening
     yield (
         f"{listing([study.predictions])} was repaired by {study.description}, and the repair was "
         f"judged by {folds_phrase(study.validation)}."
     )
-    yield f"Before: {calibration_verdict(study.before)}"
-    yield f"After: {calibration_verdict(study.after)}"
+    yield f"Before: {account.verdicts[BEFORE]}"
+    yield f"After: {account.verdicts[AFTER]}"
     if study.before.is_risk:
         finite = math.isfinite(study.log_loss_change.value)
         name, change = (
@@ -96,21 +92,16 @@ def _map(study: CalibrationStudy) -> Figure:
     return Figure("map", caption, draw)
 
 
-def _methods(study: CalibrationStudy) -> Section:
+def _methods(study: CalibrationStudy, account: RepairAccount) -> Section:
     grouped = "" if study.patients is None else ", with each patient's rows kept together"
-    measures = methods.MEASURES
-    if study.weighting:
-        intervals = methods.weighted_intervals(study.patients is not None)
-        measures = f"{weighting.method(study.weighting)} {methods.WEIGHTED_MEASURES} {intervals}"
-    text = (
-        f"We recalibrated the predictions for {study.n:,} observations "
-        f"({study.events:,} events) by "
+    sentences = [
+        f"We recalibrated the predictions for {study.n:,} observations{account.participants} by "
         f"{study.description}. The recalibration was assessed by stratified "
         f"{folds_phrase(study.validation)}{grouped}, so that no row was judged by a map fitted to "
-        "it. Measures were computed within each repeat and averaged. The AUC after "
-        "recalibration is "
-        "the original AUC (DeLong et al. 1988) plus the mean change within folds. "
-        f"{measures} The analysis used bedside {__version__}."
-    )
-    references = sorted([*methods.MEASURE_REFERENCES, methods.DELONG])
-    return Section("Methods", [Paragraph(text), Bullets(references, numbered=True)])
+        "it.",
+        weighting.method(study.weighting),
+        account.methods,
+        f"The analysis used bedside {__version__}.",
+    ]
+    text = Paragraph(" ".join(filter(None, sentences)))
+    return Section("Methods", [text, Bullets(sorted(account.references), numbered=True)])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bedside.arrays import Floats, Integers
+from bedside.arrays import Flags, Floats, Integers
 from bedside.metrics.distances import GAPS, gap_interval
 from bedside.metrics.estimate import UNKNOWN, Z95, Estimate
 from bedside.metrics.influence import Linearised, unknown
@@ -116,8 +116,12 @@ def _basis(x: Floats, knots: Floats) -> Floats:
 
 
 def _regression(sets: LifeTable, risks: Floats, terms: Floats, horizon: float) -> CoxFit | None:
-    """None where the risks do not vary, or order the events perfectly."""
-    weights = sets.weights * ((risks > 0) & (risks < 1))
+    return hazard_regression(sets, (risks > 0) & (risks < 1), terms, horizon)
+
+
+def hazard_regression(sets: LifeTable, rows: Flags, terms: Floats, horizon: float) -> CoxFit | None:
+    """None where the terms do not vary among those rows, or order the events perfectly."""
+    weights = sets.weights * rows
     status = sets.status * (sets.place < sets.passed(horizon))
     if not weights[status == EVENT].any():
         return None

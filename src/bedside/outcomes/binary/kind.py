@@ -7,6 +7,7 @@ import numpy as np
 
 from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, counted, listing
+from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
 from bedside.learners.names import UNLABELLED_LEARNERS
 from bedside.metrics.assessment import Plan
@@ -39,7 +40,7 @@ _FEW_TEST_EVENTS = 20
 
 class Binary(ClassKind):
     plain = "logistic"
-    repairs = True
+    repair = Method("outcomes.binary.repair.BinaryRepair", "a new curve from score to risk")
 
     resample_measures = staticmethod(optimism.measures)
     corrected = staticmethod(optimism.corrected)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from bedside.fitted.method import Method
 from bedside.metrics.assessment import Plan
 from bedside.outcomes.findings import Evaluated, EvaluationStudy
 from bedside.outcomes.kind import Account, Options, Outcome, Words
@@ -20,6 +21,7 @@ from bedside.validation.sample import Sample
 
 
 class TimeToEvent(HazardModels):
+    repair = Method("outcomes.time_to_event.repair.HorizonRepair", "new risks at the horizon")
     words = Words(
         loss="Brier score", criterion="Brier score", scale="log hazard ratio", ratio="hazard ratio"
     )

@@ -27,10 +27,12 @@ Models = Mapping[str, Any]
 _THRESHOLDS_SHOWN_OPEN = 3
 
 
-def main_figures(models: Models, record: FollowUpRecord, independent: bool) -> Section:
-    """`independent` says that each patient has one row."""
+def main_figures(
+    models: Models, record: FollowUpRecord, independent: bool, main: str | None = None
+) -> Section:
+    """`independent` says that each patient has one row. `main` is by default the best model."""
     shown: Models = drawn(models)
-    when, best = duration(record.horizon, record.unit), by_auc(models)[0]
+    when, best = duration(record.horizon, record.unit), main or by_auc(models)[0]
     blocks: list[Block] = []
     if smooth := [name for name, model in shown.items() if model.smooth is not None]:
         blocks.append(_at(figures.calibration(_as_risks(shown, smooth)), when))
