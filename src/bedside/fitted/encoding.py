@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -97,6 +97,31 @@ class Encoding:
         # A wide matrix without gaps is passed on as it is: a copy could take a gigabyte.
         return np.where(gaps, self.fill, terms) if gaps.any() else terms
 
+    def terms_of(self, names: Collection[str]) -> list[int]:
+        """The places of the terms that come from these columns and no others."""
+        places = [self.columns.names.index(name) for name in names]
+        return np.flatnonzero(np.isin(self.owners, places)).tolist()
+
+    def has_undefined(self, features: Features) -> bool:
+        """Whether a term has no value in one of these rows, as the logarithm of 0 has none."""
+        return False
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether every term comes from one column."""
+        return True
+
+    @property
+    def typical_terms(self) -> Floats:
+        """`fill`, and no words."""
+        return np.pad(self.fill, (0, self.owners.size - self.fill.size))
+
+    def each_typical(self, features: Features) -> Iterator[Matrix]:
+        """For each column, the matrix of these rows had they all its typical value."""
+        X, typical = self.matrix(features), self.typical_terms
+        for column in range(len(self.columns.all_names)):
+            yield _replaced(X, self.owners == column, typical)
+
     @cached_property
     def _is_unchanged(self) -> bool:
         in_order = np.array_equal(self.source, np.arange(len(self.columns.names)))
@@ -121,3 +146,10 @@ class Encoding:
         for name, vocabulary in zip(self.columns.texts, self.vocabularies, strict=True):
             names += [f"{name}: {word}" for word in vocabulary.words]
         return names
+
+
+def _replaced(X: Matrix, terms: np.ndarray, typical: Floats) -> Matrix:
+    if not sparse.issparse(X):
+        return np.where(terms, typical, X)
+    everywhere = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([typical * terms])
+    return sparse.csr_array(X * ~terms + everywhere)

@@ -1,6 +1,6 @@
 """The predictors of a table, before anything has been learnt from them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +39,11 @@ class Features:
         names = tuple(self.names[position] for position in kept)
         levels = {name: self.levels[name] for name in names if name in self.levels}
         return Features(names, self.values[:, kept], levels, self.texts)
+
+    def named(self, names: Collection[str]) -> "Features":
+        """The columns that have these names, in their present order, and all the text."""
+        wanted = set(names)
+        return self.only(at for at, name in enumerate(self.names) if name in wanted)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,6 @@ from bedside.fitted.features import Columns, Features
 from bedside.fitted.formula import (
     Chain,
     Formula,
-    Matrix,
     chain,
     log_odds,
     logistic_equation,
@@ -99,31 +98,22 @@ class Model:
         """
         if not self.can_explain:
             raise InputError(
-                f"Only a logistic equation can be explained with more than {MOST_EXPLAINED_COLUMNS:,} "
-                "columns. Leave out --explain, or fit the model with --select."
+                f"Only a logistic equation can be explained with more than "
+                f"{MOST_EXPLAINED_COLUMNS:,} columns. Leave out --explain, or fit with --select."
             )
         X = self.encoding.matrix(features)
         owners, count = self.encoding.owners, len(self.columns.all_names)
-        typical = np.pad(self.encoding.fill, (0, owners.size - self.encoding.fill.size))
-        if (linear := logistic_equation(self.formula)) and not np.isnan(typical).any():
+        typical = self.encoding.typical_terms
+        linear = logistic_equation(self.formula) if self.encoding.is_additive else None
+        if linear and not np.isnan(typical).any():
             places = (np.arange(owners.size), owners)
             weights = sparse.csr_array((linear.weights[:, 0], places), (owners.size, count))
             sums = X @ weights
             return (sums.toarray() if sparse.issparse(sums) else sums) - typical @ weights
         risks = self.formula(X)
+        others = map(self.formula, self.encoding.each_typical(features))
         if (own := score(risks)) is not None:
-            others = [score(self.formula(_replaced(X, owners == c, typical))) for c in range(count)]
-            return (own - np.array(others)).T
+            return (own - np.array([score(each) for each in others])).T
         likeliest = (np.arange(len(risks)), risks.argmax(axis=1))
-        without = [
-            self.formula(_replaced(X, owners == column, typical))[likeliest]
-            for column in range(count)
-        ]
+        without = [each[likeliest] for each in others]
         return (log_odds(risks[likeliest]) - log_odds(np.array(without))).T
-
-
-def _replaced(X: Matrix, terms: np.ndarray, typical: Floats) -> Matrix:
-    if not sparse.issparse(X):
-        return np.where(terms, typical, X)
-    everywhere = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([typical * terms])
-    return sparse.csr_array(X * ~terms + everywhere)

@@ -1,8 +1,8 @@
 """An encoding whose terms are stated, as by a formula or by a paper's table of coefficients."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class TermEncoding(Encoding):
     """Gaps are filled in the columns, before the terms are made, so that a row's terms agree.
 
     A missing number is taken to be `typical`, and a missing category to be each level by its
-    `shares`. `source` is each term's first column, and `fill` its value if nothing is known.
+    `shares`. `source` is each term's first column, and `fill` its value for a typical row.
     A term is NaN where it is undefined, or where a gap has no stand-in.
     """
 
@@ -52,12 +52,16 @@ class TermEncoding(Encoding):
             shares=dict(shares or {}),
         )
         unknown = Features(columns.names, np.full((1, len(place)), np.nan), columns.levels)
-        return replace(encoding, fill=encoding.with_gaps(unknown)[0])
+        fill = encoding.with_gaps(unknown)[0]
+        fill[[term.operation == "missing" for term in terms]] = 0
+        return replace(encoding, fill=fill)
 
     def with_gaps(self, features: Features) -> Floats:
-        read = self.reader(features)
+        return self._matrix(self.reader(features), len(features))
+
+    def _matrix(self, read: Callable[[Expression], Floats], rows: int) -> Floats:
         factor = cache(lambda expression: expression.values(read))
-        matrix = np.ones((len(features), len(self.terms)), order="F")
+        matrix = np.ones((rows, len(self.terms)), order="F")
         for place, term in enumerate(self.terms):
             for each in term.factors:
                 matrix[:, place] *= factor(each)
@@ -65,6 +69,32 @@ class TermEncoding(Encoding):
 
     def filled(self, terms: Floats) -> Floats:
         return terms
+
+    @cached_property
+    def parts(self) -> tuple[Expression, ...]:
+        """All that the terms are made of, each once, the innermost first."""
+        return tuple(dict.fromkeys(part for term in self.terms for part in term.parts()))
+
+    def terms_of(self, names: Collection[str]) -> list[int]:
+        return [at for at, term in enumerate(self.terms) if set(term.columns) <= set(names)]
+
+    def has_undefined(self, features: Features) -> bool:
+        return bool(np.isnan(self.with_gaps(features)).any())
+
+    @property
+    def is_additive(self) -> bool:
+        return all(len(term.columns) == 1 for term in self.terms)
+
+    def each_typical(self, features: Features) -> Iterator[Floats]:
+        read = self.reader(features)
+        for name in self.columns.names:
+
+            def typical(leaf: Expression, name: str = name) -> Floats:
+                if leaf.column != name:
+                    return read(leaf)
+                return np.array([0.0 if leaf.operation == "missing" else self.stand_in(leaf)])
+
+            yield self._matrix(typical, len(features))
 
     def term_names(self) -> list[str]:
         return [term.column if term.operation == "column" else str(term) for term in self.terms]

@@ -1,5 +1,6 @@
 """A model's logistic equation, and how sure its coefficients are."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from bedside.solvers.weights import as_evidence
 from bedside.splits import bootstrap_split
 
 REPLICATES = 200
+IMPUTED_AS_KNOWN = ", which take the imputed values as known and so are a little narrow"
 _NEAR_ENOUGH = 0.01
 # Steps × rows × terms², for each replicate of a fit under separation.
 _MOST_FIRTH_WORK = 1e9
@@ -42,6 +44,10 @@ class Equation:
     high: Floats | None = None
     p: Floats | None = None
     method: str | None = None
+    covariance: Floats | None = None
+    """Of `values`. Tests of several terms, and ratios over a range, follow from it alone."""
+    df: float = math.inf
+    """Of Student's t, and of the denominator of F."""
 
 
 def equation_of(linear: Linear, encoding: Encoding) -> Equation:
@@ -89,6 +95,8 @@ def with_intervals(
             f"Wald intervals from {REPLICATES} bootstrap samples of "
             f"{'rows' if groups is None else 'patients'}, each imputed afresh"
         )
+    elif np.isnan(features.values).any():
+        method += IMPUTED_AS_KNOWN
     se = np.sqrt(np.maximum(covariance.diagonal()[: len(equation.terms)], 0))
     se[learner.aliased_ + 1] = np.nan
     se[se == 0] = np.nan
@@ -105,7 +113,9 @@ def with_intervals(
             *bounds, p[term] = profile(design.matrix, target, fit, place)
             low[term], high[term] = np.multiply(bounds, design.to_own_units[term, place])
         method = "penalised profile-likelihood intervals (Wald's for the intercept)"
-    return replace(equation, se=se, low=low, high=high, p=p, method=method), covariance
+    own = covariance[: se.size, : se.size]
+    equation = replace(equation, se=se, low=low, high=high, p=p, method=method)
+    return replace(equation, covariance=own, df=df), covariance
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The whole way from a table's columns to a model, so that all of it can run inside a fold."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
@@ -24,6 +24,7 @@ from bedside.learners.refitting import Refitter, WeightedLogistic, WholeRefit
 from bedside.learners.tuned import calibration_folds
 from bedside.learners.wald import wald_equation
 from bedside.preparation.encode import learn_encoding
+from bedside.preparation.specification import Specification
 from bedside.targets import Target
 
 
@@ -39,6 +40,10 @@ class Procedure:
     settings: Mapping[str, Any] = field(default_factory=dict)
     strata: tuple[str, ...] = ()
     """Columns of categories that get baselines of their own, and no coefficients."""
+    specification: Specification | None = None
+    """The terms, if a formula states them."""
+    left_out: frozenset[str] = frozenset()
+    """Columns that it does without."""
 
     def __post_init__(self) -> None:
         self.description  # noqa: B018  (looks every name up)
@@ -53,6 +58,10 @@ class Procedure:
 
     def described(self, fitted: Fitted | None) -> str:
         text = (fitted and fitted.method_used) or self.method.description
+        if self.specification:
+            text += f" with the formula {self.specification.text}"
+        if self.left_out:
+            text += f", without {listing(sorted(self.left_out))}"
         if self.select:
             text += (
                 f", on columns chosen by {choose(SELECTORS, self.select, '--select').description}"
@@ -69,6 +78,15 @@ class Procedure:
         """Refuse, before any work, what the model cannot take."""
         learner = self._learner(features, target, 0)
         rows, columns = features.values.shape
+        if self.specification:
+            if self.method.raw:
+                raise InputError(f'--model "{self.model}" takes whole columns, and no --formula.')
+            columns = len(self.specification.encoding(features).terms)
+            if learner._is_plain and columns >= rows:
+                raise InputError(
+                    f"--formula makes {columns:,} terms, which {rows:,} rows cannot estimate. "
+                    "Leave some out, or add --model ridge."
+                )
         if not getattr(learner, "_takes_classes", True) and (classes := target.y.max() + 1) > 2:
             raise InputError(
                 f'--model "{self.model}" takes only two classes, and the outcome has {classes}. '
@@ -128,7 +146,12 @@ class Procedure:
         """For fitting the whole procedure again to many bootstrap samples of these rows."""
         whole = WholeRefit(self.fit, features, target, groups)
         is_plain = self.method is LEARNERS["logistic"] and not (self.select or self.calibrator)
+        is_plain = is_plain and not (self.specification or self.left_out)
         return (WeightedLogistic.instead_of(whole) if is_plain else None) or whole
+
+    def without(self, columns: Collection[str]) -> "Procedure":
+        specification = self.specification and self.specification.without(columns)
+        return replace(self, specification=specification, left_out=frozenset(columns))
 
     def _learner(self, features: Features, target: Target, seed: int) -> Any:
         return _made(self.method, features, seed, **self.settings, **target.learner_settings)
@@ -142,14 +165,21 @@ class Procedure:
         inference: bool,
     ) -> Fitted:
         y, weights, selection = target.y, target.weights, None
+        if self.specification:
+            features = features.named(self.specification.columns)
+        elif self.left_out:
+            features = features.named(set(features.names) - self.left_out)
         if self.select:
             method = choose(SELECTORS, self.select, "--select")
             features, selection = _selected(method, features, y, groups, seed)
         learner = self._learner(features, target, seed)
-        encoding = _encoding(features, self.method.raw, learner._is_plain, weights)
+        encoding = (
+            self.specification.encoding(features, weights)
+            if self.specification
+            else _encoding(features, self.method.raw, learner._is_plain, weights)
+        )
         if self.strata:
-            places = [encoding.columns.names.index(name) for name in self.strata]
-            learner.set_params(strata=np.flatnonzero(np.isin(encoding.owners, places)).tolist())
+            learner.set_params(strata=encoding.terms_of(self.strata))
         X = input_for(learner, encoding.matrix(features))
         learner.fit(X, y, groups, weights)
         linear, coefficients = (

@@ -7,7 +7,7 @@ from scipy.special import stdtr, stdtrit
 
 from bedside.fitted.encoding import Encoding
 from bedside.fitted.features import Features
-from bedside.learners.equation import Equation
+from bedside.learners.equation import IMPUTED_AS_KNOWN, Equation
 from bedside.learners.findings import Coefficients
 
 
@@ -31,5 +31,6 @@ def wald_equation(
     p = 2 * stdtr(found.df, -np.abs(found.values) / se)
     method = found.method or "Wald intervals"
     if np.isnan(features.values).any():
-        method += ", which take the imputed values as known and so are a little narrow"
-    return replace(equation, se=se, low=low, high=high, p=p, method=method)
+        method += IMPUTED_AS_KNOWN
+    equation = replace(equation, se=se, low=low, high=high, p=p, method=method)
+    return replace(equation, covariance=found.covariance, df=found.df)

@@ -1,6 +1,6 @@
 """A model as its maker states it, and what it leaves to be learnt: knots, levels and fills."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import product as combinations
@@ -38,6 +38,17 @@ class Specification:
         factors = (factor for factors in self.products for factor in factors)
         return tuple(dict.fromkeys(name for each in factors for name in each.expression.columns))
 
+    @property
+    def is_straight(self) -> bool:
+        """Whether it only lists columns."""
+        return set(self.products) == set(Specification("", ()).including(self.columns).products)
+
+    def including(self, columns: Iterable[str]) -> "Specification":
+        """With these columns as main effects, if they are not yet."""
+        bare = ((Factor(Expression("column", column=name)),) for name in columns)
+        products = sorted(dict.fromkeys((*self.products, *bare)), key=len)
+        return Specification(self.text, tuple(products))
+
     def without(self, columns: Collection[str]) -> "Specification":
         """Less every main effect and interaction that any of these columns has a part in."""
         kept = [
@@ -49,8 +60,7 @@ class Specification:
 
     def encoding(self, features: Features, weights: Floats | None = None) -> TermEncoding:
         """Learnt from these rows alone. A category's first level is its reference."""
-        used = set(self.columns)
-        features = features.only(at for at, name in enumerate(features.names) if name in used)
+        features = features.named(self.columns)
         plain = as_terms(learn_encoding(features, reference=True, weights=weights))
         known = TermEncoding.of([], plain.columns).reader(features)
         levels = plain.columns.levels

@@ -1,6 +1,6 @@
 """A table's columns as the features of a model."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -10,11 +10,16 @@ from bedside.tables import Table
 
 
 def read_features(
-    table: Table, names: Sequence[str], categorical: Collection[str] = (), texts: Sequence[str] = ()
+    table: Table,
+    names: Sequence[str],
+    categorical: Collection[str] = (),
+    texts: Sequence[str] = (),
+    references: Mapping[str, str] | None = None,
 ) -> Features:
     """Columns of words, and those in `categorical`, become categories. `texts` stay free text.
 
-    A column's commonest category comes first, and so is the reference of the odds ratios.
+    A column's commonest category comes first, and so is the reference of the odds ratios,
+    unless `references` names another.
     """
     coded = {name for name in names if name in categorical or table.kind(name) == "text"}
     levels = {}
@@ -26,7 +31,9 @@ def read_features(
             values[:, numeric] = table.matrix([names[index] for index in numeric])
         for index, name in enumerate(names):
             if name in coded:
-                values[:, index], levels[name] = _commonest_first(table, name)
+                values[:, index], levels[name] = _reference_first(
+                    table, name, (references or {}).get(name)
+                )
     return Features(tuple(names), values, levels, {name: free_text(table, name) for name in texts})
 
 
@@ -34,9 +41,12 @@ def free_text(table: Table, name: str) -> np.ndarray:
     return table.text(name).fill_null("").to_numpy().astype(object)
 
 
-def _commonest_first(table: Table, name: str) -> tuple[Floats, tuple[str, ...]]:
+def _reference_first(
+    table: Table, name: str, reference: str | None
+) -> tuple[Floats, tuple[str, ...]]:
     found = table.categories(name)
-    order = np.argsort(np.arange(len(found.labels)) != np.argmax([*found.counts, 0]), kind="stable")
+    first = np.argmax([*found.counts, 0]) if reference is None else found.labels.index(reference)
+    order = np.argsort(np.arange(len(found.labels)) != first, kind="stable")
     # The code -1, for a missing value, picks the NaN at the end.
     codes = np.append(np.argsort(order), np.nan)[found.codes]
     return codes, tuple(found.labels[index] for index in order)

@@ -52,6 +52,7 @@ def curve(
     order: Names | None = None,
     weights: str | None = None,
     features: Names | None = None,
+    formula: str | None = None,
     exclude: Names | None = None,
     categorical: Names | None = None,
     text: Names | None = None,

@@ -9,6 +9,7 @@ import polars as pl
 from bedside.arrays import Flags, Integers
 from bedside.commands.fit.joining import joined
 from bedside.commands.fit.options import FitOptions
+from bedside.commands.fit.stated import read_stated, refuse_undefined_terms, stated_warnings
 from bedside.commands.fit.warnings import column_warnings
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
@@ -17,6 +18,7 @@ from bedside.outcomes.design import Design
 from bedside.outcomes.kind import Kind
 from bedside.outcomes.reading import at_prevalence, read_outcome, with_weights
 from bedside.preparation.encode import MOST_LEVELS
+from bedside.preparation.specification import Specification
 from bedside.studies import lists, repeats
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
@@ -73,17 +75,28 @@ def read_design(
     categorical = set(lists.listed_columns(table, options.categorical, "--categorical"))
     strata = _strata(table, kind, options, taken)
     categorical.update(strata)
-    names, aside = _feature_names(table, options, taken, texts, categorical)
+    aside: dict[str, str] = {}
+
+    def usable_columns() -> list[str]:
+        names, left = _feature_names(table, options, taken, texts, categorical)
+        aside.update(left)
+        return names
+
+    stated = read_stated(table, options, outcome.record.column, taken, categorical, usable_columns)
+    specification = stated and stated.specification.including(strata)
+    names = list(specification.columns) if specification else usable_columns()
     names += [name for name in strata if name not in names]
     if strata and len(names) == len(strata) and not texts:
         raise InputError("--strata takes every column, which leaves none to predict from.")
+    categorical.update(stated.categorical if stated else ())
+    features = read_features(table, names, categorical, texts, stated and stated.references)
+    refuse_undefined_terms(table, specification, features, features)
     sites, site_names = _sites(table, roles.get("--site"))
-    sample = Sample(
-        read_features(table, names, categorical, texts), outcome.target.take(kept), groups, sites
-    )
+    sample = Sample(features, outcome.target.take(kept), groups, sites)
     _refuse_too_few(sample, outcome.record, table)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
-    candidates = _candidates(kind, options, sample, strata)
+    candidates = _candidates(kind, options, sample, strata, specification)
+    warnings += stated_warnings(specification, features)
     warnings += column_warnings(table, kind, sample, aside, taken)
     by = lists.listed_columns(table, options.by, "--by")
     shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
@@ -205,18 +218,28 @@ def _refuse_too_few(sample: Sample, outcome: OutcomeRecord, table: Table) -> Non
 
 
 def _candidates(
-    kind: Kind, options: FitOptions, sample: Sample, strata: tuple[str, ...]
+    kind: Kind,
+    options: FitOptions,
+    sample: Sample,
+    strata: tuple[str, ...],
+    specification: Specification | None,
 ) -> Candidates:
     """The baseline is the kind's plain regression, wherever there are the rows to fit it."""
     settings = kind.learner_settings(options)
     names = [name.lower().replace("_", "-") for name in lists.listed(options.model)]
+    if specification and names in ([], ["auto"]):
+        names = [kind.plain]
     requested = {
-        name: Procedure(name, options.select, options.calibrator, kind.learners, settings, strata)
+        name: Procedure(
+            name, options.select, options.calibrator, kind.learners, settings, strata, specification
+        )
         for name in names or ["auto"]
     }
     for procedure in requested.values():
         procedure.check(sample.features, sample.target)
     plain = Procedure(kind.plain, learners=kind.learners, settings=settings, strata=strata)
+    if specification and specification.is_straight:
+        plain = replace(plain, specification=specification)
     few = parameters(sample.features) <= min(_MOST_BASELINE_TERMS, len(sample) / 3)
     entered = any(
         replace(each, model=kind.plain) == plain and each.method is plain.method
@@ -250,6 +273,8 @@ def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -
         _refuse_shared_patients(table, test, options.patient)
     test = test.take(kept)
     matched = match_features(test, own.names, own.levels, list(own.texts))
+    main = next(iter(design.candidates.requested.values()))
+    refuse_undefined_terms(test, main.specification, own, matched.features)
     if unseen := [name for name, rows in matched.unseen.items() if rows.any()]:
         warnings.append(
             f"{test.origin.name} has categories in {listing(unseen)} that the model never saw. "

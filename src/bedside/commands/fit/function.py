@@ -61,6 +61,7 @@ def fit(
     order: Names | None = None,
     weights: str | None = None,
     features: Names | None = None,
+    formula: str | None = None,
     exclude: Names | None = None,
     categorical: Names | None = None,
     text: Names | None = None,

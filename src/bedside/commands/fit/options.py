@@ -20,6 +20,12 @@ class ModelOptions(shared.OutcomeOptions):
 
     outcome: Annotated[str, shared.OUTCOME]
     features: shared.Features = None
+    formula: str | None = Option(
+        'The model\'s terms, as in R: "rcs(age,4)*sex + log(crp) + stage". Without --model it is '
+        "fitted by plain regression.",
+        "Formula",
+        hint="To state the model yourself, such as rcs(age,4)*sex + log(crp) + stage.",
+    ).default(None)
     exclude: Names | None = Option(
         "Columns to leave out, such as any that are known only after the outcome.",
         "Leave out",
@@ -92,6 +98,13 @@ class ModelOptions(shared.OutcomeOptions):
     holdout: str | float | None = Option(
         "Test on this share of the rows, such as 25%.", "Share held out", group=VALIDATION
     ).default(None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        others = {"--features": self.features, "--text": self.text, "--select": self.select}
+        for flag, value in others.items():
+            if value and self.formula is not None:
+                raise InputError(f"--formula states all the terms, so leave out {flag}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -64,7 +64,10 @@ def check_plain(saved: SavedModel, records: Sequence[Mapping[str, object]]) -> C
                 return None
     if saved.about.get("scores") == "risk" and ((values < 0) | (values > 1)).any():
         return None
-    return doubt(saved, Matched(Features(columns.names, values, columns.levels), {}))
+    features = Features(columns.names, values, columns.levels)
+    if saved.model.encoding.has_undefined(features):
+        return None
+    return doubt(saved, Matched(features, {}))
 
 
 def _is_plain_number(value: object) -> TypeGuard[float]:

@@ -15,6 +15,7 @@ from bedside.fitted.features import Features
 from bedside.modelfile import SavedModel
 from bedside.outcomes.kind import Kind
 from bedside.outcomes.names import kind_named
+from bedside.studies.formulas.undefined import refuse_undefined
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
 from bedside.studies.study import OutcomeRecord, Study
@@ -178,6 +179,7 @@ def check(saved: SavedModel, table: Table) -> Checked:
     if saved.about.get("scores") == "risk":
         risks = replace(matched.features, values=_risks_to_repair(saved, table))
         matched = replace(matched, features=risks)
+    refuse_undefined(table, saved.model.encoding, matched.features)
     return doubt(saved, matched)
 
 

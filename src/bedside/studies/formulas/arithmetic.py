@@ -99,6 +99,8 @@ def _unknown_function(name: str) -> str:
         return f"{name}() makes several terms, so it cannot be part of one."
     if name.lower() in ("ns", "bs", "s", "spline", "pspline", "cr"):
         return f"There is no {name}(). For a restricted cubic spline, write rcs(column, 4)."
+    if name.lower() in ("strata", "strat", "cluster"):
+        return f"Name this column with --{'patient' if name.lower() == 'cluster' else 'strata'}."
     near = difflib.get_close_matches(name.lower(), _KNOWN, n=1)
     advice = f"Did you mean {near[0]}()?" if near else f"There are {listing(_KNOWN, 20)}."
     return (

@@ -15,8 +15,7 @@ def refuse_undefined(table: Table, encoding: Encoding, features: Features) -> No
     if not isinstance(encoding, TermEncoding):
         return
     read = encoding.reader(features)
-    parts = dict.fromkeys(part for term in encoding.terms for part in term.parts())
-    for part in parts:
+    for part in encoding.parts:
         if not part.operands or part.operation in (":", "spline"):
             continue
         operands = np.broadcast_arrays(
