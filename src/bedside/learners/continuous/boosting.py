@@ -55,9 +55,7 @@ class BoostedAmount(AmountLearner):
         self.tuning_ = {"depth": self.depths[best], "trees": trees}
         return MeanFit(chain(binned.on_terms(boosted_trees(stopped)), to_own_units), held_out)
 
-    def _grown(
-        self, rows: TrainingRows, fold: Split, depth: int
-    ) -> HistGradientBoostingRegressor:
+    def _grown(self, rows: TrainingRows, fold: Split, depth: int) -> HistGradientBoostingRegressor:
         train, test = fold
         model = HistGradientBoostingRegressor(
             learning_rate=self.learning_rate,
