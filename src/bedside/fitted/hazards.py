@@ -1,6 +1,6 @@
 """Risks over time, from each patient's hazard ratios and a baseline hazard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -123,6 +123,17 @@ def risks_by(formula: Formula, X: Matrix, times: Floats) -> Floats:
             risks = risks_by(steps[place], Chain(steps[:place])(X), times)
             return Chain(steps[place + 1 :])(risks.reshape(-1, 1)).reshape(risks.shape)
     raise TypeError(f"{type(formula).__name__} gives no risks over time.")
+
+
+def with_horizon(formula: Formula, horizon: float) -> Formula:
+    match formula:
+        case ProportionalHazards():
+            return replace(formula, horizon=horizon)
+        case Mean(members, shares):
+            return Mean(tuple(with_horizon(member, horizon) for member in members), shares)
+        case Chain(steps):
+            return Chain(tuple(with_horizon(step, horizon) for step in steps))
+    return formula
 
 
 def hazards_in(formula: Formula) -> list[ProportionalHazards]:

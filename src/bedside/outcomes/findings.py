@@ -42,6 +42,16 @@ class EvaluationStudy(Evaluated, Study):
 
 
 @dataclass(frozen=True)
+class PatientCurve:
+    """One patient's risk by time, ready to draw. `marks` and `horizon` are among the times."""
+
+    unit: str
+    risks: dict[float, float]
+    marks: tuple[float, ...]
+    horizon: float
+
+
+@dataclass(frozen=True)
 class Yield:
     reviewed: int
     expected_found: float

@@ -9,12 +9,19 @@ import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError
+from bedside.fitted.features import Features
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
 from bedside.metrics.assessment import Plan
 from bedside.modelfile import SavedModel
 from bedside.outcomes.design import Design
-from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, ValidatedStudy
+from bedside.outcomes.findings import (
+    Evaluated,
+    EvaluationStudy,
+    PatientCurve,
+    Validated,
+    ValidatedStudy,
+)
 from bedside.report.document import Block, Grid, Section
 from bedside.studies import checks, risks
 from bedside.studies.checks import Concern
@@ -266,6 +273,20 @@ class Kind:
 
     def saved_record(self, saved: SavedModel) -> OutcomeRecord:
         return OutcomeRecord(saved.outcome, saved.kind, saved.labels)
+
+    def horizon_phrase(self, record: OutcomeRecord) -> str:
+        """The time by which the risks are, as in " by 5 years"."""
+        return ""
+
+    def at_horizon(self, saved: SavedModel, typed: str) -> SavedModel:
+        """The same model, giving its risks by another time."""
+        raise InputError("--horizon needs a model of a time to an event, fitted with --time.")
+
+    def horizon_warnings(self, saved: SavedModel) -> Iterator[str]:
+        return iter(())
+
+    def patient_curve(self, saved: SavedModel, patient: Features) -> PatientCurve | None:
+        return None
 
     def is_sound(self, labels: Sequence[str], prediction: Floats) -> bool:
         """Whether a stored model's prediction for one row is one that a fit could have made."""

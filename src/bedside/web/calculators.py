@@ -52,10 +52,10 @@ async def _risk(request: Request, held: Held, entered: dict[str, str]) -> Respon
         feature.name: entered.get(f"f{place}") or None
         for place, feature in enumerate(model.features)
     }
-    answer, message = None, ""
+    found, message, horizon = None, "", entered.get("horizon", "")
     if any(patient.values()):
         try:
-            answer = await pool.run(work.one_risk, held.path, patient)
+            found = await pool.run(work.one_risk, held.path, patient, horizon)
         except InputError as error:
             message = str(error)
     return page(
@@ -65,7 +65,8 @@ async def _risk(request: Request, held: Held, entered: dict[str, str]) -> Respon
         held=held,
         model=model,
         patient=patient,
-        answer=answer,
+        horizon=horizon,
+        found=found,
         message=message,
     )
 

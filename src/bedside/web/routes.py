@@ -9,7 +9,7 @@ import pydantic
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData
 
-from bedside.commands.predict.calculator import patient_risks
+from bedside.commands.predict.calculator import at_horizon, patient_risks
 from bedside.commands.predict.patients import PatientRisk
 from bedside.errors import InputError, listing
 from bedside.version import __version__
@@ -49,6 +49,10 @@ class Patients(pydantic.BaseModel, extra="forbid"):
         ),
     ]
     explain: Annotated[bool, pydantic.Field(description="Add intervals and reasons.")] = False
+    horizon: Annotated[
+        str | float | None,
+        pydantic.Field(description="For a time to an event, another time to give the risk by."),
+    ] = None
 
 
 class Predictions(pydantic.BaseModel):
@@ -119,7 +123,7 @@ async def predict(request: Request) -> Response:
 
     def answer() -> str:
         asked = _patients(body)
-        risks = patient_risks(model, asked.rows, explain=asked.explain)
+        risks = patient_risks(at_horizon(model, asked.horizon), asked.rows, explain=asked.explain)
         found = Predictions(outcome=model.outcome, labels=model.labels, predictions=risks)
         return found.model_dump_json()
 

@@ -10,12 +10,18 @@ from typing import Any
 import bedside
 from bedside.commands import table
 from bedside.commands.evaluate.decisions import Decisions
-from bedside.commands.predict.calculator import PatientRisk, patient_risks
-from bedside.commands.predict.model import Feature
+from bedside.commands.predict.calculator import (
+    PatientRisk,
+    at_horizon,
+    patient_curve,
+    patient_risks,
+)
+from bedside.commands.predict.model import Feature, RiskModel
 from bedside.commands.query.advice import Influence, NextTest
 from bedside.commands.query.loading import LoadedNetwork, load_network
 from bedside.errors import counted
 from bedside.metrics.estimate import Estimate
+from bedside.outcomes.findings import PatientCurve
 from bedside.outcomes.kind import Words
 from bedside.outcomes.names import kind_named
 from bedside.report.format import interval
@@ -43,6 +49,15 @@ class ModelForm:
     """The one feature is a risk, typed from 0 to 100."""
     provenance: str
     words: Words
+    when: str
+    """As in " by 5 years", if the risk is by some time."""
+
+
+@dataclass(frozen=True)
+class OneRisk:
+    answer: PatientRisk
+    when: str
+    curve: PatientCurve | None
 
 
 @dataclass(frozen=True)
@@ -84,23 +99,31 @@ def _sizes(folder: Path) -> dict[str, int]:
 def model_form(path: Path) -> ModelForm:
     model = bedside.load(path)
     percent = bool(model.about.get("percent"))
-    provenance, words = _provenance(model.about), kind_named(model._saved.kind).words
-    return ModelForm(model.outcome, model.labels, model.features, percent, provenance, words)
+    when = _when(model)
+    provenance, words = _provenance(model.about, when), kind_named(model._saved.kind).words
+    return ModelForm(model.outcome, model.labels, model.features, percent, provenance, words, when)
 
 
-def _provenance(about: Mapping[str, Any]) -> str:
+def _when(model: RiskModel) -> str:
+    kind = kind_named(model._saved.kind)
+    return kind.horizon_phrase(kind.saved_record(model._saved))
+
+
+def _provenance(about: Mapping[str, Any], when: str) -> str:
     sentences = []
     if {"description", "n"} <= about.keys():
         sentences.append(f"Learnt from {counted(about['n'], 'row')}, by {about['description']}.")
     if auc := about.get("auc"):
-        sentences.append(f"Its validated AUC was {interval(Estimate(**auc), 2)}.")
+        sentences.append(f"Its validated AUC{when} was {interval(Estimate(**auc), 2)}.")
     elif validated := about.get("validated"):
         sentences.append(f"Its validated {validated}.")
     return " ".join([*sentences, "It holds only for patients like those."])
 
 
-def one_risk(path: Path, patient: dict[str, str | None]) -> PatientRisk:
-    return patient_risks(bedside.load(path), [patient], explain=True)[0]
+def one_risk(path: Path, patient: dict[str, str | None], horizon: str | None) -> OneRisk:
+    model = at_horizon(bedside.load(path), horizon)
+    (answer,) = patient_risks(model, [patient], explain=True)
+    return OneRisk(answer, _when(model), patient_curve(model, patient) if _when(model) else None)
 
 
 def network_states(path: Path) -> dict[str, tuple[str, ...]]:

@@ -17,6 +17,7 @@ from bedside.errors import InputError
 from bedside.files import refuse_to_replace, write_files
 from bedside.modelfile import SavedModel
 from bedside.outcomes.saved import read_model
+from bedside.studies.lists import Numbers
 from bedside.studies.missing_codes import with_remembered_codes
 from bedside.tables import Source, Table, read_chunks, read_table, read_transposed, write_csv
 from bedside.tables.options import ReadOptions
@@ -50,6 +51,7 @@ def predict(
     *,
     output: str | os.PathLike[str] | None = None,
     name: str = "risk",
+    horizon: Numbers | None = None,
     explain: bool = False,
     transpose: bool = False,
     **reading: Unpack[ReadOptions],
@@ -75,7 +77,8 @@ def apply(saved: SavedModel, data: Rows, options: PredictOptions) -> Prediction:
         refuse_to_replace([Path(output)], inputs)
     reading = with_remembered_codes(saved, options.reading)
     chunks = _chunks(data, output is not None, transpose, reading)
-    survey = study.InputSurvey()
+    later = study.at_horizons(saved, options.horizon)
+    survey = study.InputSurvey(other_horizons=tuple(later.values()))
     for chunk in chunks():
         survey.add(chunk, study.check(saved, chunk))
 
@@ -84,6 +87,10 @@ def apply(saved: SavedModel, data: Rows, options: PredictOptions) -> Prediction:
         for chunk in chunks():
             checked, flags = study.check(saved, chunk), survey.flagged > 0
             predicted = study.predicted_columns(saved, checked, name)
+            for typed, model in later.items():
+                predicted = predicted.hstack(
+                    study.predicted_columns(model, checked, f"{name}_{typed}")
+                )
             remarks = study.remark_columns(
                 saved, checked, name, explain=options.explain, flags=flags
             )

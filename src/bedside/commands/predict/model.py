@@ -16,6 +16,7 @@ from bedside.errors import counted, listing
 from bedside.modelfile import SavedModel
 from bedside.outcomes.names import kind_named
 from bedside.outcomes.saved import read_model
+from bedside.studies.lists import Numbers
 from bedside.tables import read_table
 from bedside.tables.options import ReadOptions
 
@@ -43,7 +44,7 @@ class RiskModel:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The outcome's classes. Of two, the event is the last."""
+        """The outcome's classes. An event is the second, after its absence or censoring."""
         return self._saved.labels
 
     @property
@@ -74,6 +75,7 @@ class RiskModel:
         *,
         output: str | os.PathLike[str] | None = None,
         name: str = "risk",
+        horizon: Numbers | None = None,
         explain: bool = False,
         transpose: bool = False,
         **reading: Unpack[ReadOptions],

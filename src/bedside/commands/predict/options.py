@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from bedside.commands.declaration import FILE, Command, Declared, Form, Option, Options, Tour
+from bedside.studies.lists import Numbers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,11 @@ class PredictOptions(Options):
     name: str = Option("The name of the new column.", "Name of the new column", hint="").default(
         "risk"
     )
+    horizon: Numbers | None = Option(
+        "For a model fitted with --time, more times by which to give the risk, such as 1y,3y,10y.",
+        "Other horizons",
+        hint="For a model of a time to an event, such as 1y,3y,10y.",
+    ).default(None)
     explain: bool = Option(
         "Add each patient's main contributions, and the risk's interval if the model has one.",
         "Add each risk's interval and main reasons",

@@ -123,6 +123,7 @@ def _warnings(saved: SavedModel, checked: Checked, row: int) -> Iterator[str]:
     ):
         if places.size:
             yield sentence.format(listing(columns.names[at] for at in places))
+    yield from kind_named(saved.kind).horizon_warnings(saved)
     if saved.about.get("unlabelled"):
         yield "The model had no known negatives, so its risks rest on an assumed prevalence."
 

@@ -28,6 +28,7 @@ _UNTESTED = (
 def document(study: PredictionStudy) -> Document:
     column, event = listing([study.outcome.column]), study.outcome.event
     of = f"each class of {column}" if event is None else f"{listing([event])} in {column}"
+    of += (when := kind_named(study.outcome.kind).horizon_phrase(study.outcome))
     has_risks = any(counts.any() for counts in study.histograms.values())
     noun, title = kind_named(study.outcome.kind).words.prediction, "Predicted risks"
     figures = [_histogram(study)] if has_risks else []
@@ -40,7 +41,9 @@ def document(study: PredictionStudy) -> Document:
         sections=[
             Section(f"The {noun}s", figures),
             Section("Flagged values", [_flags(study)] if study.flagged else []),
-            Section("The model", [Paragraph(" ".join([*_model(study), _UNTESTED.format(noun)]))]),
+            Section(
+                "The model", [Paragraph(" ".join([*_model(study, when), _UNTESTED.format(noun)]))]
+            ),
         ],
     )
 
@@ -66,6 +69,8 @@ def _lead(study: PredictionStudy) -> Iterator[str]:
             if known
             else ""
         )
+        if follow_up := about.get("follow_up"):
+            rate = f", where the training rows' observed risk was {percent(follow_up['observed'])}"
         yield f"The mean risk is {percent(next(iter(means.values())))}{rate}."
     gaps = f"{counted(study.incomplete, 'row')} had missing values. " if study.incomplete else ""
     yield gaps + (
@@ -123,11 +128,11 @@ def _flags(study: PredictionStudy) -> Grid:
     return Grid("Rows flagged, by column", columns, rows, note)
 
 
-def _model(study: PredictionStudy) -> Iterator[str]:
+def _model(study: PredictionStudy, when: str) -> Iterator[str]:
     about = study.about_model
     if {"description", "n"} <= about.keys():
         yield f"It was learnt from {counted(about['n'], 'row')}, by {about['description']}."
     if auc := about.get("auc"):
-        yield f"Its validated AUC was {interval(Estimate(**auc))}."
+        yield f"Its validated AUC{when} was {interval(Estimate(**auc))}."
     elif validated := about.get("validated"):
         yield f"Its validated {validated}."

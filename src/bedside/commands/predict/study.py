@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from bedside.modelfile import SavedModel
 from bedside.outcomes.kind import Kind
 from bedside.outcomes.names import kind_named
 from bedside.studies.formulas.undefined import refuse_undefined
+from bedside.studies.lists import Numbers, listed
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
 from bedside.studies.study import OutcomeRecord, Study
@@ -23,6 +24,7 @@ from bedside.tables import Origin, Table
 from bedside.unrecorded import Unrecorded
 
 REASONS = 3
+MOST_HORIZONS = 120
 RISK_EDGES = np.linspace(0, 1, 1001)
 _ABOUT = (
     "command",
@@ -35,6 +37,7 @@ _ABOUT = (
     "validation",
     "auc",
     "validated",
+    "follow_up",
 )
 _MOST_FLAGS_SPELLED = 8
 _PHRASES = {
@@ -85,6 +88,7 @@ class Checked:
 class InputSurvey:
     """Counts over all the chunks of a file."""
 
+    other_horizons: tuple[SavedModel, ...] = ()
     origin: Origin | None = None
     rows: int = 0
     flagged: int = 0
@@ -130,7 +134,7 @@ class InputSurvey:
             particulars={"mean_prediction": float(amounts.mean())} if amounts.size else {},
             amounts=amounts,
             inputs=(self.origin,),
-            warnings=tuple(self._warnings(saved)),
+            warnings=tuple(dict.fromkeys(self._warnings(saved))),
             outcome=kind_named(saved.kind).saved_record(saved),
             n=self.rows,
             mean_risk={
@@ -165,11 +169,22 @@ class InputSurvey:
                     shown.append(f"some in {counted(len(counts) - 6, 'more column')}")
                 advice = " Check the units." if kind == "outside" else ""
                 yield f"{texts[kind]}: {in_words(shown)}. {self.first[kind]}{advice}"
+        for model in (saved, *self.other_horizons):
+            yield from kind_named(saved.kind).horizon_warnings(model)
         if saved.about.get("unlabelled"):
             yield (
                 "The model was learnt from confirmed positives and unlabelled rows, so its risks "
                 "rest on an assumed prevalence. Their order is surer than their size."
             )
+
+
+def at_horizons(saved: SavedModel, horizons: Numbers | None) -> dict[str, SavedModel]:
+    """By each horizon as it was typed."""
+    if horizons is not None and not isinstance(horizons, str):
+        horizons = ",".join(map(str, horizons if isinstance(horizons, Iterable) else [horizons]))
+    if len(typed := listed(horizons)) > MOST_HORIZONS:
+        raise InputError(f"--horizon takes at most {MOST_HORIZONS} times, not {len(typed):,}.")
+    return {each: kind_named(saved.kind).at_horizon(saved, each) for each in typed}
 
 
 def check(saved: SavedModel, table: Table) -> Checked:

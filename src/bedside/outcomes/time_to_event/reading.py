@@ -18,7 +18,7 @@ from bedside.studies.lists import listed_columns
 from bedside.tables import Table
 
 # Five years are 1,826.25 days, and a study that stops at 1,825 or 1,826 has reached them.
-_CALENDAR_SLACK = 0.001
+CALENDAR_SLACK = 0.001
 
 
 def read(table: Table, column: str, options: Options, *, needs_horizon: bool = True) -> Outcome:
@@ -41,7 +41,7 @@ def read(table: Table, column: str, options: Options, *, needs_horizon: bool = T
     if options.horizon is not None:
         typed = read_duration(options.horizon, record.unit)
         is_converted = str(options.horizon).strip()[-1].isalpha()
-        if not (is_converted and horizon < typed <= horizon * (1 + _CALENDAR_SLACK)):
+        if not (is_converted and horizon < typed <= horizon * (1 + CALENDAR_SLACK)):
             horizon = typed
         check_horizon(sets, horizon, record.unit, table.origin.name)
     elif needs_horizon:
@@ -86,13 +86,16 @@ def check_horizon(sets: LifeTable, horizon: float, unit: str | None, file: str) 
 def _range(sets: LifeTable, unit: str | None) -> str:
     if not sets.events.any():
         return "No row has the event."
-    first, last = sets.times[sets.events > 0][0], sets.times[-1]
+    return horizon_range(sets.times[sets.events > 0][0], sets.times[-1], unit)
+
+
+def horizon_range(first: float, last: float, unit: str | None) -> str:
     # Rounded inwards, so that either end works as it is printed.
     step = 10.0 ** (math.floor(math.log10(last or 1)) - 5)
     first, last = math.ceil(first / step - 1e-6) * step, math.floor(last / step + 1e-6) * step
     return (
         f"Choose a horizon from {number(first).replace(',', '')} to "
-        f"{number(last).replace(',', '')} {unit or 'in the unit of --time'}."
+        f"{number(last).replace(',', '')} {unit or 'in the unit of follow-up'}."
     )
 
 

@@ -5,11 +5,11 @@ from typing import Any
 from bedside.modelfile import SavedModel
 from bedside.outcomes.time_to_event.target import NAME, EventTimes, FollowUpRecord
 
-_FEW_AT_RISK = 30
+FEW_AT_RISK = 30
 
 
 def remembered(record: FollowUpRecord, target: EventTimes) -> dict[str, Any]:
-    longest = sorted(target.time.tolist())[-_FEW_AT_RISK:]
+    longest = sorted(target.time.tolist())[-FEW_AT_RISK:]
     return {
         "follow_up": {
             "time": list(record.time),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from bedside.arrays import Floats, Integers
+from bedside.fitted.features import Features
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
 from bedside.learners.survival.names import HAZARD_LEARNERS
@@ -15,11 +16,12 @@ from bedside.metrics.survival import accuracy, groups
 from bedside.metrics.survival.censoring import known_outcomes
 from bedside.metrics.survival.curves import observed_risk
 from bedside.modelfile import SavedModel
-from bedside.outcomes.findings import EvaluationStudy, Validated, ValidatedStudy
+from bedside.outcomes.findings import EvaluationStudy, PatientCurve, Validated, ValidatedStudy
 from bedside.outcomes.kind import Account
 from bedside.outcomes.measured.kind import MeasuredKind
 from bedside.outcomes.measured.report import OwnAccount
-from bedside.outcomes.time_to_event import measuring, saved_follow_up
+from bedside.outcomes.time_to_event import measuring, other_times, saved_follow_up
+from bedside.outcomes.time_to_event.durations import duration
 from bedside.outcomes.time_to_event.fitting import account, equation_report, measures, regression
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
 from bedside.report.document import Block
@@ -146,6 +148,19 @@ class HazardModels(MeasuredKind):
 
     def saved_record(self, saved: SavedModel) -> OutcomeRecord:
         return saved_follow_up.record(saved)
+
+    def horizon_phrase(self, record: OutcomeRecord) -> str:
+        assert isinstance(record, FollowUpRecord)
+        return f" by {duration(record.horizon, record.unit)}"
+
+    def at_horizon(self, saved: SavedModel, typed: str) -> SavedModel:
+        return other_times.at_horizon(saved, typed)
+
+    def horizon_warnings(self, saved: SavedModel) -> Iterator[str]:
+        return other_times.horizon_warnings(saved)
+
+    def patient_curve(self, saved: SavedModel, patient: Features) -> PatientCurve | None:
+        return other_times.patient_curve(saved, patient)
 
     def curve_measures(self, target: Target, predictions: Floats) -> CurveFit:
         found = measures.take(target, predictions, ("auc", "brier", "slope"))

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.fitted.encoding import WAS_MISSING
 from bedside.fitted.formula import Linear
 from bedside.fitted.hazards import BaselineHazard, ProportionalHazards
 from bedside.fitted.model import Model
 from bedside.learners.findings import Fitted
 from bedside.learners.wald import wald_equation
 from bedside.metrics.estimate import Estimate
+from bedside.outcomes.time_to_event.other_times import stratum_names
 from bedside.outcomes.time_to_event.target import EventTimes
 from bedside.solvers.proportionality import Drift, proportionality_tests
 from bedside.validation.sample import Sample
@@ -122,7 +122,7 @@ def _equation(name: str, model: Model, sample: Sample, refit: Any) -> HazardEqua
     grid = hazards.horizon * np.arange(1, _MOST_STEPS + 1) / STEPS_TO_HORIZON
     grid[STEPS_TO_HORIZON - 1] = hazards.horizon
     baselines, stepped = [], []
-    for stratum, baseline in zip(_stratum_names(model), hazards.baselines, strict=True):
+    for stratum, baseline in zip(stratum_names(model), hazards.baselines, strict=True):
         times = grid[grid <= max(baseline.follow_up, hazards.horizon)]
         sums = baseline.cumulative(times)
         own, *competing = (sums * at_zero).T
@@ -158,25 +158,3 @@ def _competing_terms(
         for at, term in enumerate(model.encoding.term_names())
         if at not in model.formula.strata
     )
-
-
-def _stratum_names(model: Model) -> list[str | None]:
-    """One for each baseline, the last being that of all patients together."""
-    hazards, encoding = model.formula, model.encoding
-    assert isinstance(hazards, ProportionalHazards)
-    if not hazards.strata.size:
-        return [None]
-    sources, levels = encoding.source[hazards.strata], encoding.level[hazards.strata]
-
-    def value(source: int, pattern: Floats) -> str:
-        column, own = encoding.columns.names[source], (sources == source) & (levels != WAS_MISSING)
-        flags, unknown = pattern[own], pattern[(sources == source) & ~own].any()
-        if unknown or not np.isin(flags, (0, 1)).all():
-            return f"{column} is missing"
-        level = levels[own][flags.argmax()] if flags.any() else 0
-        return f"{column} = {encoding.columns.levels[column][level]}"
-
-    names = (
-        ", ".join(value(s, pattern) for s in np.unique(sources)) for pattern in hazards.patterns
-    )
-    return [*names, "any other"]

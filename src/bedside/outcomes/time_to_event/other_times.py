@@ -1,0 +1,107 @@
+"""A saved model at times other than the horizon at which it was validated."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bedside.arrays import Floats
+from bedside.errors import InputError, listing
+from bedside.fitted.encoding import WAS_MISSING
+from bedside.fitted.features import Features
+from bedside.fitted.hazards import hazards_in, risks_by, with_horizon
+from bedside.fitted.model import Model
+from bedside.metrics.survival.groups import round_times
+from bedside.modelfile import SavedModel
+from bedside.outcomes.findings import PatientCurve
+from bedside.outcomes.time_to_event import saved_follow_up
+from bedside.outcomes.time_to_event.durations import duration, read_duration, shown_in
+from bedside.outcomes.time_to_event.reading import CALENDAR_SLACK, horizon_range
+
+_CURVE_POINTS = 121
+
+
+def at_horizon(saved: SavedModel, typed: str) -> SavedModel:
+    record, found = saved_follow_up.record(saved), hazards_in(saved.model.formula)
+    horizon = read_duration(typed, record.unit)
+    if horizon == record.horizon:
+        return saved
+    if not found:
+        raise InputError(
+            f"--horizon: this model knows risks only by {duration(record.horizon, record.unit)}. "
+            "For other times, it must be one that fit saved."
+        )
+    everyone = found[0].baselines[-1]
+    first, last = everyone.times[everyone.jumps[:, 0] > 0][0], everyone.follow_up
+    slack = CALENDAR_SLACK if typed[-1].isalpha() else 0
+    if not first <= horizon <= last * (1 + slack):
+        fault = "before the first event" if horizon < first else "past the last follow-up"
+        raise InputError(
+            f"--horizon: {duration(horizon, record.unit)} is {fault} of the patients from whom "
+            f"the model was learnt. {horizon_range(first, last, record.unit)}"
+        )
+    horizon = min(horizon, last)
+    model = replace(saved.model, formula=with_horizon(saved.model.formula, horizon))
+    kept = saved.about["follow_up"] | {"horizon": horizon}
+    return replace(saved, model=model, about=saved.about | {"follow_up": kept})
+
+
+def horizon_warnings(saved: SavedModel) -> Iterator[str]:
+    record = saved_follow_up.record(saved)
+    if not hazards_in(saved.model.formula):
+        return
+    if record.horizon > saved.about["follow_up"]["few_at_risk_from"]:
+        yield (
+            f"Fewer than {saved_follow_up.FEW_AT_RISK} of the patients from whom the model was "
+            f"learnt were still at risk at {duration(record.horizon, record.unit)}, so risks by "
+            "then are unsure."
+        )
+    yield from short_strata(saved.model, record.horizon, record.unit)
+
+
+def short_strata(model: Model, horizon: float, unit: str | None) -> Iterator[str]:
+    baselines = hazards_in(model.formula)[0].baselines
+    named = zip(stratum_names(model), baselines, strict=True)
+    if short := [name for name, baseline in named if name and baseline.follow_up < horizon]:
+        yield (
+            f"Follow-up ends before {duration(horizon, unit)} where {listing(short, 4)}. There the "
+            "risk is that by the end of follow-up, which is too low. Choose an earlier horizon."
+        )
+
+
+def patient_curve(saved: SavedModel, patient: Features) -> PatientCurve | None:
+    """It ends where few were left at risk, or at the horizon if that is later."""
+    if not (found := hazards_in(saved.model.formula)):
+        return None
+    record, terms = saved_follow_up.record(saved), saved.model.encoding.matrix(patient)
+    followed = found[0].baselines[found[0].stratum_of(terms)[0]].follow_up
+    end = max(record.horizon, min(saved.about["follow_up"]["few_at_risk_from"], followed))
+    unit, length = shown_in(record.unit, end)
+    marks = round_times(end, length)
+    times = np.unique(np.r_[np.linspace(0, end, _CURVE_POINTS), marks, record.horizon])
+    risks = risks_by(saved.model.formula, terms, times)[0]
+    return PatientCurve(
+        unit or f"in the unit of {listing(record.time)}",
+        dict(zip((times / length).tolist(), risks.tolist(), strict=True)),
+        tuple((marks / length).tolist()),
+        record.horizon / length,
+    )
+
+
+def stratum_names(model: Model) -> list[str | None]:
+    """One for each baseline, the last being that of all patients together."""
+    hazards, encoding = hazards_in(model.formula)[0], model.encoding
+    if not hazards.strata.size:
+        return [None]
+    sources, levels = encoding.source[hazards.strata], encoding.level[hazards.strata]
+
+    def value(source: int, pattern: Floats) -> str:
+        column, own = encoding.columns.names[source], (sources == source) & (levels != WAS_MISSING)
+        flags, unknown = pattern[own], pattern[(sources == source) & ~own].any()
+        if unknown or not np.isin(flags, (0, 1)).all():
+            return f"{column} is missing"
+        level = levels[own][flags.argmax()] if flags.any() else 0
+        return f"{column} = {encoding.columns.levels[column][level]}"
+
+    columns = np.unique(sources)
+    return [*(", ".join(value(c, each) for c in columns) for each in hazards.patterns), "any other"]
