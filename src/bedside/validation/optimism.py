@@ -35,7 +35,7 @@ class Correction:
 
 
 @dataclass(frozen=True)
-class _Resampling:
+class _Optimism:
     sample: Sample
     candidates: Candidates
     refitters: Mapping[str, Any]
@@ -70,7 +70,7 @@ def bootstrap_optimism(
         for name, procedure in candidates.procedures.items()
     }
     panel = held_out.choose_panel(sample.strata, generator(seed, 2, 0))
-    job = _Resampling(sample, candidates, refitters, panel, measuring)
+    job = _Optimism(sample, candidates, refitters, panel, measuring)
     drawn = seeded_map(_replicate, job, range(replicates), seed=seed, jobs=jobs, label="Bootstrap")
     corrections = {
         name: {
@@ -84,7 +84,7 @@ def bootstrap_optimism(
     return corrections, _out_of_bag(sample, panel, drawn[:_REPLICATES_KEPT])
 
 
-def _replicate(job: _Resampling, number: int, rng: np.random.Generator) -> _Replicate:
+def _replicate(job: _Optimism, number: int, rng: np.random.Generator) -> _Replicate:
     sample, candidates = job.sample, job.candidates
     split = splits.bootstrap_split(len(sample), rng, sample.groups)
     while _too_thin(sample, split.train):
