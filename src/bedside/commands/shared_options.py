@@ -123,7 +123,7 @@ class FollowUpOptions(RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutcomeOptions(FollowUpOptions):
+class KindOptions(FollowUpOptions):
     """How an outcome is read, beside the name of its column."""
 
     kind: Annotated[
@@ -145,6 +145,10 @@ class OutcomeOptions(FollowUpOptions):
             hint="Lowest first, such as mild,moderate,severe.",
         ),
     ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutcomeOptions(KindOptions):
     weights: Annotated[
         str | None,
         Option(

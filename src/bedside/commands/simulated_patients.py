@@ -9,6 +9,7 @@ import polars as pl
 from bedside.files import write_files
 from bedside.tables import write_csv
 
+DISABILITY = ("no symptoms", "mild", "moderate", "severe")
 _USUAL_WORDS = (
     "patients study results methods treatment clinical outcome data group effect dose weeks "
     "symptoms hospital adults risk care analysis years baseline response therapy safety scale"
@@ -27,6 +28,26 @@ def new_admissions(folder: Path) -> Path:
     frame = _admissions()[800:].drop("died")
     frame[3, "admission"], frame[7, "creatinine"] = "transfer", 97
     return written(folder / "new_patients.csv", frame)
+
+
+def strokes(folder: Path) -> Path:
+    """Patients with a skewed length of stay, and one of four grades of disability."""
+    rng, rows = np.random.default_rng(5), 900
+    age = rng.normal(71, 12, rows).clip(25, 99).round()
+    deficit = rng.gamma(2, 4, rows).clip(0, 35).round()
+    bleed, alone = rng.random(rows) < 0.15, rng.random(rows) < 0.35
+    nights = 2.5 * (1 + deficit) ** 0.55 * np.exp(0.01 * (age - 71) + 0.3 * bleed + 0.25 * alone)
+    harm = 0.05 * (age - 71) + 0.22 * (deficit - 8) + 0.8 * bleed + rng.logistic(size=rows)
+    columns = {
+        "id": np.arange(1, rows + 1),
+        "age": age.astype(int),
+        "nihss": deficit.astype(int),
+        "stroke": np.where(bleed, "haemorrhagic", "ischaemic"),
+        "lives_alone": np.where(alone, "yes", "no"),
+        "nights": np.ceil(nights * rng.gamma(5, 1 / 5, rows)).astype(int),
+        "disability": np.array(DISABILITY)[np.digitize(harm, [-1.2, 0.4, 2])],
+    }
+    return written(folder / "simulated_strokes.csv", pl.DataFrame(columns))
 
 
 def discharges(folder: Path) -> Path:

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from bedside.errors import counted, in_words, listing
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
+from bedside.report import weighting
 from bedside.report.document import Grid
-from bedside.report.format import ABSENT, decimal, interval, percent
+from bedside.report.format import ABSENT, decimal, interval
 from bedside.report.performance import grids
 from bedside.validation import scheme
 
@@ -121,7 +122,7 @@ def class_counts(study: ValidatedStudy | EvaluationStudy) -> str:
 def events_phrase(study: ValidatedStudy, noun: str = "event") -> str:
     events, column = study.events or 0, listing([study.outcome.column])
     return (
-        f", {counted(events, noun)} ({percent(events / study.n)}). "
+        f", {counted(events, noun)} ({weighting.share(events, study.n, study.weighting)}). "
         f"The {noun} is {listing([study.outcome.event])} in column {column}"
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
@@ -27,10 +28,10 @@ from bedside.studies import checks, risks
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
 from bedside.studies.subgroups import Members
-from bedside.tables import Table
+from bedside.tables import Categories, Table
 from bedside.targets import Target
 from bedside.validation.held_out import HeldOut
-from bedside.validation.learning import CurveFit
+from bedside.validation.learning import CurveFit, CurveScales
 from bedside.validation.optimism import Correction
 from bedside.validation.refits import Refit
 from bedside.validation.sample import Sample
@@ -130,6 +131,7 @@ class Kind:
     patient_replicates: ClassVar[int] = 2000
     """The resamples behind intervals by patient in `evaluate`; 0 where there is a formula."""
     words: ClassVar[Words] = Words()
+    curve_scales: ClassVar[CurveScales] = CurveScales()
 
     # Reading
 
@@ -147,6 +149,10 @@ class Kind:
     def prevalence_weights(self, target: Target, prevalence: float) -> Floats | None:
         """Weights that give a case-control sample its population's share of events."""
         raise InputError("--prevalence needs an outcome with two classes.")
+
+    def groups(self, outcome: Outcome) -> Categories:
+        """The rows by their outcome, for Table 1."""
+        return Categories(np.where(outcome.known, outcome.target.y, -1), outcome.record.labels)
 
     # Evaluating
 
@@ -258,7 +264,7 @@ class Kind:
         raise NotImplementedError
 
     def null_brier(self, target: Target) -> float:
-        """The Brier score of giving everyone the same prediction."""
+        """A curve's loss, for giving everyone the same prediction."""
         raise NotImplementedError
 
     def curve_limits(self, sample: Sample, counts: Integers) -> Iterator[str]:

@@ -1,12 +1,18 @@
 """Sampling weights, in a report's words."""
 
 from bedside.errors import listing
+from bedside.report.format import percent
 from bedside.studies.study import Weighting
 
 
 def phrase(weighting: Weighting | None) -> str:
     """For a subtitle. It ends in a space, unless it is empty."""
     return f"Weighted {_how(weighting)}. " if weighting else ""
+
+
+def share(events: int, rows: int, weighting: Weighting | None) -> str:
+    """Of the rows themselves, which is not the population's share if they are weighted."""
+    return percent(events / rows) + " before weighting" * (weighting is not None)
 
 
 def method(weighting: Weighting | None) -> str:

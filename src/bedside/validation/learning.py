@@ -11,9 +11,9 @@ from scipy.special import stdtrit
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError
-from bedside.metrics.discrimination import row_placements
 from bedside.metrics.estimate import UNKNOWN, Estimate
-from bedside.metrics.tally import tally
+from bedside.metrics.grades import concordance
+from bedside.metrics.influence import Linearised, mean
 from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
 from bedside.targets import Target
@@ -40,11 +40,33 @@ class Measured:
 
 
 @dataclass(frozen=True)
+class CurveScales:
+    """The two measures of a curve: a score that should rise, and a loss that should fall."""
+
+    score_key: str = "auc"
+    score: str = "AUC"
+    chance: float = 0.5
+    loss_key: str = "brier"
+    loss: str = "Brier score"
+    null_key: str = "event_rate"
+    """The model that knows nothing."""
+    lowest_score: float = 0
+
+    @property
+    def null(self) -> str:
+        return self.null_key.replace("_", " ")
+
+    @property
+    def a_score(self) -> str:
+        return f"{'an' if self.score[0] in 'AR' else 'a'} {self.score}"
+
+
+@dataclass(frozen=True)
 class CurveFit:
     """One model, fitted once. If it could not be, `failure` says why."""
 
-    auc: Measured = Measured()
-    brier: Measured = Measured()
+    score: Measured = Measured()
+    loss: Measured = Measured()
     slope: float = math.nan
     hosmer_lemeshow_p: float = math.nan
     seconds: float = math.nan
@@ -162,18 +184,21 @@ def _run(
     return replace(measuring(test.target, model.risks(test.features)), seconds=seconds)
 
 
-def mean_of(values: Floats) -> Measured:
-    return Measured(float(values.mean()), (values - values.mean()) / values.size)
+def measured(found: Linearised) -> Measured:
+    return Measured() if math.isnan(found.value) else Measured(found.value, found.influence)
 
 
-def mean_auc(outcomes: Flags, risks: Floats) -> Measured:
+def mean_of(values: Floats, weights: Floats | None) -> Measured:
+    return measured(mean(values, weights))
+
+
+def mean_auc(outcomes: Flags, risks: Floats, weights: Floats | None) -> Measured:
     """Each class against the rest, with DeLong's placement values for the shares."""
     areas, shares = [], []
     for events, scores in zip(outcomes, risks, strict=True):
         if events.all() or not events.any():
             return Measured()
-        alike = np.where(events, events.sum(), (~events).sum())
-        placed = row_placements(events, scores, tally(events, scores)) / (events.size - alike)
-        areas.append(placed[events].mean())
-        shares.append((placed - areas[-1]) / alike)
+        found = concordance(events.astype(np.int64), scores, weights)
+        areas.append(found.value)
+        shares.append(found.influence)
     return Measured(float(np.mean(areas)), np.mean(shares, axis=0))

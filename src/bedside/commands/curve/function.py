@@ -33,7 +33,7 @@ def _curve(data: Source, options: CurveOptions) -> Curve:
     with on_cluster(options.scheduler):
         design = open_design(data, fitting)
         plan = make_plan(design, fitting, options.sizes, options.repeats, options.seed)
-        study = study_curve(design, plan, seed=options.seed, jobs=options.jobs)
+        study = study_curve(design, plan, options)
     return Curve._of(study, options)
 
 

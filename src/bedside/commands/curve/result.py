@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import polars as pl
 
 from bedside.metrics.estimate import Estimate
-from bedside.studies.study import OutcomeRecord, Study
-from bedside.unrecorded import Unrecorded
+from bedside.studies.study import OutcomeRecord, Study, Weighting
+from bedside.unrecorded import Extensible, Unrecorded
+from bedside.validation.learning import CurveScales
 
 RISING, FLAT, UNCLEAR, NO_SIGNAL = "rising", "flat", "unclear", "no signal"
 
-WORTHWHILE_AUC = 0.01
-WORTHWHILE_BRIER = 0.02
-"""As a share of the event rate's score. Near an AUC of 0.85, the two gains go together."""
+WORTHWHILE_SCORE = 0.01
+WORTHWHILE_LOSS = 0.02
+"""As a share of the null model's loss. Near an AUC of 0.85, the two gains go together."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,14 @@ class Quartiles:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Point:
+class Point(Extensible):
+    """Its particulars are the score and the loss by their own names, such as `auc` and `brier`."""
+
     training_rows: int
     runs: int
     """The repeats in which the model could be fitted."""
-    auc: Estimate
-    brier: Estimate
+    score: Unrecorded[Estimate]
+    loss: Unrecorded[Estimate]
     slope: Quartiles
     hosmer_lemeshow_passed: Estimate
     seconds: Unrecorded[Quartiles]
@@ -38,15 +41,17 @@ class Point:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelCurve:
+class ModelCurve(Extensible):
+    """Its particulars are the gains by their own names, such as `auc_gain` and `brier_gain`."""
+
     description: str
     baseline: bool
     verdict: str
     compared_rows: int | None
     """The size nearest to half the largest. The gains are from there, for each doubling."""
-    auc_gain: Estimate
-    brier_gain: Estimate
-    """By how much the Brier score fell."""
+    score_gain: Unrecorded[Estimate]
+    loss_gain: Unrecorded[Estimate]
+    """By how much the loss fell."""
     leans_flat: Unrecorded[bool]
     """Whether the gains themselves, intervals aside, are less than worthwhile."""
     enough_rows: int | None
@@ -69,7 +74,14 @@ class CurveStudy(Study):
     test_rows: int
     """In a repeat, on average."""
     sizes: tuple[int, ...]
-    event_rate_brier: float
-    """The Brier score of giving everyone the outcomes' shares."""
+    weighting: Weighting | None
+    scales: Unrecorded[CurveScales]
+    prediction: Unrecorded[str]
+    null_loss: Unrecorded[float]
+    """That of giving everyone the same. It is a particular too, such as `event_rate_brier`."""
     models: dict[str, ModelCurve]
     runs: Unrecorded[pl.DataFrame]
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for model in self.models.values() for point in model.points]

@@ -9,15 +9,17 @@ import polars as pl
 
 from bedside.arrays import Integers
 from bedside.commands.curve import result
+from bedside.commands.curve.options import CurveOptions
 from bedside.commands.curve.plan import CurvePlan
 from bedside.commands.curve.result import CurveStudy, ModelCurve, Point, Quartiles
 from bedside.errors import InputError, counted, in_words
 from bedside.learners.procedure import Procedure
 from bedside.metrics.estimate import UNKNOWN, Estimate, wilson_interval
 from bedside.outcomes.design import Design
+from bedside.outcomes.reading import weighting
 from bedside.validation import scheme
 from bedside.validation.averaging import shifted
-from bedside.validation.learning import CurveFit, mean_over_repeats, run_all
+from bedside.validation.learning import CurveFit, CurveScales, mean_over_repeats, run_all
 
 PASS_LEVEL = 0.05
 
@@ -25,7 +27,7 @@ Runs = Sequence[CurveFit]
 """Those of one model at one size, by repeat."""
 
 
-def study_curve(design: Design, plan: CurvePlan, *, seed: int, jobs: int) -> CurveStudy:
+def study_curve(design: Design, plan: CurvePlan, options: CurveOptions) -> CurveStudy:
     sample, candidates, units = design.sample, design.candidates, design.sample.units
     runs = run_all(
         sample,
@@ -33,8 +35,8 @@ def study_curve(design: Design, plan: CurvePlan, *, seed: int, jobs: int) -> Cur
         plan.splits,
         plan.sizes,
         design.kind.curve_measures,
-        seed=seed,
-        jobs=jobs,
+        seed=options.seed,
+        jobs=options.jobs,
     )
     for name in candidates.requested:
         if all(run.failure for run in runs[name][-1]):
@@ -44,6 +46,7 @@ def study_curve(design: Design, plan: CurvePlan, *, seed: int, jobs: int) -> Cur
         plan,
         [units[split.test] for split in plan.splits],
         design.kind.null_brier(sample.target.take(tested)),
+        scales := design.kind.curve_scales,
     )
     own = slice(len(sample) - design.test_rows)
     return CurveStudy(
@@ -61,18 +64,22 @@ def study_curve(design: Design, plan: CurvePlan, *, seed: int, jobs: int) -> Cur
         repeats=len(plan.splits),
         test_rows=round(tested.size / len(plan.splits)),
         sizes=plan.sizes,
-        event_rate_brier=judge.event_rate_brier,
+        weighting=weighting(sample.target.take(own).weights, options.weights, options.prevalence),
+        scales=scales,
+        prediction=design.kind.words.prediction,
+        null_loss=judge.null_loss,
+        particulars={f"{scales.null_key}_{scales.loss_key}": judge.null_loss},
         models={
             name: judge.curve(procedure, name in candidates.baselines, runs[name])
             for name, procedure in candidates.procedures.items()
         },
-        runs=_frame(runs, plan.sizes),
+        runs=_frame(runs, plan.sizes, scales),
     )
 
 
-def verdict(auc: Estimate, gains: Sequence[Estimate]) -> str:
+def verdict(score: Estimate, gains: Sequence[Estimate], chance: float = 0.5) -> str:
     """`gains` are in units of the least that is worthwhile."""
-    if auc.low <= 0.5:
+    if score.low <= chance:
         return result.NO_SIGNAL
     if any(gain.low > 0 and gain.value >= 1 for gain in gains):
         return result.RISING
@@ -83,7 +90,8 @@ def verdict(auc: Estimate, gains: Sequence[Estimate]) -> str:
 class _Judge:
     plan: CurvePlan
     tested: list[Integers]
-    event_rate_brier: float
+    null_loss: float
+    scales: CurveScales
 
     def curve(self, procedure: Procedure, baseline: bool, by_size: Sequence[Runs]) -> ModelCurve:
         sizes = self.plan.sizes
@@ -94,7 +102,8 @@ class _Judge:
         last = [UNKNOWN, UNKNOWN]
         if half is not None:
             last = [_over(gain, math.log2(sizes[-1] / sizes[half])) for gain in gains[half]]
-        found, enough = verdict(points[-1].auc, self._in_units(last)), len(sizes) - 1
+        scales, enough = self.scales, len(sizes) - 1
+        found = verdict(points[-1].score, self._in_units(last), scales.chance)
         while enough - 1 in gains and all(g.high < 1 for g in self._in_units(gains[enough - 1])):
             enough -= 1
         return ModelCurve(
@@ -102,40 +111,44 @@ class _Judge:
             baseline=baseline,
             verdict=found,
             compared_rows=None if half is None else sizes[half],
-            auc_gain=last[0],
-            brier_gain=last[1],
+            score_gain=last[0],
+            loss_gain=last[1],
             leans_flat=all(gain.value < 1 for gain in self._in_units(last)),
             enough_rows=sizes[enough] if found == result.FLAT else None,
             points=points,
+            particulars={f"{scales.score_key}_gain": last[0], f"{scales.loss_key}_gain": last[1]},
         )
 
     def _point(self, size: int, runs: Runs) -> Point:
         shared = self.plan.method != scheme.TEST_FILE
-        auc = mean_over_repeats([run.auc for run in runs], self.tested, shared)
-        brier = mean_over_repeats([run.brier for run in runs], self.tested, shared)
+        score = mean_over_repeats([run.score for run in runs], self.tested, shared)
+        loss = mean_over_repeats([run.loss for run in runs], self.tested, shared)
+        score = shifted(score, score.value, self.scales.lowest_score, 1)
+        loss = shifted(loss, loss.value, 0, math.inf)
         tests = [run.hosmer_lemeshow_p for run in runs if not math.isnan(run.hosmer_lemeshow_p)]
         return Point(
             training_rows=size,
             runs=sum(not run.failure for run in runs),
-            auc=shifted(auc, auc.value, 0, 1),
-            brier=shifted(brier, brier.value, 0, math.inf),
+            score=score,
+            loss=loss,
+            particulars={self.scales.score_key: score, self.scales.loss_key: loss},
             slope=_quartiles([run.slope for run in runs]),
             hosmer_lemeshow_passed=wilson_interval(sum(p > PASS_LEVEL for p in tests), len(tests)),
             seconds=_quartiles([run.seconds for run in runs]),
         )
 
     def _gains(self, before: Runs, after: Runs) -> list[Estimate]:
-        """The rise in AUC and the fall in Brier score, each on the same test rows."""
+        """The rise in the score and the fall in the loss, each on the same test rows."""
         pairs = list(zip(before, after, strict=True))
         return [
-            mean_over_repeats([more.auc.minus(fewer.auc) for fewer, more in pairs], self.tested),
             mean_over_repeats(
-                [fewer.brier.minus(more.brier) for fewer, more in pairs], self.tested
+                [more.score.minus(fewer.score) for fewer, more in pairs], self.tested
             ),
+            mean_over_repeats([fewer.loss.minus(more.loss) for fewer, more in pairs], self.tested),
         ]
 
     def _in_units(self, gains: Sequence[Estimate]) -> list[Estimate]:
-        units = (result.WORTHWHILE_AUC, result.WORTHWHILE_BRIER * self.event_rate_brier)
+        units = (result.WORTHWHILE_SCORE, result.WORTHWHILE_LOSS * self.null_loss)
         return [_over(gain, unit) for gain, unit in zip(gains, units, strict=True) if unit > 0]
 
 
@@ -150,14 +163,16 @@ def _quartiles(values: Sequence[float]) -> Quartiles:
     return Quartiles(known[outer], (known[middle] + known[-1 - middle]) / 2, known[-1 - outer])
 
 
-def _frame(runs: Mapping[str, Sequence[Runs]], sizes: Sequence[int]) -> pl.DataFrame:
+def _frame(
+    runs: Mapping[str, Sequence[Runs]], sizes: Sequence[int], scales: CurveScales
+) -> pl.DataFrame:
     rows = [
         {
             "model": name,
             "training_rows": size,
             "repeat": repeat,
-            "auc": run.auc.value,
-            "brier": run.brier.value,
+            scales.score_key: run.score.value,
+            scales.loss_key: run.loss.value,
             "slope": run.slope if math.isfinite(run.slope) else math.nan,
             "hosmer_lemeshow_p": run.hosmer_lemeshow_p,
             "seconds": run.seconds,
@@ -174,7 +189,8 @@ def _limits(design: Design, plan: CurvePlan) -> Iterator[str]:
     counts = np.array(
         [np.bincount(strata[split.test], minlength=strata.max() + 1) for split in plan.splits]
     )
-    if lacking := int((counts.min(axis=1) == 0).sum()):
+    lacking = int((counts.min(axis=1) == 0).sum())
+    if lacking and design.kind.curve_scales.score_key == "auc":
         yield (
             f"In {counted(lacking, 'repeat')} of {len(counts)}, the test rows lack one of the "
             "outcomes and so give no AUC or calibration slope."

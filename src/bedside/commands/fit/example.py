@@ -16,6 +16,18 @@ def example_of_sites(folder: Path) -> Fit:
     return fit(path, outcome="died", site="hospital", model="splines")
 
 
+def example_of_continuous(folder: Path) -> Fit:
+    path = simulated_patients.strokes(folder)
+    return fit(path, outcome="nights", kind="continuous", exclude="disability", folds=5, repeats=1)
+
+
+def example_of_ordinal(folder: Path) -> Fit:
+    path, order = simulated_patients.strokes(folder), simulated_patients.DISABILITY
+    return fit(
+        path, outcome="disability", order=order, exclude="nights", model="ordinal", repeats=1
+    )
+
+
 def example_of_unlabelled(folder: Path) -> Fit:
     path = simulated_patients.discharges(folder)
     return fit(path, outcome="error", unlabelled=True, folds=5, repeats=1)

@@ -192,6 +192,8 @@ COMMAND = Command(
     FitOptions,
     tours={
         "fit": Tour("Can I build a risk model, and how good is it really?"),
+        "continuous": Tour("How long will this patient stay?", "example_of_continuous"),
+        "ordinal": Tour("How disabled will this patient be?", "example_of_ordinal"),
         "sites": Tour("Does the model travel between hospitals?", "example_of_sites", _HARD),
         "unlabelled": Tour(
             "Which unreviewed records should be next?", "example_of_unlabelled", _HARD

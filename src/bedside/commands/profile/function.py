@@ -34,6 +34,8 @@ def profile(
     horizon: str | float | None = None,
     censored: str | float | None = None,
     date_order: str | None = None,
+    kind: str | None = None,
+    order: Names | None = None,
     by: str | None = None,
     features: Names | None = None,
     exclude: Names | None = None,

@@ -8,7 +8,7 @@ from bedside.studies.lists import Names
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProfileOptions(shared.FollowUpOptions):
+class ProfileOptions(shared.KindOptions):
     """Look at a table before modelling it.
 
     Describes each column and its missing values, looks for impossible values, duplicates and

@@ -10,7 +10,9 @@ from bedside.commands.profile.event_curves import EventCurves, event_curves
 from bedside.commands.profile.gaps import Gaps, gaps
 from bedside.commands.profile.options import ProfileOptions
 from bedside.errors import InputError, counted, listing
-from bedside.outcomes.kind import Outcome
+from bedside.outcomes.kind import Kind, Outcome
+from bedside.outcomes.names import IMPLIED_KINDS
+from bedside.outcomes.reading import read_outcome
 from bedside.outcomes.time_to_event import reading
 from bedside.studies import checks
 from bedside.studies.checks import Concern
@@ -23,9 +25,12 @@ from bedside.tables import Categories, Table, outcome_classes
 from bedside.tables.roles.columns import MEASURED, ColumnType, column_types
 from bedside.tables.roles.patients import patient_key
 from bedside.unrecorded import Unrecorded
+from bedside.validation.sample import Sample
 
 MOST_GROUPS = 20
 MOST_CORRELATED = 1000
+
+Stated = tuple[Kind, Outcome]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +47,12 @@ class ProfileStudy(Study):
 def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
     outcome = None if options.outcome is None else table.find(options.outcome, "--outcome")
     by = outcome if options.by is None else table.find(options.by, "--by")
-    classes = None if outcome is None else _groups(table, outcome, "--outcome")
+    if stated := _stated_outcome(table, outcome, options):
+        classes: Categories | None = stated[0].groups(stated[1])
+    else:
+        classes = None if outcome is None else _groups(table, outcome, "--outcome")
     groups = classes if by is None or by == outcome else _groups(table, by, "--by")
-    followed = _follow_up(table, outcome, options)
+    followed = None if stated else _follow_up(table, outcome, options)
     excluded = set(listed_columns(table, options.exclude, "--exclude"))
     named = listed_columns(table, options.features, "--features")
     if not (names := [name for name in named or table.names if name not in excluded]):
@@ -53,6 +61,8 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
         *listed_columns(table, options.categorical, "--categorical"),
         *filter(None, [outcome, by]),
     }
+    if stated and not stated[1].record.labels:
+        labelled.discard(stated[1].record.column)
     types = column_types(table, names, labelled, named)
 
     columns, concerns = {}, []
@@ -60,7 +70,7 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
         columns[name], found = profile_column(table, name, types[name])
         concerns += found
     concerns += _repeated_patients(table)
-    concerns += _between_columns(table, types, columns, outcome, classes, followed)
+    concerns += _between_columns(table, types, columns, outcome, classes, followed, stated)
     warnings = []
     if groups is not None and (ungrouped := int((groups.codes < 0).sum())):
         warnings.append(
@@ -90,6 +100,15 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
     )
 
 
+def _stated_outcome(table: Table, outcome: str | None, options: ProfileOptions) -> Stated | None:
+    """Follow-up is read apart, since here it needs no horizon."""
+    if options.order is None and options.kind in (None, IMPLIED_KINDS["time"]):
+        return None
+    if outcome is None:
+        raise InputError("--kind and --order need --outcome: the column that they describe.")
+    return read_outcome(table, outcome, options)
+
+
 def _follow_up(table: Table, outcome: str | None, options: ProfileOptions) -> Outcome | None:
     if (options.time, options.horizon, options.censored, options.positive) == (None,) * 4:
         return None
@@ -101,9 +120,11 @@ def _follow_up(table: Table, outcome: str | None, options: ProfileOptions) -> Ou
 def _groups(table: Table, name: str, option: str) -> Categories:
     groups = outcome_classes(table, name) if option == "--outcome" else table.categories(name)
     if not 2 <= len(groups.labels) <= MOST_GROUPS:
+        is_amount = option == "--outcome" and groups.labels[1:] and table.kind(name) == "number"
+        remedy = ", or pass --kind continuous" if is_amount else ""
         raise InputError(
             f"{option}: {listing([name])} has {counted(len(groups.labels), 'value')}. "
-            f"Name a column with 2 to {MOST_GROUPS}."
+            f"Name a column with 2 to {MOST_GROUPS}{remedy}."
         )
     return groups
 
@@ -125,6 +146,7 @@ def _between_columns(
     outcome: str | None,
     classes: Categories | None,
     followed: Outcome | None,
+    stated: Stated | None,
 ) -> list[Concern]:
     own = (outcome, *(followed.other_columns if followed else ()))
     names = [name for name in types if types[name] in MEASURED and name not in own]
@@ -141,6 +163,9 @@ def _between_columns(
     if followed is not None:
         time, status = followed.target.y[followed.known].T
         concerns += restated_outcomes(features.take(followed.known), time, status.astype(np.int64))
+    elif stated:
+        kind, read = stated
+        concerns += kind.leaks(Sample(features.take(read.known), read.target.take(read.known)))
     elif classes is not None:
         known = classes.codes >= 0
         concerns += checks.likely_leaks(

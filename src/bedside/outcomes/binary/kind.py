@@ -130,17 +130,20 @@ class Binary(ClassKind):
         return len(labels) == 2 and super().is_sound(labels, prediction)
 
     def curve_measures(self, target: Target, predictions: Floats) -> CurveFit:
-        events = target.y == 1
-        counts = tally(events, predictions)
+        events, weights = target.y == 1, target.weights
+        counts = tally(events, predictions, weights)
+        # The test has no version for weights.
+        groups = risk_groups(counts, decile_cuts(counts)) if weights is None else None
         return CurveFit(
-            mean_auc(events[None], predictions[None]),
-            mean_of(np.square(predictions - events)),
+            mean_auc(events[None], predictions[None], weights),
+            mean_of(np.square(predictions - events), weights),
             logistic_calibration(counts).slope.value,
-            hosmer_lemeshow(risk_groups(counts, decile_cuts(counts))).p,
+            np.nan if groups is None else hosmer_lemeshow(groups).p,
         )
 
     def null_brier(self, target: Target) -> float:
-        return float(target.y.var())
+        share = np.average(target.y, weights=target.weights)
+        return float(share * (1 - share))
 
     def curve_limits(self, sample: Sample, counts: Integers) -> Iterator[str]:
         if (events := counts.mean(axis=0).min()) < _FEW_TEST_EVENTS:
@@ -149,5 +152,5 @@ class Binary(ClassKind):
                 "outcome. Its calibration slope is then erratic, and the Hosmer-Lemeshow test "
                 "passes nearly any model."
             )
-        if sample.groups is not None:
+        if sample.groups is not None and sample.target.weights is None:
             yield "The Hosmer-Lemeshow test treats rows as independent, which a patient's are not."

@@ -134,7 +134,7 @@ class Unlabelled(Binary):
         return {"outcome": pl.Series(target.y).replace(0, None), "risk": predictions}
 
     def curve_measures(self, target: Target, predictions: Floats) -> CurveFit:
-        return CurveFit(mean_auc(target.y[None] == 1, predictions[None]))
+        return CurveFit(mean_auc(target.y[None] == 1, predictions[None], target.weights))
 
     def null_brier(self, target: Target) -> float:
         return math.nan

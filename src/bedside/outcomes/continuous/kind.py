@@ -19,9 +19,10 @@ from bedside.outcomes.multiclass.kind import MOST_CLASSES
 from bedside.report.format import percent
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
-from bedside.tables import Table, looks_like_identifier, outcome_classes
+from bedside.tables import Categories, Table, looks_like_identifier, outcome_classes
 from bedside.targets import Target
 from bedside.validation.held_out import HeldOut
+from bedside.validation.learning import CurveScales
 from bedside.validation.sample import Sample
 
 LEARNERS = {
@@ -56,6 +57,7 @@ class Continuous(MeasuredKind):
         is_risk=False,
         curve="prediction",
     )
+    curve_scales = CurveScales("r2", "R²", 0, "rmse", "RMSE", "mean", -np.inf)
     refusals: ClassVar = {
         option: f"--{option} has no meaning for a continuous outcome. Leave it out."
         for option in ("positive", "thresholds", "prevalence", "percent", "calibrator")
@@ -86,6 +88,9 @@ class Continuous(MeasuredKind):
         self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
     ) -> Predictions:
         return reading.read_predictions(table, options.predictions, taken)
+
+    def groups(self, outcome: Outcome) -> Categories:
+        return reading.quarters(outcome)
 
     def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
         if len(target) < _FEWEST_ROWS:

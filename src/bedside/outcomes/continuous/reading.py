@@ -1,6 +1,7 @@
 """Columns as amounts, and as predictions of them."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from bedside.arrays import Floats
 from bedside.errors import InputError, listing
 from bedside.outcomes.continuous.target import Amounts
 from bedside.outcomes.kind import Outcome, Predictions
+from bedside.report.format import significant
 from bedside.studies import lists, risks
 from bedside.studies.study import OutcomeRecord
-from bedside.tables import Table, looks_like_follow_up_time
+from bedside.tables import Categories, Table, looks_like_follow_up_time
 
 _ENDS = ("_low", "_high")
 # Past this, squares and their variances overflow.
@@ -53,6 +55,19 @@ def read_predictions(
     ends = {end for name in names for end in intervals.get(name, ())}
     risks.refuse_too_many(len(names := [name for name in names if name not in ends]))
     return Predictions({n: _columns(table, [n, *intervals.get(n, ())]) for n in names}, aside)
+
+
+def quarters(outcome: Outcome) -> Categories:
+    """Equal amounts stay together, so there may be fewer than four."""
+    known = outcome.target.y[outcome.known]
+    cuts = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower"))
+    cuts = cuts[cuts < known.max()] if cuts[0] < known.max() else np.unique(known)[-2:-1]
+    shown = [f"{cut:.6g}".replace("-", "−") for cut in cuts]
+    if len(set(short := list(map(significant, cuts)))) == len(cuts) and (cuts % 1).any():
+        shown = short
+    between = (f"over {low} to {high}" for low, high in pairwise(shown))
+    codes = np.where(outcome.known, np.searchsorted(cuts, outcome.target.y), -1)
+    return Categories(codes, (f"up to {shown[0]}", *between, f"over {shown[-1]}"))
 
 
 def _columns(table: Table, names: list[str]) -> Floats:

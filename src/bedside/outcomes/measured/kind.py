@@ -23,6 +23,7 @@ from bedside.validation import scheme
 from bedside.validation.averaging import shifted
 from bedside.validation.held_out import HeldOut
 from bedside.validation.heterogeneity import spread
+from bedside.validation.learning import CurveFit, measured
 from bedside.validation.optimism import Correction
 from bedside.validation.refits import Refit
 from bedside.validation.scheme import Scheme
@@ -172,6 +173,17 @@ class MeasuredKind(Kind):
         models = {name: model for name, model in study.models.items() if name != self.null}
         own = self.own_account(study, dict(list(models.items())[: report.MOST_DRAWN]))
         return report.of_fit(self.measures, study, own, self.words.prediction, self.null_prediction)
+
+    def curve_measures(self, target: Target, predictions: Floats) -> CurveFit:
+        score, loss = self.curve_scales.score_key, self.curve_scales.loss_key
+        wanted = [key for key in (score, loss, "slope") if key in self.measures.named]
+        found = self.measures.take(target, predictions, wanted)
+        slope = found["slope"].value if "slope" in wanted else math.nan
+        return CurveFit(measured(found[score]), measured(found[loss]), slope)
+
+    def null_brier(self, target: Target) -> float:
+        loss = self.curve_scales.loss_key
+        return self.measures.take(target, target.null_predictions(len(target)), [loss])[loss].value
 
     def _judged(
         self, record: OutcomeRecord, held: HeldOut, plan: Plan, null: str | None

@@ -123,7 +123,9 @@ class Multiclass(SeveralClasses):
     def curve_measures(self, target: Target, predictions: Floats) -> CurveFit:
         outcomes = np.eye(predictions.shape[1], dtype=bool)[target.y]
         errors = np.square(predictions - outcomes).sum(axis=1)
-        return CurveFit(mean_auc(outcomes.T, predictions.T), mean_of(errors))
+        return CurveFit(
+            mean_auc(outcomes.T, predictions.T, target.weights), mean_of(errors, target.weights)
+        )
 
     def null_brier(self, target: Target) -> float:
         return float(1 - np.square(target.null_predictions(1)).sum())

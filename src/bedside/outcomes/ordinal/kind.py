@@ -23,6 +23,7 @@ from bedside.studies.study import OutcomeRecord
 from bedside.tables import Table
 from bedside.targets import Target
 from bedside.validation.held_out import HeldOut
+from bedside.validation.learning import CurveScales
 from bedside.validation.sample import Sample
 
 _ODDS = "learners.ordinal.proportional_odds"
@@ -49,6 +50,7 @@ class Ordinal(MeasuredKind, SeveralClasses):
     null_prediction = "share of each level"
     measures = measures.MEASURES
     words = Words(score="Held-out c-index", curve="risk of a level or above", has_order=True)
+    curve_scales = CurveScales("c", "c-index", 0.5, "rps", "RPS")
     refusals: ClassVar = {
         option: f"--{option} needs an outcome with two classes. Leave it out."
         for option in ("positive", "thresholds", "prevalence", "calibrator")

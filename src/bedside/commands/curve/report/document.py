@@ -13,7 +13,8 @@ from bedside.validation import scheme
 
 
 def document(study: CurveStudy) -> Document:
-    references = [DELONG] if study.validation == scheme.TEST_FILE else [DELONG, words.NADEAU_BENGIO]
+    references = [DELONG] * (study.scales.score_key == "auc")
+    references += [words.NADEAU_BENGIO] * (study.validation != scheme.TEST_FILE)
     methods = (Paragraph(" ".join(words.methods(study))), Bullets(references, numbered=True))
     gains = _gains(study)
     return Document(
@@ -35,13 +36,15 @@ def _gains(study: CurveStudy) -> Grid:
         (
             name,
             model.verdict,
-            interval(model.points[-1].auc),
-            words.signed(model.auc_gain),
-            words.signed(model.brier_gain, words.brier_digits(study)),
+            interval(model.points[-1].score),
+            words.signed(model.score_gain),
+            words.signed(model.loss_gain, words.loss_digits(study)),
         )
         for name, model in study.models.items()
     ]
-    columns = ("Model", "Curve", f"AUC at {study.sizes[-1]:,} rows", "Gain in AUC", "Fall in Brier")
+    score, loss = study.scales.score, study.scales.loss.removesuffix(" score")
+    end = f"{score} at {study.sizes[-1]:,} rows"
+    columns = ("Model", "Curve", end, f"Gain in {score}", f"Fall in {loss}")
     caption = "What the last doubling of the training rows gained, with 95% intervals"
     return _filled(caption, columns, rows, words.rule(study), text_columns=2)
 
@@ -50,15 +53,16 @@ def _by_size(study: CurveStudy, name: str, model: ModelCurve) -> Grid:
     rows = [
         (
             f"{point.training_rows:,}",
-            interval(point.auc),
-            interval(point.brier, words.brier_digits(study)),
+            interval(point.score),
+            interval(point.loss, words.loss_digits(study)),
             _quartiles(point.slope),
             percent(point.hosmer_lemeshow_passed.value, 0),
             significant(point.seconds.median, 2),
         )
         for point in model.points
     ]
-    columns = ("Rows", "AUC", "Brier score", "Slope (quartiles)", "Pass H-L", "Seconds")
+    scales = study.scales
+    columns = ("Rows", scales.score, scales.loss, "Slope (quartiles)", "Pass H-L", "Seconds")
     return _filled(f'"{name}": {model.description}', columns, rows)
 
 

@@ -47,17 +47,21 @@ def figures(study: CurveStudy) -> Iterator[Figure]:
 
         return Figure(f"curve_{measure}", caption, draw)
 
-    yield figure("auc", "AUC", f"Discrimination; higher is better. {means}", lambda axes: None)
+    scales = study.scales
+    aim = "Discrimination" if scales.chance else scales.score
+    caption = f"{aim}; higher is better. {means}"
+    yield figure(scales.score_key, scales.score, caption, lambda axes: None)
     if not study.unlabelled:
         yield figure(
-            "brier",
-            "Brier score",
-            f"Brier score; lower is better. {means} The level line is the event rate's score.",
-            lambda axes: axes.axhline(study.event_rate_brier, **GUIDE),
+            scales.loss_key,
+            scales.loss,
+            f"{scales.loss}; lower is better. {means} The level line is the {scales.null}'s score.",
+            lambda axes: axes.axhline(study.null_loss, **GUIDE),
         )
-    if study.events is not None and not study.unlabelled:
-        caption = f"Calibration slope: below 1, the risks are too extreme. {medians}"
+    if not np.isnan([point.slope.median for point in study.points]).all():
+        caption = f"Calibration slope: below 1, the {study.prediction}s are too extreme. {medians}"
         yield figure("slope", "Calibration slope", caption, _finish_slope)
+    if not np.isnan([point.hosmer_lemeshow_passed.value for point in study.points]).all():
         caption = (
             f"The share of repeats that pass the Hosmer-Lemeshow test, with 95% {shape}. A perfect "
             "model passes 95%. With more test rows, the test finds smaller faults."

@@ -7,7 +7,8 @@ from bedside.commands.curve import result
 from bedside.commands.curve.result import CurveStudy, ModelCurve
 from bedside.errors import counted, in_words
 from bedside.metrics.estimate import Estimate
-from bedside.report.format import decimal, interval, percent, places
+from bedside.report import weighting
+from bedside.report.format import decimal, interval, places
 from bedside.validation import scheme
 from bedside.version import __version__
 
@@ -22,15 +23,18 @@ NADEAU_BENGIO = (
 def subtitle(study: CurveStudy) -> str:
     patients = "" if study.patients is None else f" of {counted(study.patients, 'patient')}"
     outcome = study.outcome
-    told = f' and {len(outcome.labels)} classes in column "{outcome.column}".'
+    told = f'. The outcome is "{outcome.column}".'
+    if outcome.labels:
+        told = f' and {len(outcome.labels)} classes in column "{outcome.column}".'
     if study.events is not None:
         events = counted(study.events, "confirmed positive" if study.unlabelled else "event")
         told = (
-            f", {events} ({percent(study.events / study.n)}). "
+            f", {events} ({weighting.share(study.events, study.n, study.weighting)}). "
             f'The event is "{outcome.event}" in column "{outcome.column}".'
         )
     return (
-        f"{study.inputs[0].name}: {counted(study.n, 'row')}{patients}{told} Each size was fitted "
+        f"{study.inputs[0].name}: {counted(study.n, 'row')}{patients}{told} "
+        f"{weighting.phrase(study.weighting)}Each size was fitted "
         f"{study.repeats:,} times, and tested on about {counted(study.test_rows, 'other row')}."
     )
 
@@ -43,18 +47,20 @@ def lead(study: CurveStudy) -> Iterator[str]:
         )
     asked = [name for name, model in study.models.items() if not model.baseline]
     if len(asked) > _MODELS_IN_THE_LEAD:
-        yield f"Of {len(asked)} models, these {_MODELS_IN_THE_LEAD} end with the highest AUC."
-        asked.sort(key=lambda name: -study.models[name].points[-1].auc.value)
+        best = f"end with the highest {study.scales.score}"
+        yield f"Of {len(asked)} models, these {_MODELS_IN_THE_LEAD} {best}."
+        asked.sort(key=lambda name: -study.models[name].points[-1].score.value)
     for name in asked[:_MODELS_IN_THE_LEAD]:
         yield " ".join(_answer(study, name, study.models[name]))
     for name, model in study.models.items():
         if model.baseline and (end := model.points[-1]).runs:
-            yield f'The plain baseline, "{name}", ends at an AUC of {interval(end.auc)}.'
+            score = f"{study.scales.a_score} of {interval(end.score)}"
+            yield f'The plain baseline, "{name}", ends at {score}.'
 
 
-def brier_digits(study: CurveStudy) -> int:
+def loss_digits(study: CurveStudy) -> int:
     """Enough to show a worthwhile gain, however rare the outcome."""
-    return places(result.WORTHWHILE_BRIER * study.event_rate_brier, 2)
+    return places(result.WORTHWHILE_LOSS * study.null_loss, 2, fewest=0)
 
 
 def signed(estimate: Estimate, digits: int = 3) -> str:
@@ -62,8 +68,8 @@ def signed(estimate: Estimate, digits: int = 3) -> str:
 
 
 def _answer(study: CurveStudy, name: str, model: ModelCurve) -> Iterator[str]:
-    end = model.points[-1]
-    if model.compared_rows is None or math.isnan(model.auc_gain.high):
+    end, scales = model.points[-1], study.scales
+    if model.compared_rows is None or math.isnan(model.score_gain.high):
         yield f'"{name}" could be measured too seldom to tell whether its curve has flattened.'
         return
     seems = "to have flattened" if model.leans_flat else "to be still rising"
@@ -74,14 +80,14 @@ def _answer(study: CurveStudy, name: str, model: ModelCurve) -> Iterator[str]:
         result.NO_SIGNAL: f'"{name}" is not clearly better than chance, so its curve cannot tell '
         "whether more patients would help or the columns hold no signal.",
     }[model.verdict]
-    yield f"With {end.training_rows:,} training rows its AUC is {interval(end.auc)}."
+    yield f"With {end.training_rows:,} training rows its {scales.score} is {interval(end.score)}."
     if model.verdict == result.NO_SIGNAL:
         return
-    changes = [f"the AUC by {signed(model.auc_gain)}"]
+    changes = [f"the {scales.score} by {signed(model.score_gain)}"]
     if not study.unlabelled:
-        fall = model.brier_gain
+        fall = model.loss_gain
         change = Estimate(-fall.value, -fall.high, -fall.low)
-        changes.append(f"the Brier score by {signed(change, brier_digits(study))}")
+        changes.append(f"the {scales.loss} by {signed(change, loss_digits(study))}")
     step = f"Doubling the rows from {model.compared_rows:,} changed"
     if abs(2 * model.compared_rows - end.training_rows) > 1:
         step = f"From {model.compared_rows:,} rows on, the change for each doubling was, in"
@@ -97,21 +103,23 @@ def _answer(study: CurveStudy, name: str, model: ModelCurve) -> Iterator[str]:
         yield f"About {model.enough_rows:,} rows already do nearly as well."
     if end.slope.upper < _EXTREME_SLOPE and math.isfinite(end.slope.median):
         yield (
-            f"Its risks are still too extreme (calibration slope {decimal(end.slope.median, 2)}), "
-            "which more patients or a stronger penalty would ease."
+            f"Its {study.prediction}s are still too extreme (calibration slope "
+            f"{decimal(end.slope.median, 2)}), which more patients or a stronger penalty would "
+            "ease."
         )
 
 
 def rule(study: CurveStudy) -> str:
-    brier = decimal(result.WORTHWHILE_BRIER * study.event_rate_brier, brier_digits(study))
-    second = f", or {brier} in Brier score ({result.WORTHWHILE_BRIER:.0%} of the event rate's)"
+    scales = study.scales
+    loss = decimal(result.WORTHWHILE_LOSS * study.null_loss, loss_digits(study))
+    second = f", or {loss} in {scales.loss} ({result.WORTHWHILE_LOSS:.0%} of the {scales.null}'s)"
     return (
-        f"For a doubling of the rows, a worthwhile gain is {result.WORTHWHILE_AUC} in AUC"
+        f"For a doubling of the rows, a worthwhile gain is {result.WORTHWHILE_SCORE} in {scales.score}"
         f"{'' if study.unlabelled else second}. "
         "A curve is rising if a gain is that large and its interval lies "
         "above 0, flat if every interval lies below that, and otherwise unclear; it has no signal "
-        "if the interval of its last AUC reaches 0.5. The next doubling usually gains less than "
-        "the last."
+        f"if the interval of its last {scales.score} reaches {scales.chance:g}. The next doubling "
+        "usually gains less than the last."
     )
 
 
@@ -134,10 +142,16 @@ def methods(study: CurveStudy) -> Iterator[str]:
     if study.patients is not None:
         yield "No patient was in both a training set and its test set."
     yield "All imputation, selection, tuning and calibration were repeated on each training set."
+    if study.weighting:
+        yield weighting.method(study.weighting)
+    source = (
+        "for the AUC, from DeLong's placement values; DeLong et al. 1988"
+        if study.scales.score_key == "auc"
+        else "from each one's influence function"
+    )
     yield (
         "Means over the repeats have 95% t intervals, whose variance adds that between the repeats "
-        "to that from sampling the test patients (for the AUC, from DeLong's placement values; "
-        "DeLong et al. 1988)."
+        f"to that from sampling the test patients ({source})."
     )
     if study.validation != scheme.TEST_FILE:
         yield (
@@ -145,7 +159,7 @@ def methods(study: CurveStudy) -> Iterator[str]:
             "was used where it was larger."
         )
     yield "Gains between sizes were paired on the test set."
-    if study.events is not None and not study.unlabelled:
+    if any(not math.isnan(point.hosmer_lemeshow_passed.value) for point in study.points):
         yield (
             "A repeat passed the Hosmer-Lemeshow test if p exceeded 0.05, with groups by decile "
             "and as many degrees of freedom as groups."
