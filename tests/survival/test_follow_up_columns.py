@@ -150,6 +150,16 @@ def test_a_horizon_that_few_reach_draws_a_warning(cohort, plain):
     assert any("Few patients are at risk" in w for w in judged(cohort, horizon=2500).warnings)
 
 
+def test_censoring_that_follows_the_risk_draws_a_warning(cohort):
+    early = (pl.col("risk") > pl.col("risk").median()) & (pl.int_range(ROWS) % 3 > 0)
+    uneven = cohort.with_columns(
+        days=pl.when(early).then(pl.col("days") // 3).otherwise("days"),
+        status=pl.when(early).then(0).otherwise("status"),
+    )
+    assert any('higher values of "risk" are censored sooner' in w for w in judged(uneven).warnings)
+    assert not any("censored sooner" in warning for warning in judged(cohort).warnings)
+
+
 def test_a_study_that_stops_at_the_horizon(cohort, plain):
     def stopped(last):
         status = pl.col("status") * (pl.col("days") <= last)
@@ -188,13 +198,18 @@ def test_overlooked_follow_up_is_said_before_the_verdict(cohort):
         ("gusto.csv.gz", "day30", False),
         ("nhefs_quitting.csv", "death", False),
         ("heart_uci.csv", "disease", False),
+        ("asah.csv", "outcome", False),
+        ("pima_train.csv", "type", False),
+        ("breast_vantveer.csv.gz", "metastasis_5y", False),
+        ("text_antipsychotics.csv.gz", "included", False),
         ("support2.csv.gz", "hospdead", False),
         ("support2.csv.gz", "death", True),
     ],
 )
 def test_no_false_alarms(shared, file, outcome, warns):
     table = read_table(shared / "data/clinical" / file)
-    assert bool(list(overlooked_follow_up(table, [outcome], table.numbers(outcome)))) == warns
+    classes = table.categories(outcome).codes * 1.0
+    assert bool(list(overlooked_follow_up(table, [outcome], classes))) == warns
 
 
 @pytest.mark.parametrize(
@@ -219,17 +234,6 @@ def test_profile_compares_groups(shared):
     test = result.to_dict()["time_to_event"]["test"]
     assert test["statistic"] == pytest.approx(r["gray"]["mgus2_sex"]["statistic"][1])
     assert "Gray's test" in repr(result)
-
-
-def test_the_results_have_r_s_values_under_their_keys(shared):
-    folder = shared / "reference/survival"
-    r = json.loads((folder / "gbsg_predictions.json").read_text())
-    found = bedside.evaluate(folder / "gbsg_predictions.csv", time="time", horizon=1826).to_dict()
-    assert (found["outcome"]["kind"], found["horizon"]) == ("time-to-event", 1826)
-    assert found["observed"]["value"] == pytest.approx(r["observed"]["risk"])
-    auc = found["models"]["p_full"]["auc"]
-    assert [auc["low"], auc["high"]] == pytest.approx(r["models"]["p_full"]["score"]["auc_ci95"])
-    assert found["comparisons"][0]["p"] == pytest.approx(r["contrasts"]["auc"][0]["p"])
 
 
 def test_awkward_models_and_subgroups_still_make_a_report(cohort):

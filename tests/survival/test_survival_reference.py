@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+import bedside
+from bedside.metrics.estimate import Z95
 from bedside.metrics.survival import (
     accuracy,
     calibration,
@@ -173,3 +175,45 @@ def test_calibration(shared, name, model):
     for key in ("ici", "e50", "e90", "emax"):
         gap = expected["spline_calibration"]["censored_at_horizon"][key]
         assert getattr(curve, key).value == close(gap, 1e-6)
+
+
+def evaluated(shared, name, horizon):
+    path = shared / "reference/survival" / f"{name}_predictions.csv"
+    return bedside.evaluate(path, time="time", horizon=horizon, positive=1).to_dict()
+
+
+def with_margin(found):
+    return [found["value"], (found["high"] - found["low"]) / (2 * Z95)]
+
+
+@both_files
+def test_the_results_have_r_s_values_under_their_keys(shared, name):
+    r = reference(shared, f"{name}_predictions")
+    found = evaluated(shared, name, r["horizon"])
+    assert (found["outcome"]["kind"], found["horizon"]) == ("time-to-event", r["horizon"])
+    assert found["observed"]["value"] == close(r["observed"]["risk"])
+    for model, expected in r["models"].items():
+        own, score = found["models"][model], expected["score"]
+        for key, theirs in {"auc": "auc", "brier": "brier", "scaled_brier": "ipa"}.items():
+            assert with_margin(own[key]) == close([score[theirs], score[f"{theirs}_se"]])
+        c = expected["wolbers_c" if name == "mgus2" else "harrell_c"]
+        assert with_margin(own["harrell_c"]) == close([c["c"], c["se"]])
+        assert own["observed_over_expected"]["value"] == close(expected["observed_over_expected"])
+        assert own["slope"]["value"] == close(expected["calibration_slope"]["slope"], 1e-6)
+        ici = expected["spline_calibration"]["censored_at_horizon"]["ici"]
+        assert own["ici"]["value"] == close(ici, 1e-6)
+    pair, contrast = found["comparisons"][0], r["contrasts"]["auc"][0]
+    assert [-pair["auc_difference"]["value"], pair["p"]] == close(
+        [contrast["difference"], contrast["p"]]
+    )
+
+
+@both_files
+def test_the_results_at_a_tied_horizon(shared, name):
+    r = reference(shared, "tied_horizon")[name]
+    found = evaluated(shared, name, r["horizon"])
+    assert found["observed"]["value"] == close(r["observed_risk"])
+    for model, expected in r["models"].items():
+        own = found["models"][model] | {"ipa": found["models"][model]["scaled_brier"]}
+        for key, value in expected.items():
+            assert with_margin(own[key.removesuffix("_se")])[key.endswith("_se")] == close(value)

@@ -9,10 +9,11 @@ from bedside.arrays import Floats
 from bedside.calibrators.names import calibration
 from bedside.fitted.formula import Formula, Linear, Link, chain, line
 from bedside.metrics.survival.calibration import hazard_regression
-from bedside.metrics.survival.censoring import known_outcomes
-from bedside.metrics.survival.risk_sets import LifeTable
+from bedside.metrics.survival.censoring import KnownOutcomes, known_outcomes
+from bedside.metrics.survival.risk_sets import COMPETING, LifeTable
 
 TO_RISK = Link("gompertz")
+_BANDS, _FOLLOWED_IN_A_BAND = 10, 5
 
 
 def horizon_calibration(
@@ -21,9 +22,10 @@ def horizon_calibration(
     """`logistic` and `intercept` keep hazards proportional. The rest weight the known outcomes."""
     known = known_outcomes(sets, horizon)
     if method not in ("logistic", "intercept"):
-        rows = known.shares > 0
+        weights = sets.weights * _local_weights(scores, known)
+        rows = weights > 0
         cases = known.cases[rows].astype(np.int64)
-        return calibration(method, scale, scores[rows, None], cases, known.shares[rows])
+        return calibration(method, scale, scores[rows, None], cases, weights[rows])
     link = Link("cloglog") if scale == "risk" else chain()
     x = link(scores[:, None])
     slope = 1.0
@@ -46,6 +48,23 @@ def log_hazard_line(formula: Formula) -> tuple[float, float] | None:
         case (*_, Linear() as linear, Link(TO_RISK.name)):
             return float(linear.intercept[0]), float(linear.weights[0, 0])
     return None
+
+
+def _local_weights(scores: Floats, known: KnownOutcomes) -> Floats:
+    """Censoring weights within bands of score, since those at high risk may be lost sooner."""
+    sets, horizon = known.sets, known.horizon
+    followed = np.sort(scores[~(known.lost | known.cases | sets.ended(COMPETING, horizon))])
+    edges: list[float] = []
+    passed = 0
+    for edge in np.quantile(scores, np.arange(1, _BANDS) / _BANDS):
+        below = int(np.searchsorted(followed, edge, side="right"))
+        if min(below - passed, followed.size - below) >= _FOLLOWED_IN_A_BAND:
+            edges, passed = [*edges, edge], below
+    bands, weights = np.searchsorted(edges, scores), np.empty(scores.size)
+    for band in range(len(edges) + 1):
+        rows = np.flatnonzero(bands == band)
+        weights[rows] = known_outcomes(sets.take(rows), horizon).censoring_weights
+    return weights
 
 
 def _matching_shift(log_hazards: Floats, weights: Floats, risk: float) -> float:

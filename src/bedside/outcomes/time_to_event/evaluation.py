@@ -23,7 +23,7 @@ def evaluated(
     assert isinstance(target, EventTimes)
     found = measuring.measure(target, record.unit, scores, plan, held.groups)
     subgroups = tuple(measuring.measure_subgroups(members, target, scores, plan, held.groups))
-    observed = found.follow_up.observed
+    observed, best = found.follow_up.observed, sentences.by_auc(found.models)[0]
     return Evaluated(
         event_rate=observed,
         models=found.models,
@@ -32,6 +32,7 @@ def evaluated(
         particulars={"horizon": record.horizon, "observed": observed, "follow_up": found.follow_up},
         warnings=(
             *measuring.follow_up_warnings(target, record.unit),
+            *measuring.uneven_censoring(target, best, scores[best], held.groups),
             *measuring.model_warnings(found.models),
             *measuring.subgroup_warnings(subgroups),
         ),

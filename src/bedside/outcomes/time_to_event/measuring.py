@@ -13,16 +13,19 @@ from bedside.metrics.assessment import Plan
 from bedside.metrics.estimate import Estimate
 from bedside.metrics.survival.assessment import HorizonAssessment, assess
 from bedside.metrics.survival.censoring import known_outcomes
+from bedside.metrics.survival.concordance import harrell_c
 from bedside.metrics.survival.groups import round_times
 from bedside.metrics.survival.performance import HorizonPerformance
-from bedside.metrics.survival.risk_sets import CENSORED, ROUNDING
+from bedside.metrics.survival.risk_sets import CENSORED, EVENT, ROUNDING
 from bedside.outcomes.time_to_event.durations import duration, number, shown_in
 from bedside.outcomes.time_to_event.target import EventTimes
+from bedside.report.format import interval
 from bedside.studies.cautions import ENOUGH_EVENTS
 from bedside.studies.subgroups import Members, Subgroup
 
 _FEW_AT_RISK = 30
 _HEAVY_WEIGHT = 10
+_MUCH_CENSORING, _UNEVEN_C = 0.2, 0.1
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,24 @@ def follow_up_warnings(target: EventTimes, unit: str | None) -> Iterator[str]:
         )
     if not (sets.status == CENSORED).any() and sets.has_competing:
         yield "No row is taken as censored. If one of the competing events is, pass --censored."
+
+
+def uneven_censoring(
+    target: EventTimes, name: str, scores: Floats, patients: Integers | None
+) -> Iterator[str]:
+    """The censoring weights assume that a prediction says nothing of who is lost first."""
+    sets, horizon = target.life_table, target.horizon
+    lost = known_outcomes(sets, horizon).lost
+    if lost.mean() < _MUCH_CENSORING or lost.sum() < _FEW_AT_RISK:
+        return
+    c = harrell_c(sets.with_status(lost * EVENT), scores, horizon).estimate(patients)
+    if c.excludes(0.5) and abs(c.value - 0.5) > _UNEVEN_C:
+        yield (
+            f'Patients with {"higher" if c.value > 0.5 else "lower"} values of "{name}" are '
+            f"censored sooner (C for censoring {interval(c, 2)}). The observed risk, the AUC and "
+            "the Brier score assume that they are not, and so may be biased. Check within sites "
+            "or periods of entry, or choose an earlier --horizon."
+        )
 
 
 def model_warnings(models: Mapping[str, HorizonPerformance]) -> Iterator[str]:

@@ -18,7 +18,7 @@ from bedside.metrics.survival.performance import HorizonPerformance
 from bedside.outcomes.repair import AFTER, BEFORE, Repair, RepairAccount, Repaired, RepairStudy
 from bedside.outcomes.time_to_event import measuring
 from bedside.outcomes.time_to_event.durations import duration
-from bedside.outcomes.time_to_event.report import grids, sections, words
+from bedside.outcomes.time_to_event.report import curves, grids, sections, words
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
 from bedside.report.document import Code, Paragraph, Section
 from bedside.studies.study import OutcomeRecord
@@ -89,6 +89,7 @@ class HorizonRepair(Repair):
             },
             warnings=(
                 *measuring.follow_up_warnings(target, record.unit),
+                *measuring.uneven_censoring(target, BEFORE, held.risks[BEFORE][0], held.groups),
                 *(text for text in found if not text.startswith(f'"{AFTER}" has an AUC below')),
             ),
         )
@@ -103,7 +104,13 @@ class HorizonRepair(Repair):
         when, independent = duration(record.horizon, record.unit), study.patients in (None, study.n)
         tables = sections.tables(models, ())
         tables.pop("roc", None)
+        *figures, over_time = sections.main_figures(models, record, independent, AFTER).blocks
+        figures += [curves.grouped_calibration(models, when), over_time]
+        equation = study.particulars["equation"]
         methods = [
+            "The map is a line on the complementary log-log scale."
+            if equation
+            else "The map's censoring weights were estimated within up to ten bands of the score.",
             "Measures were computed within each repeat and averaged; those at thresholds and by "
             "risk group are of the first. The AUC and C after recalibration are the original ones "
             "plus the mean change within folds.",
@@ -117,7 +124,7 @@ class HorizonRepair(Repair):
             opening=(words.follow_up(follow_up, record),),
             verdicts={name: words.calibration_verdict(model) for name, model in models.items()},
             headline=grids.headline(models),
-            figures=list(sections.main_figures(models, record, independent, AFTER).blocks),
+            figures=figures,
             sections=[
                 Section("The repair", list(_equation(study, when))),
                 sections.measures(models, (), record),

@@ -16,7 +16,8 @@ _TESTS = {"gray": "Gray's test", "log-rank": "the log-rank test"}
 
 
 def lead(found: EventCurves) -> list[str]:
-    return list(filter(None, [words.follow_up(found.follow_up, found.outcome), _test(found)]))
+    risk = f"{words.coding(found.outcome)}. {words.follow_up(found.follow_up, found.outcome)}"
+    return list(filter(None, [risk, _test(found)]))
 
 
 def _test(found: EventCurves) -> str:
