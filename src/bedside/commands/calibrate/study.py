@@ -59,8 +59,9 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     kind, observed = read_outcome(table, column, options)
     if kind.repair is None:
         raise InputError(
-            f"calibrate repairs the risks of an event, but {listing([column])} is a "
-            f"{observed.record.kind} outcome. Fit a new model to these patients instead."
+            f"calibrate repairs the risks of an event, but {listing([column])} is "
+            f"{observed.record.kind}. Judge its predictions with evaluate, or fit "
+            "a new model to these patients instead."
         )
     repair, record = kind.repair.make(), observed.record
     description = repair.description(method, record)

@@ -14,7 +14,7 @@ from bedside.fitted.formula import Formula
 from bedside.metrics.assessment import Plan, assess
 from bedside.metrics.performance import Performance
 from bedside.outcomes.repair import AFTER, BEFORE, Repair, RepairAccount, Repaired, RepairStudy
-from bedside.report.format import percent
+from bedside.report import weighting
 from bedside.report.performance import figures, frames, grids, methods, sections
 from bedside.report.performance.sentences import calibration_verdict
 from bedside.studies.cautions import cautions
@@ -82,7 +82,8 @@ class BinaryRepair(Repair):
         del tables["roc"]
         return RepairAccount(
             title="Recalibration",
-            outcome=f", {counted(study.events, 'event')} ({percent(study.events / study.n)}). The "
+            outcome=f", {counted(study.events, 'event')} "
+            f"({weighting.share(study.events, study.n, study.weighting)}). The "
             f"event is {listing([record.event])} in column {listing([record.column])}",
             participants=f" ({study.events:,} events)",
             verdicts={name: calibration_verdict(model) for name, model in models.items()},

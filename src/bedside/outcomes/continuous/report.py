@@ -136,7 +136,7 @@ def _calibration(model: AmountPerformance) -> str:
         return f"Its predictions are {', and '.join(faults)}."
     level = shown(MEASURES.named["calibration_in_the_large"], bias)
     sloped = "" if math.isnan(slope.value) else f", and the slope is {interval(slope, 2)}"
-    return f"It shows no clear miscalibration: observed minus predicted is {level}{sloped}."
+    return f"Its level and slope show no clear fault: observed minus predicted is {level}{sloped}."
 
 
 def _intervals(models: Models, outcome: str) -> Iterator[Block]:

@@ -103,8 +103,9 @@ def verdict(found: Proportionality | None) -> str:
 
 def section(found: Proportionality | None) -> Section:
     text = (
-        "The models take each feature to have the same odds ratio at every cut. To check this, a "
-        f"plain logistic regression on all the features was fitted at each cut. {verdict(found)}"
+        "The models take each feature to have the same odds ratio at every cut; one above 1 "
+        "favours the higher levels. To check this, a plain logistic regression on all the features "
+        f"was fitted at each cut. {verdict(found)}"
     )
     if found is None:
         return Section("Proportional odds", [Paragraph(verdict(found))])

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from bedside.arrays import Floats
 from bedside.errors import InputError, listing
+from bedside.fitted.formula import log_odds
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
 from bedside.metrics import grades
@@ -99,6 +100,10 @@ class Ordinal(MeasuredKind, SeveralClasses):
 
     def equation_ending(self, study: Any) -> list[str]:
         return report.equation_ending(study)
+
+    def explained_score(self, predictions: Floats) -> Floats:
+        """The cuts' mean log-odds. Under proportional odds, a feature moves them all alike."""
+        return log_odds(grades.at_least(predictions)).mean(axis=1)
 
     def effect_curves(self, labels: Sequence[str], predictions: Floats) -> dict[str, Floats]:
         cuts = zip(labels[1:], grades.at_least(predictions).T, strict=True)

@@ -114,8 +114,8 @@ def rule(study: CurveStudy) -> str:
     loss = decimal(result.WORTHWHILE_LOSS * study.null_loss, loss_digits(study))
     second = f", or {loss} in {scales.loss} ({result.WORTHWHILE_LOSS:.0%} of the {scales.null}'s)"
     return (
-        f"For a doubling of the rows, a worthwhile gain is {result.WORTHWHILE_SCORE} in {scales.score}"
-        f"{'' if study.unlabelled else second}. "
+        f"For a doubling of the rows, a worthwhile gain is {result.WORTHWHILE_SCORE} in "
+        f"{scales.score}{'' if study.unlabelled else second}. "
         "A curve is rising if a gain is that large and its interval lies "
         "above 0, flat if every interval lies below that, and otherwise unclear; it has no signal "
         f"if the interval of its last {scales.score} reaches {scales.chance:g}. The next doubling "
