@@ -22,7 +22,9 @@ IMPLIED_KINDS = {"unlabelled": "binary", "order": "ordinal"} | dict.fromkeys(
     ("time", "horizon", "censored"), "time-to-event"
 )
 """Options that only one kind has."""
-_UNLABELLED = Method("outcomes.binary.unlabelled.Unlabelled", "confirmed positives, and the rest")
+_UNLABELLED = Method(
+    "outcomes.binary.unlabelled.PositivesOnly", "confirmed positives, and the rest"
+)
 
 
 def kind_named(name: str, unlabelled: object = False) -> "Kind":

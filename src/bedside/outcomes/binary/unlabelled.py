@@ -56,7 +56,7 @@ class Confirmed(Events):
         return -auc(self.y == 1, predictions)
 
 
-class Unlabelled(Binary):
+class PositivesOnly(Binary):
     learners = UNLABELLED_LEARNERS
     null = None
     refusals: ClassVar = {
