@@ -34,6 +34,7 @@ nav:
       - track.md
       - simulate.md
   - Running it:
+      - your-computer.md
       - web.md
       - many-machines.md
       - api.md

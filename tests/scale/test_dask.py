@@ -134,6 +134,14 @@ def test_another_version_on_a_worker_is_refused(source, told, commands, started,
     assert not (tmp_path / "out").exists()
 
 
+def test_other_code_under_the_same_version_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr("bedside.source_digest.DIGEST", "another commit")
+    with pytest.raises(InputError, match="its code differs"), on_cluster(cluster.address):
+        pass
+    with pytest.raises(InputError, match=r"joined late .* its code differs"):
+        remote._run(bedside.__version__, operator.neg, b"", "a third")
+
+
 def test_a_worker_of_another_version_that_joins_late_does_no_work():
     with pytest.raises(InputError, match=r"joined late has bedside .*, and this is bedside 9\.9"):
         remote._run("9.9", operator.neg, b"")

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,9 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from bedside import progress
+from bedside.commands import table
 from bedside.commands.declaration import Declared, Option
+from bedside.commands.out_folder import refuse_locked, refuse_other_command
 from bedside.commands.shared_options import FIGURES, RUNNING, RunOptions
 from bedside.errors import InputError, printable
+from bedside.report.fonts import MissingFontWarning
 
 if TYPE_CHECKING:
     from bedside.commands.result import Result
@@ -24,7 +28,10 @@ _SECONDS_BETWEEN_LINES = 10
 
 QUIET = Option("Show no summary and no progress.", group=RUNNING)
 OVERWRITE = Declared(
-    "overwrite", Option("Replace a model file that is there.", group=RUNNING), bool, False
+    "overwrite",
+    Option("Replace a model, or another command's results, in --out.", group=RUNNING),
+    bool,
+    False,
 )
 
 
@@ -39,15 +46,18 @@ class Output:
 
 
 def deliver(
-    study: Callable[[], R], output: Output, running: RunOptions, overwrite_model: bool | None
+    command: str, study: Callable[[], R], output: Output, running: RunOptions, overwrite: bool
 ) -> R:
-    """Commands that write a model file pass their `--overwrite` as `overwrite_model`."""
-    _check_before_the_work(output, running, overwrite_model)
+    _check_before_the_work(command, output, running, overwrite)
     with showing_progress(output.quiet):
         result = study()
-        report = output.out and result.save(
-            output.out, figures=output.figures, overwrite=bool(overwrite_model)
-        )
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always", MissingFontWarning)
+            report = output.out and result.save(
+                output.out, figures=output.figures, overwrite=overwrite
+            )
+    for message in dict.fromkeys(str(each.message) for each in raised):
+        print(f"Warning: {printable(message)}", file=sys.stderr)
     if output.json:
         print(result.to_json())
     elif not output.quiet:
@@ -57,7 +67,7 @@ def deliver(
 
 
 def _check_before_the_work(
-    output: Output, running: RunOptions, overwrite_model: bool | None
+    command: str, output: Output, running: RunOptions, overwrite: bool
 ) -> None:
     from bedside.commands.result import figure_format, refuse_existing_model
     from bedside.parallel import generator, worker_count
@@ -70,8 +80,10 @@ def _check_before_the_work(
             raise InputError("--figures writes files, so it needs --out FOLDER.")
     if output.out is not None:
         _check_writable(output.out)
-        if overwrite_model is False:
+        if table.command(command).saves_model and not overwrite:
             refuse_existing_model(output.out / "model.bedside")
+        refuse_other_command(output.out, command, overwrite)
+        refuse_locked(output.out)
 
 
 def _check_writable(folder: Path) -> None:

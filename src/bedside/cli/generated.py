@@ -34,7 +34,7 @@ def __getattr__(name: str) -> Callable[..., int]:
 
 def _run(name: str, command: Command, arguments: tuple[str, ...], typed: dict[str, Any]) -> int:
     output = Output(**{key: typed.pop(key) for key in declared(Output) if key in typed})
-    overwrite = typed.pop("overwrite", False) if command.saves_model else None
+    overwrite = typed.pop("overwrite", False)
     sets_status = command.exit_flag and typed.pop(command.exit_flag.name, False)
     # Every command line takes --seed and --jobs, even where the function has no use for them.
     running = {key: typed.pop(key) for key in declared(RunOptions) if key in typed}
@@ -46,7 +46,7 @@ def _run(name: str, command: Command, arguments: tuple[str, ...], typed: dict[st
     bound_this_process(RunOptions(**running).jobs)
     function = getattr(bedside, name)
     result = deliver(
-        lambda: function(*arguments, **typed), output, RunOptions(**running), overwrite
+        name, lambda: function(*arguments, **typed), output, RunOptions(**running), overwrite
     )
     if command.writes and not (output.json or output.quiet):
         print(f"{command.writes.capitalize()}: {typed['output']}")
@@ -70,8 +70,7 @@ def _flags(command: Command) -> Iterator[Declared]:
     if command.reads_tables:
         yield from declared(Reading).values()
     yield from (declared(Output) | declared(RunOptions) | declared(command.options)).values()
-    if command.saves_model:
-        yield OVERWRITE
+    yield OVERWRITE
     if flag := command.exit_flag:
         yield Declared(flag.name, Option(flag.help), bool, False)
 

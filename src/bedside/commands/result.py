@@ -4,6 +4,7 @@ import dataclasses
 import html
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,12 @@ from typing import Any, BinaryIO, ClassVar, Self
 import polars as pl
 
 from bedside.commands.declaration import Options, declared
+from bedside.commands.out_folder import save_run
 from bedside.errors import InputError, choose
-from bedside.files import Writer, text_writer, write_files
+from bedside.files import Writer, text_writer
 from bedside.report import drawing, record, terminal
 from bedside.report.document import Document, Figure
+from bedside.report.fonts import MissingFontWarning
 from bedside.studies.study import GraveWarning, Study
 from bedside.tables import write_csv
 from bedside.version import __version__
@@ -26,14 +29,16 @@ class Result(Study):
 
     command: ClassVar[str]
     options: Mapping[str, Any]
+    _other_paths: tuple[Path, ...] = ()
+    """Files that the run read or wrote besides its `inputs`, which saving must leave alone."""
 
     @classmethod
-    def _of(cls, study: Study, options: Options) -> Self:
+    def _of(cls, study: Study, options: Options, other_paths: tuple[Path, ...] = ()) -> Self:
         fields = {field.name: getattr(study, field.name) for field in dataclasses.fields(study)}
         doubts = (warning for origin in study.inputs for warning in origin.warnings)
         fields["warnings"] = tuple(dict.fromkeys((*doubts, *study.warnings)))
         result = object.__new__(cls)
-        result.__dict__.update(fields, options=_recorded_options(options))
+        result.__dict__.update(fields, options=_recorded_options(options), _other_paths=other_paths)
         return result
 
     def _document(self) -> Document:
@@ -86,8 +91,8 @@ class Result(Study):
     ) -> Path:
         """Write the report, results.json and the tables into a folder; return the report's path.
 
-        `figures` is "svg", "pdf", "png" or "tiff", for a file of each figure too. A model file
-        that is already there is replaced only with `overwrite`.
+        `figures` is "svg", "pdf", "png" or "tiff", for a file of each figure too. The files of
+        an earlier run are removed. A model, or another command's run, needs `overwrite`.
         """
         folder = Path(out)
         others = self._files()
@@ -97,17 +102,19 @@ class Result(Study):
         writers: dict[str, Writer] = {
             f"{name}.csv": partial(write_csv, frame) for name, frame in self._tables().items()
         }
+        undrawn: set[str] = set()
         if figures is not None:
             extension = figure_format(figures)
             for figure in self._document().figures():
-                writers[f"figures/{figure.name}.{extension}"] = partial(_draw, figure, extension)
+                name = f"figures/{figure.name}.{extension}"
+                writers[name] = partial(_draw, figure, extension, undrawn)
         writers |= others
         writers["results.json"] = text_writer(self.to_json() + "\n")
         writers["report.html"] = text_writer(self.to_html())
-        write_files(
-            {folder / name: writer for name, writer in writers.items()},
-            inputs=[Path(origin.path) for origin in self.inputs if origin.path],
-        )
+        inputs = [Path(origin.path) for origin in self.inputs if origin.path]
+        save_run(folder, self.command, writers, [*inputs, *self._other_paths], overwrite)
+        if undrawn:
+            warnings.warn(MissingFontWarning.about(undrawn), stacklevel=2)
         return folder / "report.html"
 
     def __repr__(self) -> str:
@@ -151,5 +158,5 @@ def refuse_existing_model(path: Path) -> None:
         )
 
 
-def _draw(figure: Figure, extension: str, file: BinaryIO) -> None:
-    file.write(drawing.render(figure, extension))
+def _draw(figure: Figure, extension: str, undrawn: set[str], file: BinaryIO) -> None:
+    file.write(drawing.render(figure, extension, undrawn))

@@ -1,5 +1,6 @@
 """The zip of JSON and arrays."""
 
+import errno
 import io
 import json
 import math
@@ -17,6 +18,7 @@ from bedside.errors import InputError, printable, shorten
 from bedside.fitted.features import Features
 from bedside.fitted.formula import require
 from bedside.fitted.model import Model
+from bedside.modelfile.about import check_about
 from bedside.modelfile.parts import UnknownPartError, packed, unpacked
 from bedside.version import __version__
 
@@ -35,7 +37,6 @@ _FAULTS = (
     AttributeError,
     EOFError,
     LookupError,
-    MemoryError,
     OSError,
     RuntimeError,
     TypeError,
@@ -84,6 +85,9 @@ def read(source: str | PathLike[str] | bytes, check: Check) -> SavedModel:
     name = "The model file" if isinstance(source, bytes) else f'"{source}"'
     try:
         file = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115
+        if not file.seekable():  # A zip is read from its end.
+            with file:
+                file = io.BytesIO(file.read(MOST_BYTES))
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
     try:
@@ -95,7 +99,12 @@ def read(source: str | PathLike[str] | bytes, check: Check) -> SavedModel:
         raise InputError(
             f"{name} holds a kind of model from a newer bedside. Upgrade bedside."
         ) from error
+    except MemoryError as error:
+        raise InputError(f"The memory ran out while reading {name}. Free some.") from error
     except _FAULTS as error:
+        # A failing disk or network drive. A damaged zip can only ask for an impossible position.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise InputError(f"Cannot read {name}: {error.strerror}.") from error
         raise InputError(
             f"{name} is damaged ({printable(shorten(str(error), 90))}). "
             "Copy it again from its source, or fit the model again."
@@ -112,7 +121,7 @@ def _read(file: BinaryIO, name: str, check: Check) -> SavedModel:
         _refuse_oversized(name, {member.filename: member.file_size for member in archive.filelist})
         if _DESCRIPTION not in archive.namelist():
             raise not_a_model
-        description = json.loads(_content(archive, _DESCRIPTION))
+        description = json.loads(_content(archive, _DESCRIPTION), parse_constant=_no_number)
         if not isinstance(description, dict) or description.get("format") != _FORMAT:
             raise not_a_model
         version = description["format_version"]
@@ -134,7 +143,12 @@ def _read(file: BinaryIO, name: str, check: Check) -> SavedModel:
     labels = tuple(outcome["labels"])
     saved = SavedModel(model, outcome["column"], labels, description["about"], outcome["kind"])
     check(saved, _trial_prediction(saved))
+    check_about(saved.about)
     return saved
+
+
+def _no_number(word: str) -> None:
+    raise ValueError(f"it holds {word} for a number")
 
 
 def _refuse_oversized(name: str, sizes: dict[str, int]) -> None:

@@ -18,3 +18,4 @@ def _check(saved: SavedModel, prediction: Floats) -> None:
     if saved.kind not in KINDS:
         raise UnknownPartError(saved.kind)
     require(kind_named(saved.kind).is_sound(saved.labels, prediction), "it gives no risks")
+    kind_named(saved.kind).saved_record(saved)

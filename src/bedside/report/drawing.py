@@ -4,8 +4,10 @@ import io
 import warnings
 from typing import TYPE_CHECKING, Any
 
+from bedside import console
 from bedside.errors import printable, shorten
 from bedside.report.document import Figure
+from bedside.report.fonts import families_for, lacking
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -50,25 +52,40 @@ _STYLE: Any = {
 }
 
 
-def render(figure: Figure, file_format: str) -> bytes:
+def render(figure: Figure, file_format: str, undrawn: set[str] | None = None) -> bytes:
+    """The characters that come out as boxes, since no font has them, are added to `undrawn`."""
+    content, missing = _drawn(figure, file_format, {})
+    if missing and (families := families_for(missing)):
+        # A PDF can embed only TrueType fonts as such, but any font as outlines (type 3).
+        fonts = {"font.family": ["DejaVu Sans", *families, "sans-serif"], "pdf.fonttype": 3}
+        content, missing = _drawn(figure, file_format, fonts)
+    # In SVG the reader's own fonts supply the rest.
+    if undrawn is not None and file_format != "svg":
+        undrawn |= missing
+    return content
+
+
+def _drawn(figure: Figure, file_format: str, fonts: dict[str, Any]) -> tuple[bytes, frozenset[str]]:
     import matplotlib.style
     from matplotlib.figure import Figure as Canvas
     from matplotlib.rcsetup import cycler
+    from matplotlib.text import Text
 
-    style: Any = ["default", _STYLE, {"axes.prop_cycle": cycler(color=COLOURS)}]
+    style: Any = ["default", _STYLE, fonts, {"axes.prop_cycle": cycler(color=COLOURS)}]
     with matplotlib.style.context(style), warnings.catch_warnings():
-        # In SVG the reader's own fonts supply the characters that the bundled font lacks.
-        warnings.filterwarnings("ignore" if file_format == "svg" else "once", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         canvas = Canvas(figsize=figure.size, layout="constrained")
         figure.draw(canvas)
         file = io.BytesIO()
         canvas.savefig(file, format=file_format, **FORMATS[file_format])
-    return file.getvalue()
+        written = "".join(text.get_text() for text in canvas.findobj(Text))
+        return file.getvalue(), lacking(written, fonts.get("font.family", ["DejaVu Sans"]))
 
 
 def label(text: object, most: int = 28) -> str:
     """A user's text, fit for a legend, title or axis."""
-    cleaned = shorten(printable(str(text)), most)
+    whole = printable(str(text))
+    cleaned = shorten(whole, max(2, most * len(whole) // max(1, console.width(whole))))
     # Matplotlib leaves out of a legend any label that starts with an underscore.
     return f" {cleaned}" if cleaned.startswith("_") else cleaned
 

@@ -1,7 +1,6 @@
 """From what was entered in a form to a function's options and a command line; and first guesses."""
 
 import re
-import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from bedside.commands.declaration import Guess
 from bedside.errors import InputError, choose, listing
 from bedside.studies.lists import number
 from bedside.studies.preview import Preview
+from bedside.web import shells
 from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import Field
 from bedside.web.store import Choices, Held
@@ -62,8 +62,8 @@ def command_line(
             words += [f"{field.flag}={typed}"] if typed.startswith("-") else [field.flag, typed]
     if declaration.writes:
         output = f"{declaration.writes}.csv"
-        return shlex.join([*words, "-o", f"new_{output}" if file.lower() == output else output])
-    return shlex.join([*words, "--out", f"{command.name}_report"])
+        return shells.joined([*words, "-o", f"new_{output}" if file.lower() == output else output])
+    return shells.joined([*words, "--out", f"{command.name}_report"])
 
 
 def _as_path(name: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import bedside
 from bedside.commands import table
 from bedside.commands.evaluate.decisions import Decisions
+from bedside.commands.out_folder import LIST
 from bedside.commands.predict.calculator import (
     PatientRisk,
     at_horizon,
@@ -92,7 +93,7 @@ def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> P
 
 
 def _sizes(folder: Path) -> dict[str, int]:
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != LIST)
     return {path.relative_to(folder).as_posix(): path.stat().st_size for path in paths}
 
 

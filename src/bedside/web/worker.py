@@ -37,12 +37,16 @@ def main(server: int, root: str, niceness: int, modules: list[str]) -> None:
     end_with(server, remove_uploads)
     for module in modules:
         import_module(module)
-    # Only between calls: on Windows, a thread that waits on this pipe can hang an import.
+    serve(answers)
+    remove_uploads()
+    os._exit(0)
+
+
+def serve(answers: BinaryIO) -> None:
+    """Reads only between calls: on Windows, a thread that waits on this pipe can hang an import."""
     with suppress(BrokenPipeError):
         while length := sys.stdin.buffer.read(LENGTH_BYTES):
             _send(answers, _answer(sys.stdin.buffer.read(int.from_bytes(length)), answers))
-    remove_uploads()
-    os._exit(0)
 
 
 def _answer(call: bytes, answers: BinaryIO) -> tuple[str, object]:

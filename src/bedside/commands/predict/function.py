@@ -40,7 +40,7 @@ def _predict(model: str | os.PathLike[str], data: Rows, options: PredictOptions)
     saved = read_model(model)
     if options.output is not None:
         refuse_to_replace([Path(options.output)], [Path(model)])
-    return apply(saved, data, options)
+    return apply(saved, data, options, model)
 
 
 @twin(PredictOptions, _predict)
@@ -65,7 +65,12 @@ def predict(
     """
 
 
-def apply(saved: SavedModel, data: Rows, options: PredictOptions) -> Prediction:
+def apply(
+    saved: SavedModel,
+    data: Rows,
+    options: PredictOptions,
+    source: str | os.PathLike[str] | None = None,
+) -> Prediction:
     """Check every row first, so that a fault on the last line leaves no file behind."""
     output, name, transpose = options.output, options.name, options.transpose
     if not name.strip():
@@ -110,7 +115,10 @@ def apply(saved: SavedModel, data: Rows, options: PredictOptions) -> Prediction:
     table = pl.concat(extended()) if output is None else None
     # The codes that the model remembered are recorded with those that were given.
     options = replace(options, keywords={**options.keywords, **reading})
-    return Prediction._of(survey.study(saved, table), options)
+    paths = tuple(
+        Path(path).absolute() for path in (source, output) if isinstance(path, str | os.PathLike)
+    )
+    return Prediction._of(survey.study(saved, table), options, paths)
 
 
 def as_source(data: Rows) -> Source:
