@@ -9,6 +9,7 @@ import numpy as np
 from bedside.errors import InputError, shorten
 from bedside.tables import Origin, Table, binary_outcome, looks_like_identifier
 from bedside.tables.dates import DateCells, parse_dates
+from bedside.tables.roles.follow_up import follow_up_dates, looks_like_follow_up_time
 
 Seems = Literal[
     "yes or no", "two values", "categories", "risks", "numbers", "dates", "identifier", "text",
@@ -41,13 +42,17 @@ class Preview:
     width: int
     columns: tuple[Column, ...]
     """Of a very wide table, the first and the last only."""
+    follow_up: tuple[str, ...] = ()
+    """The columns that seem to hold its length, or else its dates."""
 
 
 def preview(table: Table) -> Preview:
     names = table.names
     shown = names[:FIRST_COLUMNS] + names[FIRST_COLUMNS:][-LAST_COLUMNS:]
     columns = tuple(_column(table, name) for name in shown)
-    return Preview(table.origin, table.rows, len(names), columns)
+    times = [name for name in shown if looks_like_follow_up_time(table, name)]
+    follow_up = tuple(times or follow_up_dates(table, shown))
+    return Preview(table.origin, table.rows, len(names), columns, follow_up)
 
 
 def _column(table: Table, name: str) -> Column:

@@ -15,6 +15,7 @@ from bedside.web.fields import Field
 from bedside.web.store import Choices, Held
 
 _OUTCOME = re.compile(r"outcome|event|died|death|dead|mortal|diagnos|label|target", re.IGNORECASE)
+_STATUS = re.compile(r"(?:(?:vital|os|pfs|fu|event)[ _.]?)?status|event", re.IGNORECASE)
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -94,8 +95,11 @@ def first_guesses(command: WebCommand, preview: Preview) -> Choices:
 
 def _guessed(preview: Preview) -> dict[Guess, list[str]]:
     paired = _that_seem(preview, "two values") + _that_seem(preview, "yes or no")
+    # With competing events, a status has more than two values.
+    few = [each.name for each in preview.columns if each.labels and preview.follow_up]
+    named = list(filter(_STATUS.fullmatch, few)) or list(filter(_OUTCOME.search, paired))
     return {
-        "outcome": ([name for name in paired if _OUTCOME.search(name)] or paired)[-1:],
+        "outcome": (named or paired)[-1:],
         "risks": _that_seem(preview, "risks"),
         "time": _time(preview),
         "site": (_that_seem(preview, "categories") or _that_seem(preview, "two values"))[:1],

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from bedside.commands import table
 from bedside.commands.declaration import Declared, Form, declared
-from bedside.commands.shared_options import FIGURES, place_in_help
+from bedside.commands.shared_options import FIGURES, FollowUpOptions, place_in_help
 from bedside.web.fields import READING, Field, fields_of
 
 
@@ -13,11 +13,13 @@ class WebCommand:
     name: str
     form: Form
     main: tuple[Field, ...]
+    follow_up: tuple[Field, ...]
+    """Those of a time to an event, which stand together."""
     more: tuple[Field, ...]
 
     @property
     def fields(self) -> tuple[Field, ...]:
-        return (*self.main, *self.more, *READING)
+        return (*self.main, *self.follow_up, *self.more, *READING)
 
     @property
     def api_fields(self) -> list[Field]:
@@ -36,7 +38,9 @@ def _web_command(name: str, form: Form) -> WebCommand:
         for field in fields_of([*command.arguments, *options, *figures])
     }
     main = tuple(fields.pop(key) for key in form.main)
-    return WebCommand(name, form, main, tuple(fields.values()))
+    timed = ("time", "horizon", "censored") if issubclass(command.options, FollowUpOptions) else ()
+    follow_up = tuple(fields.pop(key) for key in timed if key in fields)
+    return WebCommand(name, form, main, follow_up, tuple(fields.values()))
 
 
 _FORMS = [(name, form) for name in table.NAMES if (form := table.command(name).form)]

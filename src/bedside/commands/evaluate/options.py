@@ -70,6 +70,19 @@ COMMAND = Command(
                 "predictions": ["full", "age_only", "overfitted"],
                 "thresholds": ["10%"],
             },
-        )
+        ),
+        "follow-up": Example(
+            "Judge five-year risks",
+            "Relapse in 2,000 patients, of whom some died first and some were lost to follow-up.",
+            "evaluate.example:example_of_follow_up",
+            "simulated_follow_up.csv",
+            {
+                "outcome": ["status"],
+                "positive": ["relapse"],
+                "predictions": ["full", "ignores_death"],
+                "time": ["fu_days"],
+                "horizon": ["5y"],
+            },
+        ),
     },
 )
