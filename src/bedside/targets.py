@@ -61,6 +61,16 @@ class Target:
         """Predictions by repeat, refit and row, each reduced to the number that a patient hears."""
         return refits
 
+    @property
+    def imputation_terms(self) -> Floats:
+        """The outcome as predictors of the training rows' gaps."""
+        return self.y.astype(float).reshape(len(self), -1)
+
+    @property
+    def informative_rows(self) -> int:
+        """Those that a regression's degrees of freedom are counted from."""
+        return len(self)
+
     def check_learnable(self) -> None:
         """Refuse a training set from which no model can be learnt."""
 
@@ -84,6 +94,10 @@ class Classes(Target):
     def shares(self) -> Floats:
         totals = np.bincount(self.y, self.weights, minlength=self.count)
         return totals / totals.sum()
+
+    @property
+    def imputation_terms(self) -> Floats:
+        return np.equal.outer(self.y, np.arange(1, self.count)).astype(float)
 
     def chances(self, predictions: Floats) -> Floats:
         """The probability that was given to what happened."""

@@ -50,6 +50,27 @@ def strokes(folder: Path) -> Path:
     return written(folder / "simulated_strokes.csv", pl.DataFrame(columns))
 
 
+def clinic_visits(folder: Path) -> Path:
+    """Kidney patients, of whom the young were seldom tested for albumin."""
+    rng, rows = np.random.default_rng(5), 700
+    age = rng.normal(62, 12, rows).clip(20, 95).round()
+    smoking = rng.choice(3, rows, p=[0.5, 0.3, 0.2])
+    damage = rng.normal(0.03 * (age - 62) + 0.2 * smoking)
+    egfr = (58 - 10 * damage + rng.normal(0, 9, rows)).clip(8, 120).round()
+    albumin = (40 - 2.5 * damage + rng.normal(0, 3, rows)).round()
+    log_odds = -1.5 - 0.04 * (egfr - 58) - 0.15 * (albumin - 40) + 0.4 * smoking
+    habits = pl.Series(np.array(["never", "former", "current"])[smoking])
+    columns = {
+        "id": np.arange(1, rows + 1),
+        "age": age.astype(int),
+        "smoking": habits.scatter(np.flatnonzero(rng.random(rows) < 0.15), None),
+        "egfr": np.where(rng.random(rows) < 0.05, np.nan, egfr),
+        "albumin": np.where(rng.logistic(size=rows) > (age - 50) / 12, np.nan, albumin),
+        "progressed": (rng.logistic(size=rows) < log_odds).astype(int),
+    }
+    return written(folder / "simulated_clinic.csv", pl.DataFrame(columns))
+
+
 def discharges(folder: Path) -> Path:
     """Records of which some hold an error, and only a third of those have been noticed."""
     rng, rows = np.random.default_rng(2), 1500

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from bedside.arrays import Floats
 from bedside.fitted.formula import Formula, Linear, Matrix, dense, require
@@ -84,4 +85,11 @@ class WithInterval(Formula):
         predictions = self.mean(X)
         multiples = [np.interp(predictions, self.knots, side) for side in (-self.below, self.above)]
         margins = self.spread(X, predictions) * np.hstack(multiples)
+        return np.hstack([predictions, self.possible(predictions + margins)])
+
+    def mixture(self, draws: Floats) -> Floats:
+        """The interval widens by as much as the draws disagree."""
+        predictions = draws[:, :, :1].mean(axis=0)
+        squares = np.mean((draws[:, :, 1:] - draws[:, :, :1]) ** 2, axis=0)
+        margins = np.sqrt(squares + ndtri(0.975) ** 2 * draws[:, :, :1].var(axis=0)) * [-1, 1]
         return np.hstack([predictions, self.possible(predictions + margins)])

@@ -30,6 +30,10 @@ class Formula:
         """What this holds of individual training rows, as a sentence."""
         return None
 
+    def mixture(self, draws: Floats) -> Floats:
+        """One prediction for each row, from those for several draws of its missing values."""
+        return draws.mean(axis=0)
+
 
 def require(condition: object, fault: str) -> None:
     """Refuse a formula that no fit could have made."""
@@ -178,6 +182,10 @@ class Mean(Formula):
     def __call__(self, X: Matrix) -> Floats:
         parts = [share * member(X) for member, share in zip(self.members, self.shares, strict=True)]
         return np.clip(np.sum(parts, axis=0), 0, 1)
+
+    @property
+    def keeps(self) -> str | None:
+        return next(filter(None, (member.keeps for member in self.members)), None)
 
 
 @dataclass(frozen=True, eq=False)

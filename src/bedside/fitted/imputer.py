@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -135,19 +135,21 @@ class ImputingModel(Model):
         require(len(self.imputer.scales.values) == len(self.columns.names), "columns differ")
 
     def risks(self, features: Features) -> Floats:
-        return self._averaged(super().risks, features, self.formula.mixture)
+        return self.averaged(super().risks, features, self.formula.mixture)
 
     def intervals(self, features: Features) -> tuple[Floats, Floats] | None:
         bounds = super().intervals
         if bounds(features.take(slice(1))) is None:
             return None
-        low, high = self._averaged(lambda rows: np.transpose(bounds(rows) or ()), features).T
+        low, high = self.averaged(lambda rows: np.transpose(bounds(rows) or ()), features).T
         return low, high
 
-    def contributions(self, features: Features) -> Floats:
-        return self._averaged(super().contributions, features)
+    def contributions(
+        self, features: Features, score: Callable[[Floats], Floats | None] = lambda _: None
+    ) -> Floats:
+        return self.averaged(partial(super().contributions, score=score), features)
 
-    def _averaged(
+    def averaged(
         self,
         answer: Callable[[Features], Floats],
         features: Features,

@@ -57,6 +57,10 @@ class Model:
         risks = np.vstack([self.formula(self.encoding.matrix(features.take(b))) for b in blocks])
         return risks[:, 0] if risks.shape[1] == 1 else risks
 
+    def averaged(self, answer: Callable[[Features], Floats], features: Features) -> Floats:
+        """The answer for each row or, where the model draws values for its gaps, the mean one."""
+        return answer(features)
+
     def intervals(self, features: Features) -> tuple[Floats, Floats] | None:
         """Each row's 95% confidence interval, where the model has one."""
         first, *rest = chain(self.formula).steps or [self.formula]

@@ -12,6 +12,7 @@ from bedside.fitted.features import Features
 from bedside.fitted.formula import Linear
 from bedside.learners.logistic import DesignMatrix, Logistic, with_matching_intercept
 from bedside.learners.reweighting import Reweighting
+from bedside.learners.rubin import RubinsRules
 from bedside.parallel import seeded_map
 from bedside.preparation.encode import fills
 from bedside.solvers.firth import fit_firth, profile
@@ -48,6 +49,8 @@ class Equation:
     """Of `values`. Tests of several terms, and ratios over a range, follow from it alone."""
     df: float = math.inf
     """Of Student's t, and of the denominator of F."""
+    pooled: RubinsRules | None = None
+    """After multiple imputation, what gives each test its own degrees of freedom."""
 
 
 def equation_of(linear: Linear, encoding: Encoding) -> Equation:

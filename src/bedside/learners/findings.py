@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from bedside.arrays import Floats
 from bedside.fitted.model import Model
+from bedside.learners.rubin import RubinsRules
+from bedside.preparation.chained_equations import Completions
 
 if TYPE_CHECKING:
     from bedside.learners.equation import Equation
@@ -26,6 +28,7 @@ class Coefficients:
     df: float = math.inf
     """Of Student's t, for intervals and tests."""
     log_likelihood: float = math.nan
+    pooled: RubinsRules | None = None
 
 
 @dataclass(frozen=True)
@@ -79,3 +82,8 @@ class Fitted:
     method_used: str | None = None
     """Its description, if the learner turned to another method than its own."""
     coefficients: Coefficients | None = None
+    competing: Coefficients | None = None
+    """Those of a competing event."""
+    completions: Completions | None = None
+    """Of the rows of a final fit with multiple imputation."""
+    fits_pooled: int = 1

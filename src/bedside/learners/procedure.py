@@ -1,6 +1,7 @@
 """The whole way from a table's columns to a model, so that all of it can run inside a fold."""
 
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
@@ -18,6 +19,7 @@ from bedside.fitted.model import Model
 from bedside.learners.base import Learner, input_for
 from bedside.learners.equation import equation_of, with_intervals
 from bedside.learners.findings import Fitted, Selection
+from bedside.learners.imputation import ENOUGH_TO_PREDICT, Imputation, pooled_fit
 from bedside.learners.logistic import MOST_TERMS, Logistic
 from bedside.learners.names import LEARNERS, SELECTORS
 from bedside.learners.refitting import Refitter, WeightedLogistic, WholeRefit
@@ -44,6 +46,8 @@ class Procedure:
     """The terms, if a formula states them."""
     left_out: frozenset[str] = frozenset()
     """Columns that it does without."""
+    imputation: Imputation | None = None
+    """Without it, a gap takes its column's typical value."""
 
     def __post_init__(self) -> None:
         self.description  # noqa: B018  (looks every name up)
@@ -78,6 +82,8 @@ class Procedure:
         """Refuse, before any work, what the model cannot take."""
         learner = self._learner(features, target, 0)
         rows, columns = features.values.shape
+        if self.imputation:
+            self.imputation.check(features)
         if self.specification:
             if self.method.raw:
                 raise InputError(f'--model "{self.model}" takes whole columns, and no --formula.')
@@ -146,7 +152,7 @@ class Procedure:
         """For fitting the whole procedure again to many bootstrap samples of these rows."""
         whole = WholeRefit(self.fit, features, target, groups)
         is_plain = self.method is LEARNERS["logistic"] and not (self.select or self.calibrator)
-        is_plain = is_plain and not (self.specification or self.left_out)
+        is_plain = is_plain and not (self.specification or self.left_out or self.imputation)
         return (WeightedLogistic.instead_of(whole) if is_plain else None) or whole
 
     def without(self, columns: Collection[str]) -> "Procedure":
@@ -164,24 +170,54 @@ class Procedure:
         seed: int,
         inference: bool,
     ) -> Fitted:
-        y, weights, selection = target.y, target.weights, None
+        completions = self.imputation and self.imputation.completions(
+            features, target, seed, inference
+        )
+        selection = None
         if self.specification:
             features = features.named(self.specification.columns)
         elif self.left_out:
             features = features.named(set(features.names) - self.left_out)
         if self.select:
             method = choose(SELECTORS, self.select, "--select")
-            features, selection = _selected(method, features, y, groups, seed)
+            versions = (
+                completions.of(features.names, ENOUGH_TO_PREDICT) if completions else [features]
+            )
+            selection = _by_majority(
+                [_selected(method, each, target.y, groups, seed) for each in versions]
+            )
+            features = features.named(selection.kept)
+        encoding = self._terms(features, target)
+
+        def learn(rows: Features, final: bool) -> Fitted:
+            own = rows.named(features.names) if completions else rows
+            return self._learnt(encoding, selection, own, target, groups, seed, final)
+
+        if completions:
+            return pooled_fit(learn, completions, target, groups, inference)
+        return learn(features, inference)
+
+    def _terms(self, features: Features, target: Target) -> Encoding:
+        if self.specification:
+            return self.specification.encoding(features, target.weights)
+        reference = self.is_plain(features, target)
+        return _encoding(features, self.method.raw, reference, target.weights, not self.imputation)
+
+    def _learnt(
+        self,
+        encoding: Encoding,
+        selection: Selection | None,
+        features: Features,
+        target: Target,
+        groups: Integers | None,
+        seed: int,
+        inference: bool,
+    ) -> Fitted:
         learner = self._learner(features, target, seed)
-        encoding = (
-            self.specification.encoding(features, weights)
-            if self.specification
-            else _encoding(features, self.method.raw, learner._is_plain, weights)
-        )
         if self.strata:
             learner.set_params(strata=encoding.terms_of(self.strata))
         X = input_for(learner, encoding.matrix(features))
-        learner.fit(X, y, groups, weights)
+        learner.fit(X, target.y, groups, target.weights)
         linear, coefficients = (
             logistic_equation(learner.formula_),
             getattr(learner, "coefficients_", None),
@@ -199,6 +235,7 @@ class Procedure:
             getattr(learner, "parameters_", None),
             getattr(learner, "method_used_", None),
             coefficients,
+            getattr(learner, "competing_coefficients_", None),
         )
         return (
             _with_inference(fitted, learner, features, target, groups, seed)
@@ -217,9 +254,15 @@ def _made(method: Method, features: Features, seed: int, **options: Any) -> Any:
 
 
 def _encoding(
-    features: Features, raw: bool, reference: bool = False, weights: Floats | None = None
+    features: Features,
+    raw: bool,
+    reference: bool = False,
+    weights: Floats | None = None,
+    flag_gaps: bool = True,
 ) -> Encoding:
-    encoding = learn_encoding(features, reference=reference, raw=raw, weights=weights)
+    encoding = learn_encoding(
+        features, reference=reference, raw=raw, weights=weights, flag_gaps=flag_gaps
+    )
     if not encoding.owners.size:
         raise InputError(
             f"Nothing can be learnt from {listing(features.all_names)}: no value or word occurs "
@@ -230,7 +273,7 @@ def _encoding(
 
 def _selected(
     method: Method, features: Features, y: Integers, groups: Integers | None, seed: int
-) -> tuple[Features, Selection]:
+) -> Selection:
     """A column is kept if any of its terms is. Text is always kept."""
     columns = replace(features, texts={})
     encoding = _encoding(columns, method.raw)
@@ -241,7 +284,14 @@ def _selected(
     if not kept.names:
         raise InputError("--select found no column worth keeping. Try another selector, or none.")
     curve = (tuple(getattr(selector, name, ())) for name in ("sizes_", "log_loss_", "auc_"))
-    return kept, Selection(kept.names, *curve)
+    return Selection(kept.names, *curve)
+
+
+def _by_majority(selections: Sequence[Selection]) -> Selection:
+    """The columns that at least half the completions chose (Wood, White and Royston 2008)."""
+    votes = Counter(name for each in selections for name in each.kept)
+    needed = min(len(selections) / 2, max(votes.values()))
+    return replace(selections[0], kept=tuple(name for name in votes if votes[name] >= needed))
 
 
 def _pooled_levels(features: Features, encoding: Encoding) -> list[str]:

@@ -27,10 +27,11 @@ def wald_equation(
         return equation
     variance = found.covariance.diagonal()
     se = np.sqrt(np.where(variance > 0, variance, np.nan))
-    low, high = found.values + np.outer([-1, 1], stdtrit(found.df, 0.975) * se)
-    p = 2 * stdtr(found.df, -np.abs(found.values) / se)
+    df = found.pooled.df if found.pooled else found.df
+    low, high = found.values + np.outer([-1, 1], stdtrit(df, 0.975) * se)
+    p = 2 * stdtr(df, -np.abs(found.values) / se)
     method = found.method or "Wald intervals"
     if np.isnan(features.values).any():
         method += IMPUTED_AS_KNOWN
     equation = replace(equation, se=se, low=low, high=high, p=p, method=method)
-    return replace(equation, covariance=found.covariance, df=found.df)
+    return replace(equation, covariance=found.covariance, df=found.df, pooled=found.pooled)

@@ -19,6 +19,7 @@ from bedside.fitted import (
     formula,
     grades,
     hazards,
+    imputer,
     model,
     terms,
     trees,
@@ -28,6 +29,9 @@ from bedside.fitted.formula import require
 
 PARTS: dict[str, type] = {
     "model": model.Model,
+    "imputing-model": imputer.ImputingModel,
+    "imputer": imputer.Imputer,
+    "scales": imputer.Scales,
     "columns": features.Columns,
     "encoding": encoding.Encoding,
     "term-encoding": terms.TermEncoding,

@@ -35,6 +35,8 @@ class Design:
     warnings: tuple[str, ...]
     test_rows: int = 0
     """The last rows of the sample that come from a test file."""
+    stack_column: str | None = None
+    """What numbers the completions, in a file that holds several of the same rows."""
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each category that the file holds as codes, the label of each code."""
 

@@ -83,6 +83,8 @@ class Words:
     """What the terms of a regression add up to."""
     ratio: str | None = "odds ratio"
     """The exponential of a coefficient, if that means anything."""
+    outcome_in_imputation: str = "the outcome"
+    """`Target.imputation_terms`."""
     is_risk: bool = True
     """Whether predictions are shown as percentages, or else in the outcome's own unit."""
     curve: str = "risk"

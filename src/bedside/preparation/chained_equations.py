@@ -1,5 +1,6 @@
 """Multiple imputation by chained equations, with predictive mean matching."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,10 @@ class Completions:
         values = own.values.copy()
         values[np.isnan(values)] = self.drawn[number]
         return Features(own.names, values, own.levels, own.texts)
+
+    def of(self, names: Collection[str], most: int) -> list[Features]:
+        """These columns of the first few."""
+        return [self[number].named(names) for number in range(min(most, len(self)))]
 
 
 @dataclass(frozen=True)

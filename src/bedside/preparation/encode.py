@@ -21,7 +21,12 @@ MOST_WORDS = 50_000
 
 
 def learn_encoding(
-    features: Features, *, reference: bool = False, raw: bool = False, weights: Floats | None = None
+    features: Features,
+    *,
+    reference: bool = False,
+    raw: bool = False,
+    weights: Floats | None = None,
+    flag_gaps: bool = True,
 ) -> Encoding:
     """Numbers are filled with their median, and a missing category with the levels' shares.
 
@@ -46,7 +51,7 @@ def learn_encoding(
         size = len(levels[name])
         first = int(size > 1 and (reference or size == 2))
         terms += [(j, level) for level in range(first, size)]
-    if count < len(features):
+    if flag_gaps and count < len(features):
         present = np.sum(~np.isnan(features.values), axis=0)
         flagged = np.flatnonzero(np.minimum(present, len(features) - present) >= FEWEST_GAPS)
         terms += [(j, WAS_MISSING) for j in flagged.tolist()]

@@ -77,8 +77,12 @@ def _refit(job: _Refitting, split: Split, rng: np.random.Generator) -> Refit:
     seed = seed if job.seed is None else job.seed
     train = sample.take(split.train)
     chosen = candidates.choose(train, seed)
+    # Only a final fit uses every completion, and a test file must judge the model that is saved.
+    final = job.seed is not None
     fits = {
-        name: procedure.fit(train.features, train.target, train.groups, seed)
+        name: procedure.fit(
+            train.features, train.target, train.groups, seed, final and bool(procedure.imputation)
+        )
         for name, procedure in candidates.procedures.items()
     }
     del train

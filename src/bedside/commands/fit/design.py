@@ -9,10 +9,12 @@ import polars as pl
 from bedside.arrays import Flags, Integers
 from bedside.commands.fit.joining import joined
 from bedside.commands.fit.options import FitOptions
+from bedside.commands.fit.stacked import read_stack, refuse_stacked_test, stack_warning
 from bedside.commands.fit.stated import read_stated, refuse_undefined_terms, stated_warnings
 from bedside.commands.fit.warnings import column_warnings
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
+from bedside.learners.imputation import Imputation
 from bedside.learners.procedure import Procedure
 from bedside.outcomes.design import Design
 from bedside.outcomes.kind import Kind
@@ -58,13 +60,20 @@ def read_design(
         table, warnings = joined(table, outcomes, filter(None, named))
         if not table.has(options.outcome):
             outcomes.find(options.outcome, "--outcome")
+    stack = read_stack(table, options)
+    warnings += stack.warnings if stack else stack_warning(table)
+    table = stack.first if stack else table
     roles = _roles(table, options)
     kind, outcome = read_outcome(table, roles["--outcome"], options)
     taken = dict.fromkeys(outcome.other_columns, "another option")
     taken |= {name: flag for flag, name in roles.items()}
+    taken |= dict.fromkeys(stack.own_columns if stack else (), "--imputed")
     kept = outcome.usable
     patient = roles.get("--patient")
     groups = None if patient is None else read_patients(table, patient, kept)
+    if stack and groups is not None and np.unique(groups).size == groups.size:
+        # It only tied a patient's copies together, and they are one row now.
+        groups = None
     left_out = table.rows - int(kept.sum())
     if unknown := table.rows - int(outcome.known.sum()):
         warnings.append(f"Left out {counted(unknown, 'row')} whose outcome is missing.")
@@ -91,11 +100,19 @@ def read_design(
     categorical.update(stated.categorical if stated else ())
     features = read_features(table, names, categorical, texts, stated and stated.references)
     refuse_undefined_terms(table, specification, features, features)
+    imputation = Imputation(options.imputations) if options.imputations else None
+    if stack:
+        completions = stack.take(kept).completions(features)
+        for number, rows in enumerate(stack.copies[:, kept]):
+            copy = stack.whole.take(rows)
+            refuse_undefined_terms(copy, specification, features, completions[number])
+        features = completions.features
+        imputation = Imputation(len(completions), completions.drawn)
     sites, site_names = _sites(table, roles.get("--site"))
     sample = Sample(features, outcome.target.take(kept), groups, sites)
     _refuse_too_few(sample, outcome.record, table)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
-    candidates = _candidates(kind, options, sample, strata, specification)
+    candidates = _candidates(kind, options, sample, strata, specification, imputation)
     warnings += stated_warnings(specification, features)
     warnings += column_warnings(table, kind, sample, aside, taken)
     by = lists.listed_columns(table, options.by, "--by")
@@ -107,12 +124,13 @@ def read_design(
         sample=sample,
         candidates=candidates,
         rows=_row_frame(table, kept, shown),
-        rows_left_out=left_out,
+        rows_left_out=left_out + (stack.left_out if stack else 0),
         columns_left_aside=aside,
         site_column=roles.get("--site", ""),
         site_names=site_names,
         subgroups=find_subgroups(table, by, np.ones(table.rows, bool)),
         warnings=tuple(warnings),
+        stack_column=stack and stack.column,
         value_labels=table.value_labels_of(sample.features.levels),
     )
     return design if test is None else _with_test(design, table, test, options)
@@ -223,6 +241,7 @@ def _candidates(
     sample: Sample,
     strata: tuple[str, ...],
     specification: Specification | None,
+    imputation: Imputation | None,
 ) -> Candidates:
     """The baseline is the kind's plain regression, wherever there are the rows to fit it."""
     settings = kind.learner_settings(options)
@@ -231,13 +250,22 @@ def _candidates(
         names = [kind.plain]
     requested = {
         name: Procedure(
-            name, options.select, options.calibrator, kind.learners, settings, strata, specification
+            name,
+            options.select,
+            options.calibrator,
+            kind.learners,
+            settings,
+            strata,
+            specification,
+            imputation=imputation,
         )
         for name in names or ["auto"]
     }
     for procedure in requested.values():
         procedure.check(sample.features, sample.target)
-    plain = Procedure(kind.plain, learners=kind.learners, settings=settings, strata=strata)
+    plain = Procedure(
+        kind.plain, learners=kind.learners, settings=settings, strata=strata, imputation=imputation
+    )
     if specification and specification.is_straight:
         plain = replace(plain, specification=specification)
     few = parameters(sample.features) <= min(_MOST_BASELINE_TERMS, len(sample) / 3)
@@ -259,6 +287,7 @@ def _row_frame(table: Table, kept: Flags, identifiers: list[str]) -> pl.DataFram
 
 def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -> Design:
     """The test file's rows follow the others, read with their types and levels."""
+    refuse_stacked_test(test, design.stack_column)
     test = test.with_value_labels(table.value_labels_of(table.names))
     outcome = with_weights(test, design.kind.read_alike(test, design.outcome, options), options)
     kept, sample, own = outcome.usable, design.sample, design.sample.features

@@ -11,6 +11,11 @@ def example(folder: Path) -> Fit:
     return fit(path, outcome="died", exclude="hospital", folds=5, repeats=1, thresholds=0.2)
 
 
+def example_of_gaps(folder: Path) -> Fit:
+    path = simulated_patients.clinic_visits(folder)
+    return fit(path, outcome="progressed", model="logistic", imputations=40, folds=5, repeats=1)
+
+
 def example_of_sites(folder: Path) -> Fit:
     path = simulated_patients.admissions(folder)
     return fit(path, outcome="died", site="hospital", model="splines")

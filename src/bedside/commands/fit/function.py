@@ -76,6 +76,8 @@ def fit(
     patient: str | None = None,
     site: str | None = None,
     test: "Source | None" = None,
+    imputations: int | None = None,
+    imputed: str | None = None,
     validation: str | None = None,
     folds: int | None = None,
     repeats: int | None = None,

@@ -117,6 +117,18 @@ class FitOptions(ModelOptions):
         bedside fit patients.csv --outcome died --exclude length_of_stay --out model
     """
 
+    imputations: int | None = Option(
+        "Fill the gaps this many times by chained equations, such as 20, and pool the fits.",
+        "Imputations",
+        hint="For multiple imputation of missing values, such as 20.",
+        range=(2, 1000),
+    ).default(None)
+    imputed: str | None = Option(
+        "The column that numbers the completions in a stacked file, such as .imp from mice.",
+        "Number of the imputation",
+        "column",
+        hint="Only if the file is a stack of imputed copies, from mice, Stata or SPSS.",
+    ).default(None)
     validation: str | None = Option(
         "cross-validation (the default), holdout, leave-one-out or bootstrap.",
         "Validation",
@@ -156,6 +168,10 @@ class FitOptions(ModelOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.method(self.test is not None)
+        if self.imputations and self.imputed is not None:
+            raise InputError(
+                "--imputed reads completions and --imputations makes them. Choose one."
+            )
 
     def method(self, has_test_file: bool) -> str:
         """The one way of validating that the options ask for."""
@@ -194,6 +210,7 @@ COMMAND = Command(
         "fit": Tour("Can I build a risk model, and how good is it really?"),
         "continuous": Tour("How long will this patient stay?", "example_of_continuous"),
         "ordinal": Tour("How disabled will this patient be?", "example_of_ordinal"),
+        "missing": Tour("What do the missing values cost?", "example_of_gaps", _HARD),
         "sites": Tour("Does the model travel between hospitals?", "example_of_sites", _HARD),
         "unlabelled": Tour(
             "Which unreviewed records should be next?", "example_of_unlabelled", _HARD

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from bedside.commands.fit.missing_values import ImputationSummary
 from bedside.commands.fit.model_summary import Effect, ModelEquation, SelectionSummary
 from bedside.learners.findings import TreeNode
 from bedside.metrics.estimate import Estimate
@@ -23,6 +24,7 @@ class FitStudy(ValidatedStudy):
     strata: Unrecorded[tuple[str, ...]]
     columns_left_aside: dict[str, str]
     missing: dict[str, int]
+    imputation: ImputationSummary | None
     tuning: dict[str, float | str]
     equation: ModelEquation | None
     strongest_terms: dict[str, float]

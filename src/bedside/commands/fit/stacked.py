@@ -1,14 +1,16 @@
 """A file that holds several completions of the same rows, as mice, Stata and SPSS write them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bedside.arrays import Flags, Integers
+from bedside.commands.fit.options import FitOptions
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.preparation.chained_equations import MOST_COMPLETIONS, Completions
+from bedside.studies import lists
 from bedside.studies.matching import match_features
 from bedside.tables import Table
 
@@ -29,7 +31,23 @@ class Stack:
     column: str
     copies: Integers
     originals: Integers | None
-    warnings: tuple[str, ...] = ()
+    left_out: int = 0
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        if self.left_out:
+            yield (
+                f"Left out {counted(self.left_out, 'row')} whose outcome was imputed: a model "
+                "cannot be judged on such outcomes."
+            )
+        if self.originals is None:
+            yield (
+                "The completions probably saw the outcome, so for validation their gaps were "
+                "opened again. Without the original rows, a gap shows only where the completions "
+                "disagree. One that all filled alike, as a category often is, passes for known and "
+                "flatters the validation. Include the originals as completion 0: in mice, "
+                'complete(imp, "long", include = TRUE).'
+            )
 
     @property
     def first(self) -> Table:
@@ -74,22 +92,30 @@ class Stack:
         return Completions(replace(first, values=np.where(gaps, np.nan, known)), values[:, gaps])
 
 
-def unstack(table: Table, typed: str, outcomes: Sequence[str]) -> Stack:
-    """A patient is left out if any of the columns `outcomes` was imputed."""
-    column = table.find(typed, "--imputed")
+def read_stack(table: Table, options: FitOptions) -> Stack | None:
+    """A patient whose outcome was imputed is left out."""
+    if options.imputed is None:
+        return None
+    column = table.find(options.imputed, "--imputed")
+    outcomes = [table.find(options.outcome, "--outcome")]
+    outcomes += lists.listed_columns(table, options.time, "--time")
+    if column in outcomes:
+        raise InputError(f"{listing([column])} is named by --imputed, so it cannot be the outcome.")
     groups, has_originals = _groups(table, column)
     rows = _by_name(table, column, groups, has_originals)
     rows = _by_order(table, column, groups) if rows is None else rows
     stack = Stack(table, column, rows[int(has_originals) :], rows[0] if has_originals else None)
     codes = [table.categories(name).codes[rows] for name in outcomes]
     imputed = np.any([np.any(each != each[0], axis=0) for each in codes], axis=0)
-    if not imputed.any():
-        return stack
-    warning = (
-        f"Left out {counted(int(imputed.sum()), 'row')} whose outcome was imputed: a model cannot "
-        "be judged on such outcomes, and they add only noise to its coefficients."
-    )
-    return replace(stack.take(~imputed), warnings=(warning,))
+    return replace(stack.take(~imputed), left_out=int(imputed.sum()))
+
+
+def refuse_stacked_test(test: Table, column: str | None) -> None:
+    if column and (own := test.has(column)) and len(test.categories(own).labels) > 1:
+        raise InputError(
+            f"--test: {test.origin.name} is a stack of completions too, which may have seen the "
+            "outcome. Give the original rows, with their gaps: the model fills them itself."
+        )
 
 
 def stack_warning(table: Table) -> Iterator[str]:

@@ -11,6 +11,7 @@ import polars as pl
 from bedside import progress
 from bedside.commands.fit import model_summary, rows, warnings
 from bedside.commands.fit.design import parameters
+from bedside.commands.fit.missing_values import imputation_summary, imputation_warnings
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.result import FitStudy
 from bedside.commands.fit.validating import ValidationRun, check_splits, choose_scheme, validate
@@ -67,11 +68,17 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     if selection and candidates.null is None:
         # Those measures take the unlabelled for negatives, which serves only to tune.
         selection = replace(selection, by_size=())
-    particulars = {**run.validated.particulars, **kind.examine(sample, finals, chosen)}
+    completed = replace(sample, features=final.completions[0]) if final.completions else sample
+    particulars = {**run.validated.particulars, **kind.examine(completed, finals, chosen)}
+    equations = _equations(
+        kind, chosen, finals, completed, () if final.completions else missing, strata
+    )
+    imputation = imputation_summary(design, finals, chosen, equations["equation"])
     notes = [note for name, fitted in finals.items() for note in _notes(name, fitted, chosen)]
+    notes += imputation_warnings(design, imputation)
     return FitStudy(
         **vars(replace(run.validated, particulars=particulars)),
-        **_equations(kind, chosen, finals, sample, missing, strata),
+        **equations,
         inputs=design.inputs,
         warnings=tuple(dict.fromkeys(_warnings(design, sample, validation, run, size, notes))),
         outcome=outcome,
@@ -84,6 +91,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         strata=strata,
         columns_left_aside=design.columns_left_aside,
         missing=missing,
+        imputation=imputation,
         weighting=weighting(sample.target.weights, options.weights, options.prevalence),
         validation=validation,
         chosen=chosen,
@@ -99,7 +107,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         kind=kind,
         takes_gaps=candidates.requested[chosen].method.raw,
         effects=model_summary.effects(
-            final.model, sample.features, list(ranked), generator(seed, 4, 0)
+            final.model, completed.features, list(ranked), generator(seed, 4, 0)
         ),
         tree=next((each.tree for each in (final, *finals.values()) if each.tree), None),
         saved=SavedModel(final.model, outcome.column, outcome.labels, about, outcome.kind),
@@ -137,7 +145,7 @@ def _equations(
     chosen: str,
     finals: Mapping[str, Fitted],
     sample: Sample,
-    missing: Mapping[str, int],
+    missing: Collection[str],
     strata: Collection[str],
 ) -> dict[str, Any]:
     """The saved model's equation if it has one, or else the plain regression's."""

@@ -23,7 +23,11 @@ from bedside.validation.sample import Sample
 class TimeToEvent(HazardModels):
     repair = Method("outcomes.time_to_event.repair.HorizonRepair", "new risks at the horizon")
     words = Words(
-        loss="Brier score", criterion="Brier score", scale="log hazard ratio", ratio="hazard ratio"
+        loss="Brier score",
+        criterion="Brier score",
+        scale="log hazard ratio",
+        ratio="hazard ratio",
+        outcome_in_imputation="the indicator and Nelson-Aalen cumulative hazard of each kind of event",
     )
     refusals: ClassVar[Mapping[str, str]] = REFUSALS | {
         "prevalence": "--prevalence does not apply with --time. For a case-cohort or another "

@@ -79,7 +79,10 @@ def patient_curve(saved: SavedModel, patient: Features) -> PatientCurve | None:
     unit, length = shown_in(record.unit, end)
     marks = round_times(end, length)
     times = np.unique(np.r_[np.linspace(0, end, _CURVE_POINTS), marks, record.horizon])
-    risks = risks_by(saved.model.formula, terms, times)[0]
+    model = saved.model
+    risks = model.averaged(
+        lambda rows: risks_by(model.formula, model.encoding.matrix(rows), times), patient
+    )[0]
     return PatientCurve(
         unit or f"in the unit of {listing(record.time)}",
         dict(zip((times / length).tolist(), risks.tolist(), strict=True)),

@@ -10,7 +10,7 @@ import numpy as np
 from bedside.arrays import Floats, Integers
 from bedside.errors import InputError
 from bedside.metrics.survival.censoring import known_outcomes
-from bedside.metrics.survival.risk_sets import EVENT, LifeTable, risk_sets
+from bedside.metrics.survival.risk_sets import EVENT, LifeTable, risk_sets, share
 from bedside.studies.study import OutcomeRecord
 from bedside.targets import Target
 
@@ -66,6 +66,18 @@ class EventTimes(Target):
     @property
     def learner_settings(self) -> Mapping[str, Any]:
         return {"horizon": self.horizon}
+
+    @property
+    def imputation_terms(self) -> Floats:
+        """Each cause's indicator and Nelson-Aalen hazard (White and Royston 2009)."""
+        table = self.life_table
+        causes = [table.events, table.competing][: 1 + table.has_competing]
+        hazards = np.cumsum(share(np.transpose(causes), table.at_risk[:, None]), axis=0)
+        return np.c_[np.equal.outer(self.status, np.arange(len(causes)) + 1), hazards[table.place]]
+
+    @property
+    def informative_rows(self) -> int:
+        return int(np.sum(self.status == EVENT))
 
     def check_learnable(self) -> None:
         if not self.strata.any():

@@ -2,7 +2,14 @@
 
 from dataclasses import replace
 
-from bedside.commands.fit.report import lead, methods, model_summary, permutations, tripod
+from bedside.commands.fit.report import (
+    lead,
+    methods,
+    missing_values,
+    model_summary,
+    permutations,
+    tripod,
+)
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, listing
 from bedside.report import weighting
@@ -21,6 +28,7 @@ def document(study: FitStudy) -> Document:
         sections=[
             *account.sections,
             permutations.section(study),
+            missing_values.section(study),
             *model_summary.sections(study),
             *account.detail,
             methods.section(study, account),

@@ -65,6 +65,8 @@ def _lines(equation: ModelEquation, study: FitStudy) -> list[str]:
         if (value := term.coefficient.value)
     ]
     lines += study.kind.equation_ending(study)
+    if study.imputation:
+        lines += ["", "This needs every value. The model file can do without some."]
     if equation.filled_with:
         lines += ["", "Where a value is missing, its terms are taken to be:"]
         lines += [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bedside.commands.fit.report import missing_values
 from bedside.commands.fit.report.lead import how_judged
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted
@@ -15,6 +16,7 @@ from bedside.version import __version__
 
 # Each is listed if the text cites it by these words.
 _REFERENCES = {
+    **missing_values.REFERENCES,
     "DeLong et al. 1988": methods.DELONG,
     "Holm 1979": methods.HOLM,
     "Riley et al. 2019": "Riley RD, Snell KIE, Ensor J, et al. Minimum sample size for developing "
@@ -69,6 +71,8 @@ def participants(study: FitStudy, account: Account) -> str:
 def missing_data(study: FitStudy) -> str:
     if not study.missing:
         return "No predictor had missing values."
+    if study.imputation:
+        return " ".join(missing_values.methods(study, study.imputation))
     how = (
         "The model took them as unobserved."
         if study.takes_gaps

@@ -22,6 +22,8 @@ def tables(study: FitStudy) -> dict[str, pl.DataFrame]:
             | {"standard_error": term.standard_error, "p": term.p}
             for term in study.equation.terms
         ]
+    if study.imputation:
+        rows["missing_information"] = list(map(vars, study.imputation.terms))
     if selection := study.selection:
         kept = set(selection.kept)
         rows["selection"] = [

@@ -10,7 +10,7 @@ from bedside.arrays import Floats
 from bedside.fitted.formula import Linear
 from bedside.fitted.hazards import BaselineHazard, ProportionalHazards
 from bedside.fitted.model import Model
-from bedside.learners.findings import Fitted
+from bedside.learners.findings import Coefficients, Fitted
 from bedside.learners.wald import wald_equation
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.time_to_event.other_times import stratum_names
@@ -73,9 +73,7 @@ def examined(sample: Sample, finals: Mapping[str, Fitted], chosen: str) -> dict[
     plain = [name for name in linear if finals[name].equation.se is not None]  # type: ignore[union-attr]
     refits = {name: _refitted(name, finals[name].model, sample) for name in plain[:1]}
     return {
-        "hazard_equation": next(
-            (_equation(name, finals[name].model, sample, refits.get(name)) for name in linear), None
-        ),
+        "hazard_equation": next((_equation(name, finals[name], sample) for name in linear), None),
         "proportional_hazards": next(
             (_proportionality(name, finals[name].model, refit) for name, refit in refits.items()),
             None,
@@ -114,7 +112,8 @@ def _proportionality(name: str, model: Model, refit: Any) -> Proportionality:
     return Proportionality(name, *[*found, {}, None][:4])
 
 
-def _equation(name: str, model: Model, sample: Sample, refit: Any) -> HazardEquation:
+def _equation(name: str, fitted: Fitted, sample: Sample) -> HazardEquation:
+    model = fitted.model
     hazards, target = model.formula, sample.target
     assert isinstance(hazards, ProportionalHazards) and isinstance(target, EventTimes)
     lines = [score for score in hazards.scores if isinstance(score, Linear)]
@@ -138,18 +137,18 @@ def _equation(name: str, model: Model, sample: Sample, refit: Any) -> HazardEqua
         name,
         "subdistribution" if len(lines) == 1 and (target.status == 2).any() else kind,
         tuple(baselines),
-        _competing_terms(lines[1], model, sample, refit) if len(lines) > 1 else (),
+        _competing_terms(lines[1], model, sample, fitted.competing) if len(lines) > 1 else (),
         float(gap),
     )
 
 
 @np.errstate(over="ignore")
 def _competing_terms(
-    line: Linear, model: Model, sample: Sample, refit: Any
+    line: Linear, model: Model, sample: Sample, coefficients: Coefficients | None
 ) -> tuple[CompetingTerm, ...]:
     bounds, p = np.full((len(line.weights), 3), np.nan), np.full(len(line.weights), np.nan)
     bounds[:, 0] = line.weights[:, 0]
-    found = refit and wald_equation(refit.competing_coefficients_, model.encoding, sample.features)
+    found = wald_equation(coefficients, model.encoding, sample.features)
     if found and found.p is not None:
         bounds[:, 1], bounds[:, 2], p = found.low, found.high, found.p
     assert isinstance(model.formula, ProportionalHazards)
