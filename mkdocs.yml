@@ -19,6 +19,8 @@ nav:
       - predict.md
       - curve.md
       - hard-data.md
+      - continuous.md
+      - ordinal.md
       - weights.md
       - cluster.md
       - models.md

@@ -4,8 +4,8 @@ Each cell is the share of new patients inside their 95% interval: over all, then
 of patients by prediction. A simulation has five normal features, a mean that is linear in three of
 them (or in its logarithm, where skewed), and 2,000 new patients for each of 20 training sets. The
 real outcomes are predicted in five folds, from what was known at baseline. The textbook interval is
-that of least squares under normal theory, as R's `predict.lm` gives it. The target is 93.5% to 96.5%
-over all for both `auto` and `linear`; nothing is promised for a fifth.
+that of least squares under normal theory, as R's `predict.lm` gives it. The target is 93.5% to
+96.5% over all for both `auto` and `linear`; nothing is promised for a fifth.
 """
 
 from collections.abc import Iterator
