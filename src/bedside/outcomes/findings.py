@@ -36,6 +36,8 @@ class EvaluationStudy(Evaluated, Study):
     columns_left_aside: dict[str, str]
     patients: int | None
     weighting: Weighting | None
+    validation: Scheme | None = None
+    """Where the predictions were held out in several folds."""
     bootstrap: int
     prevalence: float | None
     class_counts: Unrecorded[dict[str, int]]

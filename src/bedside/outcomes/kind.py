@@ -178,7 +178,7 @@ class Kind:
     def evaluate(
         self, record: OutcomeRecord, held: HeldOut, subgroups: Sequence[Members], plan: Plan
     ) -> Evaluated:
-        """`held` has one repeat of one fold, which tests all the rows."""
+        """All the rows are tested: in one fold, unless they came from out_of_fold.csv."""
         raise NotImplementedError
 
     def evaluation_account(self, study: EvaluationStudy) -> Account:

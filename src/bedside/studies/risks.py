@@ -126,7 +126,7 @@ def left_aside(reasons: Mapping[str, str], most: int = 30) -> str:
 
 
 def left_aside_sentence(reasons: Mapping[str, str], option: str) -> str:
-    remedy = f"To use a column all the same, name it with {option}."
+    remedy = f"To use a column all the same, list it with the others in {option}."
     return f"Left aside: {left_aside(reasons)}. {remedy}" if reasons else ""
 
 

@@ -43,6 +43,10 @@ class HeldOut:
         return self.fold[0] >= 0
 
     @property
+    def is_one_fold(self) -> bool:
+        return len(self.fold) == 1 and self.fold.max() == 0
+
+    @property
     def units(self) -> Integers:
         return np.arange(len(self.target)) if self.groups is None else self.groups
 

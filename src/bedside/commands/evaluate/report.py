@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from bedside.commands.evaluate import out_of_fold
 from bedside.errors import counted, listing
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.names import kind_named
@@ -17,11 +18,13 @@ def document(study: EvaluationStudy) -> Document:
     patients = "" if study.patients is None else f" {{}} {counted(study.patients, 'patient')}"
     aside, left_out = study.columns_left_aside, study.rows_left_out
     weightless = ", or a weight of 0" if study.weighting else ""
+    folds = out_of_fold.explanation(study.validation) if study.validation else ""
     methods = [
         f"We evaluated {counted(len(study.models), 'model')} on {study.n:,} observations"
         f"{patients.format('from')}{account.participants}.",
         left_out and f"We excluded {left_out:,} with a missing outcome or prediction{weightless}.",
         weighting.method(study.weighting),
+        folds,
         *account.methods,
         f"The analysis used bedside {__version__}.",
     ]
@@ -32,7 +35,7 @@ def document(study: EvaluationStudy) -> Document:
         f"{account.outcome}. {weighting.phrase(study.weighting)}"
         f"{'Model' if len(study.models) == 1 else 'Models'}: {listing(study.models)}."
         + f" {left_aside_sentence(aside, '--predictions')}".rstrip(),
-        lead=list(filter(None, account.lead)),
+        lead=list(filter(None, [folds, *account.lead])),
         sections=[
             *account.sections,
             *account.detail,

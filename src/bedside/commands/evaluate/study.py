@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bedside.commands.evaluate import out_of_fold
 from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, listing
 from bedside.metrics.assessment import Plan
@@ -26,15 +27,17 @@ _FAR_RATIO, _FAR_GAP = 1.5, 0.1
 
 
 def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
+    if folds := out_of_fold.recognise(table):
+        folds, options = folds.settled(options)
+        table = folds.one_line_for_each_row()
     named, prevalence = options.outcome, options.prevalence
     column = table.names[-1] if named is None else table.find(named, "--outcome")
     kind, outcome = read_outcome(table, column, options)
     grouping = lists.listed_columns(table, options.by, "--by")
     patient = None if options.patient is None else table.find(options.patient, "--patient")
     own = {column, *outcome.other_columns}
-    read = kind.read_predictions(
-        table, outcome.record, options, {*own, *grouping, patient or column}
-    )
+    taken = {*own, *grouping, patient or column, *(folds.other_columns if folds else ())}
+    read = kind.read_predictions(folds.table if folds else table, outcome.record, options, taken)
     if risky := set(lists.listed_columns(table, options.scores, "--scores")) - {*read.scores_only}:
         raise InputError(
             f"--scores: {listing(risky)} cannot be judged as a marker of a {outcome.record.kind} "
@@ -47,6 +50,7 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
             if name == column
             else f'"{name}" is named by two options, and can have only one role.'
         )
+    read = folds.by_model(read, kind.null) if folds else read
 
     kept, warnings = risks.complete_rows(table, outcome.known, column, read.values)
     kept &= outcome.usable
@@ -68,7 +72,7 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
 
     patient_count = None if patients is None else np.unique(patients).size
     warnings += [*outcome.warnings, *read.warnings]
-    if patients is None:
+    if patients is None and not folds:
         warnings += dependent_rows(table, kept, column, next(iter(read.values.values())))
     amounts = [name for name in read.values if name in table.names]
     warnings += disguised(suspect_codes(table, [column, *amounts]))
@@ -77,7 +81,10 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     # The text of millions of cells takes as much memory as measuring does.
     del table
 
-    held = all_tested(target, patients, {name: each[rows] for name, each in read.values.items()})
+    first = {name: each[rows, 0] if folds else each[rows] for name, each in read.values.items()}
+    held = all_tested(target, patients, first)
+    held = folds.held_out(held, read.values, kept) if folds else held
+    warnings += [] if held.is_one_fold else [out_of_fold.NARROWER]
     found = kind.evaluate(outcome.record, held, members, plan)
     events, class_counts = kind.counts(outcome.record, target)
     return EvaluationStudy(
@@ -91,6 +98,7 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
         columns_left_aside=read.aside,
         patients=patient_count,
         weighting=weighting(target.weights, options.weights),
+        validation=out_of_fold.scheme_of(held),
         bootstrap=plan.bootstrap,
         prevalence=None if prevalence is None else plan.prevalence,
     )

@@ -15,8 +15,9 @@ def joined(table: Table, outcomes: Table, wanted: Iterable[str]) -> tuple[Table,
     """`table`, whose first column names its samples, with those of `wanted` that it lacks."""
     samples = table.text(table.names[0]).fill_null("").to_list()
     keys = list(map(category_key, samples))
+    sought = set(keys)
     named = {name: _keys(outcomes, name) for name in outcomes.names[:_COLUMNS_TRIED]}
-    column = max(named, key=lambda name: len(set(keys) & set(named[name])))
+    column = max(named, key=lambda name: len(sought.intersection(named[name])))
     row_of = {key: row for row, key in enumerate(named[column]) if key}
     if absent := [name for name, key in zip(samples, keys, strict=True) if key not in row_of]:
         raise InputError(
@@ -25,7 +26,7 @@ def joined(table: Table, outcomes: Table, wanted: Iterable[str]) -> tuple[Table,
             f"{listing([column])}: {listing(absent)}. Make the names agree in both files."
         )
     for rival, cells in named.items():
-        if set(keys) <= set(cells) and any(cells[row_of[key]] != key for key in keys):
+        if sought.issubset(cells) and any(cells[row_of[key]] != key for key in keys):
             raise InputError(
                 f"--outcomes: in {outcomes.origin.name}, both {listing([column, rival])} hold the "
                 "samples' names, in different orders. Delete the one that only numbers the rows."
@@ -41,7 +42,7 @@ def joined(table: Table, outcomes: Table, wanted: Iterable[str]) -> tuple[Table,
     for name in wanted:
         if not table.has(name) and (own := outcomes.has(name)):
             table = table.with_column(own, matched.text(own))
-    if not (spare := sorted(row_of.keys() - set(keys))):
+    if not (spare := sorted(row_of.keys() - sought)):
         return table, []
     return table, [
         f"{outcomes.origin.name} lists {counted(len(spare), 'sample')} that {table.origin.name} "

@@ -31,7 +31,7 @@ def column_warnings(
     if times := checks.follow_up_times(table, names_read):
         yield f"{checks.joined(times)} If so, it gives the outcome away: pass it to --exclude."
     if aside:
-        yield left_aside_sentence(aside, "--categorical, --text or --features")
+        yield left_aside_sentence(aside, "--features, or name it with --text")
     if sample.groups is None:
         harm = "The validation is flattered by testing on patients that it trained on"
         yield from several_rows_each(table, f"{harm}: name their column with --patient.", roles)

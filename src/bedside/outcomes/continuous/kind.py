@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bedside.arrays import Floats
+from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, listing
 from bedside.fitted.method import Method
 from bedside.metrics.assessment import Plan
@@ -17,6 +17,7 @@ from bedside.outcomes.measured.kind import MeasuredKind
 from bedside.outcomes.measured.report import OwnAccount
 from bedside.outcomes.multiclass.kind import MOST_CLASSES
 from bedside.report.format import percent
+from bedside.studies.cautions import one_for_each_patient
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
 from bedside.tables import Categories, Table, looks_like_identifier, outcome_classes
@@ -113,10 +114,13 @@ class Continuous(MeasuredKind):
     def particulars(self, record: OutcomeRecord, held: HeldOut) -> dict[str, Any]:
         return {"distribution": report.Distribution.of(held.target.take(held.tested))}
 
-    def cautions(self, target: Target, models: Mapping[str, Any]) -> Iterator[str]:
-        if self.is_few(target):
+    def cautions(
+        self, target: Target, patients: Integers | None, models: Mapping[str, Any]
+    ) -> Iterator[str]:
+        if self.is_few(evidence := one_for_each_patient(target, patients)):
+            noun = "rows" if patients is None else "patients"
             yield (
-                f"There are only {len(target)} rows to be judged on, so the estimates are "
+                f"There are only {len(evidence)} {noun} to be judged on, so the estimates are "
                 "imprecise and their intervals approximate."
             )
         squares = np.sort((target.y - target.y.mean()) ** 2)

@@ -15,6 +15,7 @@ from bedside.outcomes.findings import Evaluated, EvaluationStudy, Validated, Val
 from bedside.outcomes.kind import Account, Kind
 from bedside.outcomes.measured import held_out, report
 from bedside.outcomes.measured.measures import Measures
+from bedside.studies.cautions import one_for_each_patient
 from bedside.studies.study import OutcomeRecord
 from bedside.studies.subgroups import Members, Subgroup
 from bedside.targets import Target
@@ -51,7 +52,9 @@ class MeasuredKind(Kind):
         """Whether estimates from these rows are too imprecise to pass without a word."""
         raise NotImplementedError
 
-    def cautions(self, target: Target, models: Mapping[str, Any]) -> Iterator[str]:
+    def cautions(
+        self, target: Target, patients: Integers | None, models: Mapping[str, Any]
+    ) -> Iterator[str]:
         return iter(())
 
     def own_account(
@@ -70,7 +73,7 @@ class MeasuredKind(Kind):
             models=models,
             comparisons=comparisons,
             subgroups=parts,
-            warnings=(*self.cautions(held.target, models), *_small_parts(parts)),
+            warnings=(*self.cautions(held.target, held.groups, models), *_small_parts(parts)),
         )
 
     def validate(
@@ -156,7 +159,8 @@ class MeasuredKind(Kind):
         self, design: Design, found: Validated, held: HeldOut, validation: Scheme
     ) -> Iterator[str]:
         main = design.candidates.main
-        yield from self.cautions(held.target.take(held.tested), {main: found.performance})
+        tested = held.target.take(held.tested)
+        yield from self.cautions(tested, held.tested_groups, {main: found.performance})
         if validation.method == scheme.LEAVE_ONE_OUT:
             yield (
                 "With leave-one-out, each prediction leans away from its own patient's outcome. "
@@ -214,7 +218,8 @@ class MeasuredKind(Kind):
                 estimates = {key: measure.estimate(units) for key, measure in found.items()}
                 models[name] = Extensible(particulars=estimates)
             events = self.counts(record, target)[0]
-            yield Subgroup(column, level, len(target), events, self.is_few(target), models)
+            few = self.is_few(one_for_each_patient(target, units))
+            yield Subgroup(column, level, len(target), events, few, models)
 
 
 def _small_parts(parts: Sequence[Subgroup]) -> Iterator[str]:

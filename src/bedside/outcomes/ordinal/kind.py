@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from bedside.arrays import Floats
+from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, listing
 from bedside.fitted.formula import log_odds
 from bedside.fitted.method import Method
@@ -18,7 +18,7 @@ from bedside.outcomes.measured.kind import MeasuredKind
 from bedside.outcomes.measured.report import OwnAccount
 from bedside.outcomes.ordinal import assumption, measures, reading, report
 from bedside.outcomes.ordinal.target import Grades
-from bedside.studies.cautions import ENOUGH_EVENTS
+from bedside.studies.cautions import ENOUGH_EVENTS, class_sizes
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
 from bedside.tables import Table
@@ -80,12 +80,15 @@ class Ordinal(MeasuredKind, SeveralClasses):
         cuts = measures.at_each_cut(held, name, record.labels, plan)
         return measures.GradePerformance(n=int(held.tested.sum()), **estimates, cuts=cuts)
 
-    def cautions(self, target: Target, models: Mapping[str, Any]) -> Iterator[str]:
-        cuts = next(iter(models.values())).cuts
-        sides = {label: min(cut.events, cut.n - cut.events) for label, cut in cuts.items()}
+    def cautions(
+        self, target: Target, patients: Integers | None, models: Mapping[str, Any]
+    ) -> Iterator[str]:
+        cuts = enumerate(next(iter(models.values())).cuts, target.y.min() + 1)
+        sides = {label: class_sizes(target.y >= at, patients).min() for at, label in cuts}
+        noun = "rows" if patients is None else "patients"
         if thin := [label for label, rows in sides.items() if rows < ENOUGH_EVENTS]:
             yield (
-                f"Under {ENOUGH_EVENTS} rows lie on one side of {report.the_cuts(thin)}, so "
+                f"Under {ENOUGH_EVENTS} {noun} lie on one side of {report.the_cuts(thin)}, so "
                 "calibration there is known only roughly."
             )
 

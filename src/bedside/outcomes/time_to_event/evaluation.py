@@ -1,6 +1,7 @@
 """Risks that came with the rows, against their follow-up; and the account of that."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bedside.metrics.assessment import Plan
 from bedside.outcomes.findings import Evaluated, EvaluationStudy
@@ -33,9 +34,31 @@ def evaluated(
         warnings=(
             *measuring.follow_up_warnings(target, record.unit),
             *measuring.uneven_censoring(target, best, scores[best], held.groups),
-            *measuring.model_warnings(found.models),
+            *measuring.model_warnings(found.models, measuring.with_events(target, held.groups)),
             *measuring.subgroup_warnings(subgroups),
         ),
+    )
+
+
+def within_folds(
+    record: FollowUpRecord, held: HeldOut, members: Sequence[Members], plan: Plan, found: Evaluated
+) -> Evaluated:
+    """What was `found` as `fit` finds it, with what else the account needs."""
+    target, first = held.target, {name: values[0] for name, values in held.risks.items()}
+    assert isinstance(target, EventTimes)
+    pooled = measuring.measure_subgroups(members, target, first, plan, held.groups)
+    subgroups = []
+    for whole, folded in zip(pooled, found.subgroups, strict=True):
+        models = dict(whole.models)
+        for name, own in folded.models.items():
+            known = {key: getattr(own, key) for key in vars(models[name]) if hasattr(own, key)}
+            models[name] = replace(models[name], **known)
+        subgroups.append(replace(whole, models=models))
+    return replace(
+        found,
+        event_rate=found.particulars["observed"],
+        subgroups=tuple(subgroups),
+        warnings=(*measuring.follow_up_warnings(target, record.unit), *found.warnings),
     )
 
 

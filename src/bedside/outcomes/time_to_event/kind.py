@@ -16,6 +16,7 @@ from bedside.studies.study import OutcomeRecord
 from bedside.studies.subgroups import Members
 from bedside.tables import Table
 from bedside.targets import Target
+from bedside.validation import scheme
 from bedside.validation.held_out import HeldOut
 from bedside.validation.sample import Sample
 
@@ -65,7 +66,10 @@ class TimeToEvent(HazardModels):
         self, record: OutcomeRecord, held: HeldOut, subgroups: Sequence[Members], plan: Plan
     ) -> Evaluated:
         assert isinstance(record, FollowUpRecord)
-        return evaluation.evaluated(record, held, subgroups, plan)
+        if held.method == scheme.TEST_FILE:
+            return evaluation.evaluated(record, held, subgroups, plan)
+        found = super().evaluate(record, held, subgroups, plan)
+        return evaluation.within_folds(record, held, subgroups, plan, found)
 
     def evaluation_account(self, study: EvaluationStudy) -> Account:
         return evaluation.account(study)

@@ -20,8 +20,9 @@ from bedside.metrics.survival.risk_sets import CENSORED, EVENT, ROUNDING
 from bedside.outcomes.time_to_event.durations import duration, number, shown_in
 from bedside.outcomes.time_to_event.target import EventTimes
 from bedside.report.format import interval
-from bedside.studies.cautions import ENOUGH_EVENTS
+from bedside.studies.cautions import ENOUGH_EVENTS, class_sizes
 from bedside.studies.subgroups import Members, Subgroup
+from bedside.targets import Target
 
 _FEW_AT_RISK = 30
 _HEAVY_WEIGHT = 10
@@ -130,10 +131,22 @@ def uneven_censoring(
         )
 
 
-def model_warnings(models: Mapping[str, HorizonPerformance]) -> Iterator[str]:
-    if (events := next(iter(models.values())).events) < ENOUGH_EVENTS:
+def with_events(target: Target, patients: Integers | None) -> int | None:
+    """How many patients had an event by the horizon, where they may have several rows."""
+    return None if patients is None else int(class_sizes(target.strata, patients)[1])
+
+
+def model_warnings(
+    models: Mapping[str, HorizonPerformance], patients_with_events: int | None = None
+) -> Iterator[str]:
+    events = next(iter(models.values())).events
+    few = counted(events, "event")
+    if patients_with_events is not None:
+        events = patients_with_events
+        few = f"{counted(events, 'patient')} with an event"
+    if events < ENOUGH_EVENTS:
         yield (
-            f"With only {counted(events, 'event')} by the horizon, the estimates are imprecise and "
+            f"With only {few} by the horizon, the estimates are imprecise and "
             f"their intervals approximate. A validation needs at least {ENOUGH_EVENTS}."
         )
     for name, model in models.items():

@@ -27,7 +27,7 @@ _TRAIT = re.compile(r"\b(?:sex|gender|male|female|age|birth|dob|race|ethnicity)\
 _MOST_NAMES_READ = 2000
 _CELLS_EXAMINED = 5_000_000
 _FEWEST_EXAMINED, _MOST_EXAMINED = 6, 60
-_FEWEST_PAIRS, _MOST_PAIRS = 12, 2000
+_FEWEST_PAIRS, _MOST_PAIRS, _MOST_PAIRS_EACH = 12, 2000, 3
 _FEW_VALUES = 10
 _CONSTANT, _UNRELATED = 0.95, 0.5
 # Without a name or a trait to go by, larger or fewer groups are likelier to be places.
@@ -98,7 +98,8 @@ def _could_be_codes(table: Table, name: str) -> bool:
     values = comparable(table, name)
     if not np.isfinite(values).sum() > 0.95 * table.rows or (values % 1 > 0).any():
         return False
-    if (distinct := np.unique(values[np.isfinite(values)])).size < _FEW_VALUES:
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    if distinct.size < _FEW_VALUES or counts.max() > max(4 * counts.mean(), table.rows / 10):
         return False
     if table.kind(name) == "number":
         is_dense = np.median(np.diff(distinct)) <= 2 and distinct[0] <= _FEW_VALUES
@@ -142,7 +143,10 @@ def _likenesses(table: Table, key: str, examined: list[str]) -> Iterator[tuple[s
     order = np.argsort(codes, kind="stable")[: np.count_nonzero(~np.isnan(codes))]
     pairs = np.column_stack([order[:-1], order[1:]])
     same = codes[pairs[:, 0]] == codes[pairs[:, 1]]
-    within, between = (own[:: 1 + len(own) // _MOST_PAIRS] for own in (pairs[same], pairs[~same]))
+    # A measurement's floor, such as 0, can fill many rows, and must not outvote the other values.
+    ordered = codes[order[:-1]]
+    early = np.arange(ordered.size) - np.searchsorted(ordered, ordered) < _MOST_PAIRS_EACH
+    within, between = (p[:: 1 + len(p) // _MOST_PAIRS] for p in (pairs[same & early], pairs[~same]))
     if len(within) < _FEWEST_PAIRS:
         return
     for name in examined:

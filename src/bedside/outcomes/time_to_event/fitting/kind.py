@@ -119,8 +119,10 @@ class HazardModels(MeasuredKind):
         yield from super().fit_warnings(design, found, held, validation)
         yield from equation_report.drift_warning(found.particulars.get("proportional_hazards"))
 
-    def cautions(self, target: Target, models: Mapping[str, Any]) -> Iterator[str]:
-        for text in measuring.model_warnings(models):
+    def cautions(
+        self, target: Target, patients: Integers | None, models: Mapping[str, Any]
+    ) -> Iterator[str]:
+        for text in measuring.model_warnings(models, measuring.with_events(target, patients)):
             if "AUC below 0.5" in text:
                 text = (
                     f"{text.partition('. Higher')[0]}. A model that has learnt only noise often "
