@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from bedside.commands.declaration import Declared, Option, Options, declared
+from bedside.commands.declaration import Declared, Option, Options, declared, flag
+from bedside.errors import InputError
 from bedside.studies.lists import Names, Numbers
 
 READING, RUNNING = "Reading the file", "Output and running"
@@ -216,11 +217,69 @@ class SeriesOptions(CalendarOptions):
         unset="Missing",
         group=READING,
     ).default(None)
+    line_list: bool = Option(
+        "Each row is one case. A period without any counts 0.", "Each row is one case"
+    ).default(False)
+    step: str | None = Option(
+        "Count the cases by day, week or month. By default, as they are dated.",
+        "Count cases by",
+        hint="",
+        choices={"day": "Day", "week": "Week", "month": "Month"},
+        unset="As dated",
+    ).default(None)
+    now: str | None = Option(
+        "The day on which the list of cases was closed; by default its last date. Nothing later "
+        "is seen.",
+        "As of",
+        hint="By default, the last date in the list of cases.",
+    ).default(None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self._needing_cases():
+            if self.is_set(name):
+                raise InputError(f"{flag(name)} is for a list of cases, so it needs --line-list.")
+
+    def _needing_cases(self) -> tuple[str, ...]:
+        return () if self.line_list else ("step", "now")
 
     def layout(self) -> dict[str, Any]:
         """The keywords of `read_series` that also hold for another version of the same file."""
         names = declared(SeriesOptions).keys() - declared(RunOptions)
         return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportedOptions(SeriesOptions):
+    """For a command that allows for late reports, through `read_completed`."""
+
+    reported: str | None = Option(
+        "The column with the date of each report, to allow for what is still to come. Rows are "
+        "cases, or with --value counts of new reports.",
+        "Date of report",
+        "column",
+        hint="When each case became known.",
+    ).default(None)
+    max_delay: int | None = Option(
+        "The delay, in periods, after which a count is taken as complete. By default the longest "
+        "in the file, stragglers aside.",
+        "Longest delay",
+        range=(1, 120),
+    ).default(None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_delay is not None and not self._knows_delays():
+            raise InputError("--max-delay needs --reported, the column with the date of report.")
+
+    def _knows_delays(self) -> bool:
+        return self.reported is not None
+
+    def _needing_cases(self) -> tuple[str, ...]:
+        return () if self.reported is not None else super()._needing_cases()
+
+    def layout(self) -> dict[str, Any]:
+        return super().layout() | {"reported": self.reported, "max_delay": self.max_delay}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,13 +2,15 @@
 
 from typing import Unpack
 
-from bedside.errors import InputError
+from bedside.errors import InputError, choose, listing
 from bedside.studies.lists import Names, listed_columns
 from bedside.tables import Origin, Source, Table, read_table
 from bedside.tables.options import ReadOptions
 from bedside.tables.panel import Panel
 from bedside.tables.roles.series import period_columns
-from bedside.tables.series import read_panel
+from bedside.tables.series import GAPS, read_panel
+from bedside.tables.times import Dating
+from bedside.tables.line_list import Listing, read_line_list, refuse_counts_as_cases
 
 
 def read_series(
@@ -21,6 +23,11 @@ def read_series(
     as_of: str | None = None,
     cumulative: bool = False,
     gaps: str | None = None,
+    line_list: bool = False,
+    step: str | None = None,
+    now: str | None = None,
+    reported: str | None = None,
+    max_delay: int | None = None,
     weeks: str | int | None = None,
     date_order: str | None = None,
     **reading: Unpack[ReadOptions],
@@ -28,11 +35,23 @@ def read_series(
     """The panel, and the files that it came from. `reading` applies to `data` alone."""
     table = read_table(data, **reading)
     links = None if neighbours is None else read_table(neighbours)
+    times, sites = _time_columns(table, time), site_columns(table, site)
+    values = listed_columns(table, value, "--value")
+    others = () if links is None else (links.origin,)
+    if line_list or reported is not None:
+        column = None if reported is None else table.find(reported, "--reported")
+        zeros = gaps is not None and choose(GAPS, gaps, "--gaps")
+        how = Listing(times, sites, values, column, step, now, max_delay, cumulative, zeros)
+        _check_listing(table, how, as_of)
+        if not (line_list or values):
+            refuse_counts_as_cases(table)
+        panel = read_line_list(table, how, Dating(weeks, date_order), links)
+        return panel, (table.origin, *others)
     panel = read_panel(
         table,
-        time=_time_columns(table, time),
-        site=site_columns(table, site),
-        value=listed_columns(table, value, "--value"),
+        time=times,
+        site=sites,
+        value=values,
         neighbours=links,
         as_of=None if as_of is None else table.find(as_of, "--as-of"),
         cumulative=cumulative,
@@ -40,7 +59,25 @@ def read_series(
         weeks=weeks,
         date_order=date_order,
     )
-    return panel, (table.origin,) if links is None else (table.origin, links.origin)
+    return panel, (table.origin, *others)
+
+
+def _check_listing(table: Table, how: Listing, as_of: str | None) -> None:
+    if not how.time:
+        raise InputError(
+            "--time must name the column that dates the cases. The columns are "
+            f"{listing(table.names, 12)}."
+        )
+    named = [*how.time, *how.site, *how.value, how.reported]
+    if twice := [name for name in named if named.count(name) > 1]:
+        raise InputError(f'"{twice[0]}" can play only one of --time, --reported, --site and --value.')
+    if as_of is not None:
+        raise InputError("--as-of is for versions of a series, not for cases. Leave one out.")
+    if how.cumulative and not (how.value and how.reported):
+        raise InputError(
+            "A list of cases has no running totals. Leave out --cumulative, or name each date's "
+            "count so far with --value and the date of its report with --reported."
+        )
 
 
 def site_columns(table: Table, site: Names | None) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import listing
+from bedside.tables.reports import Reports
 from bedside.tables.timeline import Moments, Timeline
 
 LONE_CHANNEL = "value"
@@ -47,6 +48,8 @@ class Panel:
     """Like `values`: the most that a count such as <5 can be, and NaN where it is exact."""
     may_omit_zeros: bool = False
     """Whether the file holds counts with gaps, and not one zero."""
+    reports: Reports | None = field(default=None, repr=False)
+    """When the counts were reported, if the file says. The latest `values` are then incomplete."""
 
     @property
     def by_series(self) -> Floats:
@@ -79,7 +82,8 @@ class Panel:
         """The first `length` periods."""
         hidden = None if self.suppressed is None else self.suppressed[:length]
         timeline = self.timeline.head(length)
-        return replace(self, timeline=timeline, values=self.values[:length], suppressed=hidden)
+        values = self.values[:length]
+        return replace(self, timeline=timeline, values=values, suppressed=hidden, reports=None)
 
     def as_of(self, moment: np.datetime64) -> "Panel":
         """The values as they stood at `moment`, on the same timeline; NaN where not yet known."""

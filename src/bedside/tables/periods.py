@@ -8,7 +8,7 @@ import polars as pl
 
 from bedside.errors import InputError
 from bedside.tables.dates import DateCells, parse_dates
-from bedside.tables.timeline import DAY, Timeline
+from bedside.tables.timeline import DAY, Timeline, Unit
 from bedside.tables.times import YEAR_AND_PART
 from bedside.tables.weeks import BY_FIRST_DAY, named_system, week_ticks
 
@@ -31,6 +31,18 @@ def find_period(
             f"{timeline.label(0)} to {timeline.label(len(timeline) - 1)}."
         )
     return period
+
+
+def find_tick(unit: Unit, text: object, option: str, weeks: str | int | None = None) -> int:
+    """A date as days since 1970, where a week stands for its last day; or a period's number."""
+    typed = str(text).strip()
+    if unit == "number":
+        return find_period(Timeline(unit, 0, 1, 10**15), typed, option)
+    if unit == "week-of-52":
+        return find_period(Timeline(unit, 0, 1, 52 * 200), typed, option, weeks)
+    week = re.match(YEAR_AND_PART, typed.lower())
+    day = _seconds(Timeline("day", 0, 1, 1), typed, option, weeks) // DAY
+    return day + 6 * bool(week and week[2])
 
 
 def _seconds(timeline: Timeline, typed: str, option: str, weeks: str | int | None) -> int:

@@ -57,7 +57,7 @@ def read_rows(
     return rows
 
 
-def read_sites(table: Table, columns: Sequence[str]) -> tuple[Integers, tuple[str, ...]]:
+def read_sites(table: Table, columns: Sequence[str], unnamed: str = "") -> tuple[Integers, tuple[str, ...]]:
     """Each row's site, and the sites' names. Several columns make one, as in `Estonia, 65+`."""
     if not columns:
         return np.zeros(table.rows, np.int64), ("",)
@@ -73,7 +73,7 @@ def read_sites(table: Table, columns: Sequence[str]) -> tuple[Integers, tuple[st
         _, rows, codes = np.unique(combined, return_index=True, return_inverse=True)
     # One part may be empty, as the province is for a country that has none.
     sites = tuple(
-        ", ".join(part.labels[part.codes[row]] for part in parts if part.codes[row] >= 0)
+        ", ".join(part.labels[part.codes[row]] for part in parts if part.codes[row] >= 0) or unnamed
         for row in rows
     )
     if "" in sites:
@@ -176,6 +176,8 @@ def _refuse_duplicates(
             "If they are different sites, pass --site and the column that names them. Otherwise "
             "keep one."
         )
+    if len(repeats) > table.rows / 10 and not versions:
+        remedy += " If each row is one case, pass --line-list."
     period = rows.timeline.label(rows.period[first])
     raise InputError(
         f"{table.where(second)} is a duplicate: the period {period}"
