@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from bedside.commands.evaluate.function import evaluate
     from bedside.commands.fit.function import fit
     from bedside.commands.forecast.function import forecast
+    from bedside.commands.nowcast.function import nowcast
     from bedside.commands.predict.function import predict
     from bedside.commands.predict.model import load
     from bedside.commands.profile.function import profile
@@ -36,6 +37,7 @@ __all__ = [
     "fit",
     "forecast",
     "load",
+    "nowcast",
     "predict",
     "profile",
     "query",

@@ -276,7 +276,7 @@ class ReportedOptions(SeriesOptions):
         return self.reported is not None
 
     def _needing_cases(self) -> tuple[str, ...]:
-        return () if self.reported is not None else super()._needing_cases()
+        return () if self._knows_delays() else super()._needing_cases()
 
     def layout(self) -> dict[str, Any]:
         return super().layout() | {"reported": self.reported, "max_delay": self.max_delay}

@@ -19,6 +19,7 @@ GROUPS = {
         "query": "Ask a Bayesian network what findings imply and what to test next.",
     },
     "Populations": {
+        "nowcast": "Estimate the latest counts, while their reports are still coming in.",
         "forecast": "Forecast alert levels for many sites.",
         "detect": "Raise alarms where counts exceed what the past would predict.",
         "track": "Estimate hidden states from noisy signals.",

@@ -5,12 +5,12 @@ from typing import Unpack
 from bedside.errors import InputError, choose, listing
 from bedside.studies.lists import Names, listed_columns
 from bedside.tables import Origin, Source, Table, read_table
+from bedside.tables.line_list import Listing, read_line_list, refuse_counts_as_cases
 from bedside.tables.options import ReadOptions
 from bedside.tables.panel import Panel
 from bedside.tables.roles.series import period_columns
 from bedside.tables.series import GAPS, read_panel
 from bedside.tables.times import Dating
-from bedside.tables.line_list import Listing, read_line_list, refuse_counts_as_cases
 
 
 def read_series(
@@ -70,7 +70,9 @@ def _check_listing(table: Table, how: Listing, as_of: str | None) -> None:
         )
     named = [*how.time, *how.site, *how.value, how.reported]
     if twice := [name for name in named if named.count(name) > 1]:
-        raise InputError(f'"{twice[0]}" can play only one of --time, --reported, --site and --value.')
+        raise InputError(
+            f'"{twice[0]}" can play only one of --time, --reported, --site and --value.'
+        )
     if as_of is not None:
         raise InputError("--as-of is for versions of a series, not for cases. Leave one out.")
     if how.cumulative and not (how.value and how.reported):

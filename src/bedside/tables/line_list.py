@@ -293,9 +293,10 @@ def _early_reports(
         row, *others = map(int, np.flatnonzero(early))
         lines = ", ".join(str(table.line(other)) for other in others[:6])
         more = f" So do {len(others):,} more ({lines}{', …' * (len(others) > 6)})." * bool(others)
+        reported, own = (calendar.day_label(dates.ticks[row]) for dates in (report, onset))
         yield (
-            f"{table.where(row, how.reported)}: the report of {calendar.day_label(report.ticks[row])} "
-            f"comes before the case's own date, {calendar.day_label(onset.ticks[row])}.{more} Such "
+            f"{table.where(row, how.reported)}: the report of {reported} "
+            f"comes before the case's own date, {own}.{more} Such "
             "a case is counted on its own date, unless that is still to come, and its delay is "
             "not used. Correct it."
         )

@@ -57,7 +57,9 @@ def read_rows(
     return rows
 
 
-def read_sites(table: Table, columns: Sequence[str], unnamed: str = "") -> tuple[Integers, tuple[str, ...]]:
+def read_sites(
+    table: Table, columns: Sequence[str], unnamed: str = ""
+) -> tuple[Integers, tuple[str, ...]]:
     """Each row's site, and the sites' names. Several columns make one, as in `Estonia, 65+`."""
     if not columns:
         return np.zeros(table.rows, np.int64), ("",)

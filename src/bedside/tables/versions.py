@@ -11,7 +11,6 @@ from bedside.tables.reports import LONGEST_DELAY, Reports, check_size
 from bedside.tables.timeline import DAY
 
 
-
 def with_reports(panel: Panel, now: str | None, max_delay: int | None) -> Panel:
     """The panel as it stood at `now`, with the triangle that its versions make."""
     if (vintages := panel.vintages) is None or panel.timeline.unit in ("number", "second"):

@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from bedside.commands.completed import read_completed
 from bedside.commands.detect.options import DetectOptions
 from bedside.commands.detect.report.document import detection_document
 from bedside.commands.detect.report.tables import detection_tables
@@ -10,7 +11,6 @@ from bedside.commands.detect.study import study_detection
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.studies.lists import Names
-from bedside.studies.series import read_series
 from bedside.tables import Source
 from bedside.tables.options import ReadOptions
 
@@ -24,10 +24,8 @@ class Detection(Result, DetectionStudy):
 
 
 def _detect(data: Source, options: DetectOptions) -> Detection:
-    panel, inputs = read_series(
-        data, **options.layout(), neighbours=options.neighbours, **options.reading
-    )
-    return Detection._of(study_detection(panel, inputs, options), options)
+    series = read_completed(data, options, neighbours=options.neighbours)
+    return Detection._of(study_detection(series, options), options)
 
 
 @twin(DetectOptions, _detect)
@@ -42,6 +40,8 @@ def detect(
     line_list: bool = False,
     step: str | None = None,
     now: str | None = None,
+    reported: str | None = None,
+    max_delay: int | None = None,
     neighbours: "Source | None" = None,
     method: str | None = None,
     since: str | None = None,

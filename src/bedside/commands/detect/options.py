@@ -25,7 +25,7 @@ def _setting(help: str, lowest: float, highest: float) -> Option:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DetectOptions(shared.SeriesOptions):
+class DetectOptions(shared.ReportedOptions):
     """Raise alarms where counts exceed what the past would predict.
 
     Every period is tested against the periods before it. For example:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bedside.arrays import Flags, Floats, Integers
+from bedside.commands.completed import Completed
 from bedside.commands.detect.settings import Method
 from bedside.studies.study import Study
 from bedside.tables.panel import Panel
@@ -21,6 +22,12 @@ class Alarm:
     excess: float
     """Observed minus expected."""
     periods_running: int
+    time: str
+    """The latest period or, with late reports, one of those that are still coming in."""
+    reported: float
+    """So far. With late reports, `observed` is the nowcast's median."""
+    probability: float
+    """That the complete count passes its bound."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class DetectionStudy(Study):
     weekdays: bool
     latest: str
     """The last period with a report. `tested`, `alarms`, `clusters` and `silent` are about it."""
+    watched_from: str
+    """The first period whose alarm is still current: `latest`, unless reports come late."""
     series: int
     tested: int
     alarms: tuple[Alarm, ...]
@@ -66,6 +75,9 @@ class DetectionStudy(Study):
     total_tests: int
     total_alarms: int
     panel: Unrecorded[Panel]
+    """With late reports, its values are the nowcast's medians."""
+    completed: Unrecorded[Completed]
+    probabilities: Unrecorded[Floats]
     first: Unrecorded[int]
     """The first period that is reported on."""
     expected: Unrecorded[Floats]

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import compress
 
 import numpy as np
 from scipy.special import ndtri
 
 from bedside.arrays import Flags, Floats
+from bedside.commands.completed import Completed
 from bedside.commands.detect.cautions import cautions
+from bedside.commands.detect.late import late_bounds, watched_periods
 from bedside.commands.detect.options import DetectOptions
 from bedside.commands.detect.result import Alarm, AlarmCluster, Chance, DetectionStudy
 from bedside.commands.detect.settings import Method, adjusts_for_weekdays, configured, method_name
@@ -18,7 +21,6 @@ from bedside.surveillance.alarms.baseline import Bounds, holds_counts, lagged, w
 from bedside.surveillance.alarms.ears import Ears
 from bedside.surveillance.alarms.farrington import Farrington
 from bedside.surveillance.alarms.joint import Joint, JointBounds
-from bedside.tables import Origin
 from bedside.tables.panel import Panel
 from bedside.tables.periods import find_period
 
@@ -29,11 +31,9 @@ _RECENT_PERIODS = 28
 _GUARD = 2
 
 
-def study_detection(
-    panel: Panel, inputs: tuple[Origin, ...], options: DetectOptions
-) -> DetectionStudy:
-    timeline = panel.timeline
-    values = panel.by_series
+def study_detection(completed: Completed, options: DetectOptions) -> DetectionStudy:
+    panel = completed.middle
+    timeline, values = panel.timeline, panel.by_series
     _check_size(values)
     name, fallback = method_name(panel, options)
     settings = configured(name, panel, options.settings())
@@ -41,33 +41,45 @@ def study_detection(
     first = 0 if options.since is None else find_period(timeline, options.since, "--since")
 
     factors = weekday_factors(values) if weekdays else np.ones_like(values)
-    bounds: Bounds
-    if isinstance(settings, Joint):
-        bounds = settings.bounds(values, factors, len(panel.sites), panel.neighbours)
-    elif isinstance(settings, Farrington):
-        bounds = settings.bounds(values, factors, first, options.jobs)
-    else:
-        bounds = settings.bounds(values, factors)
-    upper = bounds.upper.copy()
+    test = partial(_bounds, settings, panel, factors)
+    bounds = test(values, first, options.jobs)
+    upper, probabilities = bounds.upper.copy(), (values > bounds.upper).astype(float)
+    if unsure := completed.open_periods:
+        upper[-unsure:], probabilities[-unsure:] = late_bounds(test, completed, options.jobs)
     if panel.suppressed is not None:
         upper = _allow_for_suppression(settings, bounds, panel.suppressed.reshape(values.shape))
     upper[:first] = np.nan
     raised, tested = values > upper, ~np.isnan(values + upper)
 
-    excess = values[-1] - bounds.expected[-1]
+    watched = watched_periods(completed)
     since_alarm = np.where(raised.any(axis=0), raised[::-1].argmax(axis=0), len(values))
-    ranking = np.lexsort((-np.where(raised[-1], excess, 0), since_alarm))
+    current = since_alarm < watched
+    period = len(values) - 1 - since_alarm * current
+    excess = (values - bounds.expected)[period, np.arange(period.size)]
+    ranking = np.lexsort((-np.where(current, excess, 0), since_alarm * ~current))
     names = [(site, channel) for site in panel.sites for channel in panel.channels]
-    running = np.argmin(raised[::-1], axis=0)
-    alarms = tuple(
-        Alarm(*names[i], values[-1, i], bounds.expected[-1, i], upper[-1, i], excess[i], running[i])
-        for i in map(int, ranking[: raised[-1].sum()])
-    )
+
+    def alarm(series: int) -> Alarm:
+        at = period[series], series
+        return Alarm(
+            *names[series],
+            values[at],
+            bounds.expected[at],
+            upper[at],
+            excess[series],
+            int(np.argmin(raised[period[series] :: -1, series])),
+            timeline.label(period[series]),
+            completed.panel.by_series[at],
+            probabilities[at],
+        )
+
+    alarms = tuple(map(alarm, ranking[: current.sum()].tolist()))
     clusters = tuple(_clusters(panel, bounds, raised)) if isinstance(bounds, JointBounds) else ()
     latest = timeline.label(len(timeline) - 1)
+    times = {alarm.time for alarm in alarms}
     silent = np.argwhere(np.isnan(panel.values[-1]))
     return DetectionStudy(
-        inputs=inputs,
+        inputs=completed.inputs,
         warnings=(
             *panel.warnings,
             *fallback,
@@ -77,16 +89,19 @@ def study_detection(
         settings=settings,
         weekdays=weekdays,
         latest=latest,
+        watched_from=timeline.label(len(timeline) - watched),
         series=len(names),
         tested=int(tested[-1].sum()),
         alarms=alarms,
-        clusters=tuple(cluster for cluster in clusters if cluster.time == latest),
+        clusters=tuple(cluster for cluster in clusters if cluster.time in times),
         silent=tuple(panel.series_name(site, channel) for site, channel in silent),
         untested=(*compress(panel.series_names, ~tested[-1]), *panel.unread),
         chance=_chance(settings, values, raised, tested, options.seed),
         total_tests=int(tested.sum()),
         total_alarms=int(raised.sum()),
         panel=panel,
+        completed=completed,
+        probabilities=probabilities,
         first=first,
         expected=bounds.expected,
         upper=upper,
@@ -94,6 +109,16 @@ def study_detection(
         ranking=ranking,
         all_clusters=clusters,
     )
+
+
+def _bounds(
+    settings: Method, panel: Panel, factors: Floats, values: Floats, first: int, jobs: int = 1
+) -> Bounds:
+    if isinstance(settings, Joint):
+        return settings.bounds(values, factors, len(panel.sites), panel.neighbours)
+    if isinstance(settings, Farrington):
+        return settings.bounds(values, factors, first, jobs)
+    return settings.bounds(values, factors)
 
 
 def _check_size(values: Floats) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+from bedside.commands.completed import with_delay_warning
 from bedside.commands.forecast import planning
 from bedside.commands.forecast.hub.function import HubForecast, forecast_for_hub
 from bedside.commands.forecast.options import ForecastOptions
@@ -35,6 +36,7 @@ def _forecast(data: Source, options: ForecastOptions) -> Forecast | HubForecast:
         as_of=options.as_of,
         **options.reading,
     )
+    panel = with_delay_warning(panel)
     start = None
     if (first := options.backtest_from) is not None:
         start = find_period(panel.timeline, str(first), "--backtest-from", options.weeks)

@@ -10,9 +10,12 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 
-P = dict(slow=45.0, fast=10.0, wdh=45.0, k0=6.0, kw=15.0, kc=60.0, kf=60.0, ks=30.0, sh=30.0, ksf=150.0, ksw=200.0, od=0.01)
+_SLOW, _MIDDLING, _FAST = 45, 30, 5
+"""Half-lives of a report's weight, in days. Weeks and months get about a third as many."""
+_IMAGINED = 6
 _BAND_STARTS = np.array([1, 2, 4, 8, 15, 29, 57])
 _BUSY = 8
+_UNTRUSTED, _TRUSTED = 5, 15
 
 
 @dataclass(frozen=True)
@@ -61,19 +64,20 @@ def adaptive_delays(known: Floats, cycle: int, periods: int) -> Delays:
         return 0.5 ** (np.maximum(age, 0) / (pace * half_life))
 
     pooled, base = new.sum(axis=2), before.sum(axis=2)
-    reports, earlier = ((weights(P["slow"]) * part).sum(axis=0) for part in (pooled, base))
+    reports, earlier = ((weights(_SLOW) * part).sum(axis=0) for part in (pooled, base))
     near = np.exp(-np.abs(np.log(delay[:, None] / delay)) / 0.15)
     smooth = (near @ reports + 0.01) / (near @ (earlier / delay) + 0.5) / delay
-    growth = np.tile(smooth * (reports + P["k0"]) / (smooth * earlier + P["k0"]), (length, 1))
+    growth = np.tile(smooth * (reports + _IMAGINED) / (smooth * earlier + _IMAGINED), (length, 1))
 
     band = np.broadcast_to(np.searchsorted(_BAND_STARTS, delay, side="right") - 1, age.shape)
     weekday = age % cycle
+    # Each correction: its groups of cells, its half-life, and the number of imagined reports.
     by_weekday = [
-        (weekday, P["wdh"], P["kw"]),
-        (band * cycle + weekday, P["wdh"], P["kw"] * 2),
-        (delay * cycle + weekday, P["wdh"], P["kc"]),
+        (weekday, _SLOW, 15),
+        (band * cycle + weekday, _SLOW, 30),
+        (delay * cycle + weekday, _SLOW, 30),
     ]
-    drift = [(0 * band, P["fast"], P["kf"]), (band, P["fast"], P["kf"])]
+    drift = [(0 * band, _FAST, 60), (band, _FAST, 60)]
     for groups, half_life, imagined in by_weekday * (cycle > 1) + drift:
         expected = (growth * base)[..., None]
         growth *= _correction(pooled[..., None], expected, groups, weights(half_life), imagined)[
@@ -81,9 +85,9 @@ def adaptive_delays(known: Floats, cycle: int, periods: int) -> Delays:
         ]
     own = growth[..., None]
     if new.shape[2] > 1:
-        by_series = [(0 * band, P["sh"], P["ks"]), (band, P["sh"], P["ks"])]
-        by_series += [(weekday, P["wdh"], P["ksw"])] * (cycle > 1)
-        for groups, half_life, imagined in [*by_series, (0 * band, P["fast"], P["ksf"])]:
+        by_series = [(0 * band, _MIDDLING, 30), (band, _MIDDLING, 30)]
+        by_series += [(weekday, _SLOW, 200)] * (cycle > 1)
+        for groups, half_life, imagined in [*by_series, (0 * band, _FAST, 75)]:
             own = own * _correction(new, own * before, groups, weights(half_life), imagined)[groups]
     hazard = growth[-1] / (1 + growth[-1])
     return Delays(own[-periods:], hazard**2 * (1 / (reports + 1) + 1 / (earlier + 1)))
@@ -107,6 +111,19 @@ def by_arrival(known: Floats) -> Floats:
     new = np.nan_to_num(np.diff(known, axis=1, prepend=0))
     period = np.arange(len(known))[:, None] - np.arange(known.shape[1])
     return np.where((period >= 0)[..., None], new[period.clip(0), np.arange(known.shape[1])], 0)
+
+
+def kept_plausible(shares: Floats, known: Floats) -> Floats:
+    """Raise the shares towards a bell-shaped delay while reports have come in only a few periods.
+
+    When an outbreak is first recognised, its backlog arrives at once. Growth factors take that for
+    an enormous delay, and would multiply the latest counts by thousands.
+    """
+    arrivals = by_arrival(known).sum(axis=(1, 2))
+    busy_periods = arrivals.sum() ** 2 / max((arrivals**2).sum(), 1e-9)
+    trust = np.clip((busy_periods - _UNTRUSTED) / (_TRUSTED - _UNTRUSTED), 0, 1)
+    passed = np.linspace(0, 1, known.shape[1] + 1)[1:, None]
+    return shares**trust * np.maximum(shares, passed**2 * (3 - 2 * passed)) ** (1 - trust)
 
 
 def closed_periods(known: Floats) -> Flags:

@@ -4,7 +4,12 @@ import numpy as np
 
 from bedside.arrays import Floats
 
-Q = dict(noise=0.05, walk=0.025, slope=0.05, slen=20.0, wd=0.3, wlen=150.0, tau=0.2, rho=0.4, rlen=5.0, temper=0.7)
+# Standard deviations on the log scale for daily counts, and the days over which each fades.
+_NOISE, _WALK = 0.05, 0.015
+_SLOPE, _SLOPE_LASTS = 0.04, 80
+_WEEKDAY, _WEEKDAY_LASTS = 0.3, 150
+_ODDS, _ODDS_SHARED, _ODDS_LAST = 0.2, 0.4, 10
+_TEMPERING = 0.25
 _ROUGHNESS = np.array([1.0, 2.5, 6.0])
 _NEWTON_STEPS = 5
 
@@ -21,11 +26,13 @@ def still_to_come(counts: Floats, shares: Floats, cycle: int) -> tuple[Floats, F
     length = counts.shape[1]
     apart = np.abs(np.arange(length)[:, None] - np.arange(length))
     level = _level_covariances(apart, cycle)[:, None]
-    odds = Q["tau"] ** 2 * ((1 - Q["rho"]) * (apart == 0) + Q["rho"] * np.exp(-apart / Q["rlen"]))
+    odds = _ODDS**2 * (
+        (1 - _ODDS_SHARED) * (apart == 0) + _ODDS_SHARED * np.exp(-apart / _ODDS_LAST)
+    )
     left = 1 - shares
     early = level + odds * left[:, :, None] * left[:, None, :]
     across = level - odds * shares[:, :, None] * left[:, None, :]
-    late = np.diagonal(level, axis1=2, axis2=3) + Q["tau"] ** 2 * shares**2
+    late = np.diagonal(level, axis1=2, axis2=3) + _ODDS**2 * shares**2
 
     centre = np.log((counts.sum(axis=1) + 0.5) / (shares.sum(axis=1) + 1e-9))[:, None]
     exposure = np.exp(centre) * shares + 1e-9
@@ -37,11 +44,11 @@ def still_to_come(counts: Floats, shares: Floats, cycle: int) -> tuple[Floats, F
         mode = np.minimum((early @ pull)[..., 0], mode + 2)
     evidence = (counts * mode - exposure * np.exp(mode) - pull[..., 0] * mode / 2).sum(axis=2)
     evidence -= (np.linalg.slogdet(total)[1] + np.log(fitted).sum(axis=2)) / 2
-    weights = np.exp(Q["temper"] * (evidence - evidence.max(axis=0)))[..., None]
+    weights = np.exp(_TEMPERING * (evidence - evidence.max(axis=0)))[..., None]
     weights /= weights.sum(axis=0)
 
     means = (across @ pull)[..., 0]
-    variances = late - (across * np.linalg.solve(total, across.swapaxes(2, 3)).swapaxes(2, 3)).sum(axis=3)
+    variances = late - (across * (across @ np.linalg.inv(total))).sum(axis=3)
     mean = (weights * means).sum(axis=0)
     variance = (weights * (variances + (means - mean) ** 2)).sum(axis=0).clip(0, 1.5)
     return (np.exp(centre + mean) * left).T, variance.T
@@ -50,10 +57,10 @@ def still_to_come(counts: Floats, shares: Floats, cycle: int) -> tuple[Floats, F
 def _level_covariances(apart: Floats, cycle: int) -> Floats:
     """Roughness by periods by periods, of the log level."""
     pace = 1.0 if cycle == 7 else 2.5
-    slopes = (pace * Q["slope"]) ** 2 * np.exp(-apart * pace / Q["slen"])
+    slopes = (pace * _SLOPE) ** 2 * np.exp(-apart * pace / _SLOPE_LASTS)
     trend = slopes[::-1, ::-1].cumsum(axis=0).cumsum(axis=1)[::-1, ::-1]
     age = np.arange(len(apart), 0, -1)
-    walk = pace * Q["walk"] ** 2 * np.minimum(age[:, None], age)
-    weekdays = Q["wd"] ** 2 * (apart % cycle == 0) * np.exp(-apart / Q["wlen"]) * (cycle > 1)
+    walk = pace * _WALK**2 * np.minimum(age[:, None], age)
+    weekdays = _WEEKDAY**2 * (apart % cycle == 0) * np.exp(-apart / _WEEKDAY_LASTS) * (cycle > 1)
     rough = _ROUGHNESS[:, None, None]
-    return 9 + weekdays + rough * trend + rough**2 * (walk + Q["noise"] ** 2 * (apart == 0))
+    return 9 + weekdays + rough * trend + rough**2 * (walk + _NOISE**2 * (apart == 0))

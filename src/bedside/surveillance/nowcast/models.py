@@ -6,7 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.surveillance.nowcast.delays import adaptive_delays, chain_ladder, closed_periods, pairs
+from bedside.surveillance.nowcast.delays import (
+    adaptive_delays,
+    chain_ladder,
+    closed_periods,
+    kept_plausible,
+    pairs,
+)
 from bedside.surveillance.nowcast.level import still_to_come
 
 _LEVEL_PERIODS = {7: 35, 1: 16}
@@ -42,7 +48,7 @@ def adaptive(known: Floats, cycle: int) -> Projection:
     most = known.shape[1] - 1
     periods = min(len(known), max(most, _LEVEL_PERIODS[cycle]))
     delays = adaptive_delays(added, cycle, periods)
-    shares = delays.shares()
+    shares = kept_plausible(delays.shares(), added)
     seen, counts = last_known(added[-periods:])
     # What a closed office did not report is still to come.
     closed = np.argmin(closed_periods(added)[::-1][: cycle + 1], axis=0)
@@ -55,7 +61,7 @@ def adaptive(known: Floats, cycle: int) -> Projection:
     to_come[recent], doubt[recent] = still_to_come(counts[recent], share[recent], cycle)
     left = np.maximum(1 - share, 1e-9)
     unsure = np.append(delays.variance[::-1].cumsum()[::-1], 0)[seen.clip(0)]
-    doubt += np.minimum(unsure / left**2, 1) * R["pv"]
+    doubt += np.minimum(unsure / left**2, 1) * 0.5
     additions = (to_come / left)[:, None] * np.maximum(shares - share[:, None], 0)
 
     recency = 0.5 ** (np.arange(len(known))[::-1, None, None] / _WITHDRAWAL_HALF_LIFE)
@@ -77,7 +83,6 @@ def plain(known: Floats, cycle: int) -> Projection:
     return _by_lag(shares, change.clip(0), (-change).clip(0), 1 / (counts + 1))
 
 
-R = dict(pv=0.5)
 Model = Callable[[Floats, int], Projection]
 MODELS: dict[str, Model] = {"adaptive": adaptive, "chain-ladder": plain}
 

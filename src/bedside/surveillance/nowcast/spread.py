@@ -9,7 +9,10 @@ from bedside.arrays import Floats, Integers
 from bedside.surveillance.nowcast.models import MODELS, Projection, gross
 from bedside.tables.reports import known_at
 
-S = dict(floor=0.02, batch=0.3, prior=0.9, temper=0.3, others=0.5, half=25.0, lagw=0.4, mid=1.0, heavy=0.0)
+_DRIFT, _BATCHES, _WIDEST = 0.01, 0.2, 0.6
+_SCALE_PRIOR, _HALF_LIFE, _LAG_REACH = 1.1, 25, 0.4
+# Successive nowcasts judge the same days, so each counts as less than one.
+_TEMPERING = 0.6
 TESTED_LAGS = 14
 PAST_ORIGINS = 42
 _HISTORY = 130
@@ -73,15 +76,15 @@ class Nowcaster:
         projection = self.project(origin)
         mean, lags = projection.changes[:, :, -1], np.arange(len(projection.doubt))
         nearest = np.abs(lags[:, None] - self._lags).argmin(axis=1)
-        variance = self._scale(origin)[:, nearest] * _variance(mean, projection.doubt)
-        return projection, Pending(mean, variance)
+        scale = self._scale(origin)[:, nearest]
+        return projection, _stretched(mean, projection.doubt, scale)
 
     def tested(self, origin: int, until: int) -> Pending:
         """For the first `TESTED_LAGS`, and only what was to be reported by period `until`."""
         changes, doubt, _ = self._kept(origin)
         mean = changes[:, np.arange(len(self._lags)), self._reach(origin, until)].astype(float)
-        variance = self._scale(origin) * _variance(mean, doubt)
-        return Pending(mean[:, :TESTED_LAGS], variance[:, :TESTED_LAGS])
+        tested = slice(TESTED_LAGS)
+        return _stretched(mean[:, tested], doubt[tested], self._scale(origin)[:, tested])
 
     def _reach(self, origin: int, until: int) -> Integers:
         return np.minimum(self._lags + until - origin, self.known.shape[1] - 1)
@@ -112,20 +115,27 @@ class Nowcaster:
             mean = changes[:, rows, reach].astype(float)
             came = self._gross[:, (past - lags).clip(0), reach] - counts
             used = (came >= 0) & (mean > 0)
-            weight = 0.5 ** (age / S["half"]) * mean[used] / changes[:, :, -1][used].clip(mean[used])
+            weight = (
+                0.5 ** (age / _HALF_LIFE) * mean[used] / changes[:, :, -1][used].clip(mean[used])
+            )
             size = 1 / (_SCALES[:, None] * _variance(mean, doubt)[used])
             fit[:, used] += weight * _log_likelihood(came[used], mean[used], size)
-        near = np.exp(-np.abs(np.log((lags[:, None] + 1) / (lags + 1))) / S["lagw"])
+        near = np.exp(-np.abs(np.log((lags[:, None] + 1) / (lags + 1))) / _LAG_REACH)
         fit = near / near.sum(axis=1, keepdims=True) @ fit
-        fit = S["temper"] * (fit + S["others"] * fit.mean(axis=3, keepdims=True))
-        fit = np.moveaxis(fit, 0, -1) - (np.log(_SCALES / S["mid"]) / S["prior"]) ** 2 / 2
+        fit = _TEMPERING * (fit + fit.mean(axis=3, keepdims=True))
+        fit = np.moveaxis(fit, 0, -1) - (np.log(_SCALES) / _SCALE_PRIOR) ** 2 / 2
         weights = np.exp(fit - fit.max(axis=-1, keepdims=True))
         return weights @ _SCALES / weights.sum(axis=-1)
 
 
+def _stretched(mean: Floats, doubt: Floats, scale: Floats) -> Pending:
+    # Past this limit a negative binomial widens by piling up at 0, and says that nothing will come.
+    return Pending(mean, np.minimum(scale * _variance(mean, doubt), _WIDEST + 2 / (mean + 0.5)))
+
+
 def _variance(mean: Floats, doubt: Floats) -> Floats:
-    """Relative, and beyond Poisson's: the model's doubt, drift, and reports that come in batches."""
-    return doubt + S["floor"] + S["batch"] / (mean + 1)
+    """Relative, and beyond Poisson's: the model's doubt, drift, and reports in batches."""
+    return doubt + _DRIFT + _BATCHES / (mean + 1)
 
 
 def _log_likelihood(count: Floats, mean: Floats, size: Floats) -> Floats:

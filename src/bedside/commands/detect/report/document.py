@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
+from bedside.commands.detect.late import SURE, watched_periods
 from bedside.commands.detect.report.figures import MOST_SERIES_DRAWN, history_figure, series_figures
 from bedside.commands.detect.report.methods import TITLES, methods
 from bedside.commands.detect.result import AlarmCluster, DetectionStudy
@@ -31,7 +33,7 @@ def detection_document(study: DetectionStudy) -> Document:
         ),
         history_figure(study),
     ]
-    if earlier := [cluster for cluster in study.all_clusters if cluster.time != study.latest]:
+    if earlier := [cluster for cluster in study.all_clusters if cluster not in study.clusters]:
         caption = "The most recent earlier alarms; clusters.csv has them all"
         past.append(_cluster_grid(caption, earlier[: -_PAST_CLUSTERS - 1 : -1]))
     return Document(
@@ -50,16 +52,24 @@ def detection_document(study: DetectionStudy) -> Document:
 
 
 def _lead(study: DetectionStudy) -> Iterator[str]:
+    late = bool(study.completed.open_periods)
     noun, tested = study.panel.timeline.noun, counted(study.tested, "series", "series")
     if not study.alarms:
         yield _no_alarm(study)
     else:
         top = study.alarms[0]
         yield (
-            f"{counted(len(study.alarms), 'alarm')} in the latest {noun}, among {tested} tested. "
+            f"{counted(len(study.alarms), 'alarm')} in {_current(study)}, among {tested} tested. "
             f"The largest excess is in {shorten(study.name_of(study.ranking[0]))}: "
-            f"{_amount(top.observed)} against {significant(top.expected)} expected."
+            f"{'an estimated ' * late}{_amount(top.observed)}{f' for {top.time}' * late} against "
+            f"{significant(top.expected)} expected."
         )
+    if late:
+        yield (
+            "Reports are still coming in, so the latest counts are nowcasts. One raises an alarm "
+            f"if its complete count is at least {SURE:.0%} likely to pass its bound."
+        )
+        yield from _near_misses(study)
     if study.clusters:
         cluster = study.clusters[0]
         channels = f" in {_some(cluster.channels)}" * (len(study.panel.channels) > 1)
@@ -77,12 +87,29 @@ def _lead(study: DetectionStudy) -> Iterator[str]:
         yield f"There is no report for the latest {noun} from {_some(study.silent)}."
 
 
+def _current(study: DetectionStudy) -> str:
+    noun = study.panel.timeline.noun
+    if study.watched_from == study.latest:
+        return f"the latest {noun}"
+    return f"the {noun}s from {study.watched_from} on"
+
+
+def _near_misses(study: DetectionStudy) -> Iterator[str]:
+    recent = slice(-watched_periods(study.completed), None)
+    likely = (study.probabilities[recent] > 0.5).any(axis=0) & ~study.raised[recent].any(axis=0)
+    if likely.any():
+        yield (
+            f"Too early to say for {_some(list(compress(study.panel.series_names, likely)))}, "
+            "where an alarm is more likely than not once the reports are in."
+        )
+
+
 def _no_alarm(study: DetectionStudy) -> str:
     noun = study.panel.timeline.noun
     if study.tested == 0:
         return f"No series could be tested in the latest {noun}, so this is not an all clear."
     clear = (
-        f"No alarm in the latest {noun}, among {counted(study.tested, 'series', 'series')} tested"
+        f"No alarm in {_current(study)}, among {counted(study.tested, 'series', 'series')} tested"
     )
     if not study.untested:
         return f"{clear}."
@@ -110,13 +137,15 @@ def _chance(study: DetectionStudy) -> str:
 
 
 def _alarm_grid(study: DetectionStudy) -> Grid:
-    noun = study.panel.timeline.noun
+    noun, late = study.panel.timeline.noun.capitalize(), bool(study.completed.open_periods)
+    counts = [noun, "Reported", "Nowcast"] if late else ["Observed"]
     return Grid(
-        f"Alarms for {study.latest}, ranked by excess",
-        ["Series", "Observed", "Expected", "Bound", "Excess", f"{noun.capitalize()}s running"],
+        f"Alarms for {_current(study) if late else study.latest}, ranked by excess",
+        ["Series", *counts, "Expected", "Bound", "Excess", f"{noun}s running"],
         [
             [
                 shorten(study.name_of(series)),
+                *[alarm.time, _amount(alarm.reported)] * late,
                 *map(_amount, (alarm.observed, alarm.expected, alarm.upper, alarm.excess)),
                 str(alarm.periods_running),
             ]

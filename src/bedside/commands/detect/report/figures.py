@@ -67,7 +67,14 @@ def _draw_series(study: DetectionStudy, chosen: Integers, periods: int, canvas: 
         observed, upper = values[:, series], study.upper[-periods:, series]
         raised = study.raised[-periods:, series]
         axes.plot(time, upper, color=drawing.GREY, lw=0.8, drawstyle="steps-mid", label="Bound")
-        axes.plot(time, observed, color=drawing.BLUE, lw=1, label="Observed")
+        reported = study.completed.panel.by_series[-periods:, series]
+        axes.plot(time, reported, color=drawing.BLUE, lw=1, label="Observed")
+        if unsure := min(study.completed.open_periods, periods):
+            low, high = np.quantile(study.completed.draws[:, -unsure:, series], [0.025, 0.975], 0)
+            axes.fill_between(time[-unsure:], low, high, color=drawing.SKY, alpha=0.35, lw=0)
+            axes.plot(
+                time[-unsure:], observed[-unsure:], "--", c=drawing.BLUE, lw=1, label="Nowcast"
+            )
         axes.plot(
             time[raised], observed[raised], "o", color=drawing.VERMILION, ms=3.5, label="Alarm"
         )
@@ -85,7 +92,7 @@ def _draw_series(study: DetectionStudy, chosen: Integers, periods: int, canvas: 
         time_axis(axes, timeline, 12 // across)
         axes.tick_params(labelsize=7, labelbottom=place + across >= len(chosen))
         axes.xaxis.get_offset_text().set(fontsize=7, visible=place == len(chosen) - 1)
-    canvas.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=3)
+    canvas.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=4)
 
 
 def _draw_history(study: DetectionStudy, canvas: "Canvas") -> None:

@@ -2,6 +2,7 @@
 
 import math
 
+from bedside.commands.detect.late import DRAWS, SURE
 from bedside.commands.detect.result import DetectionStudy
 from bedside.errors import counted
 from bedside.report.document import Block, Bullets, Paragraph
@@ -58,6 +59,12 @@ def methods(study: DetectionStudy) -> list[Block]:
         text, references = _joint(settings, noun), []
     if study.weekdays:
         text += f" Weekday effects were estimated from the {WEEKDAY_WEEKS} weeks before each day."
+    if study.completed.open_periods:
+        text += (
+            f" The last {counted(study.completed.open_periods, noun)} were completed {DRAWS} times "
+            "from a nowcast, and each completion was tested. Their bounds were raised so that an "
+            f"alarm needs {SURE:.0%} of the completions to raise one."
+        )
     text += (
         " Each test used earlier periods only, and a missing report was never taken as zero. "
         f"The analysis used bedside {__version__}."

@@ -16,6 +16,11 @@ def detection_tables(study: DetectionStudy) -> dict[str, pl.DataFrame]:
         "upper": pl.Series(study.upper[shown].ravel(), nan_to_null=True),
         "alarm": pl.Series(study.raised[shown].ravel(), dtype=pl.Int8),
     }
+    if study.completed.open_periods:
+        tested = ~np.isnan(study.upper[shown].ravel())
+        columns["reported"] = number_column(study.completed.panel.values[shown].ravel())
+        chances = np.where(tested, study.probabilities[shown].ravel(), np.nan)
+        columns["probability"] = pl.Series(chances, nan_to_null=True)
     tables = {"alarms": pl.DataFrame(named_cells(panel, period + study.first, site) | columns)}
     if study.method == "joint":
         schema = dict.fromkeys(("time", "kind", "centre", "sites", "channels"), pl.String)

@@ -1,0 +1,1 @@
+"""`nowcast`: the latest counts, allowing for the reports that are still to come."""
