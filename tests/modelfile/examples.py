@@ -27,6 +27,7 @@ KINDS = {
     "continuous-auto": {"outcome": "score", "kind": "continuous"},
     "continuous-linear": {"outcome": "score", "kind": "continuous", "model": "linear"},
     "ordinal-auto": {"outcome": "grade", "order": "mild,moderate,severe"},
+    "formula": {"features": None, "formula": "rcs(age,3)*smoker + ward + log(age + 1):ward"},
     "selected": {"model": "logistic", "select": "t-test", "calibrator": "platt"},
     "text": {"model": "ridge", "text": "note"},
 }
@@ -52,7 +53,9 @@ def fitted(kind):
     options = {"outcome": "died"} | KINDS[kind]
     if "method" in options:
         return bedside.calibrate(patients(80, 0), predictions="score", **options)
-    return bedside.fit(patients(80, 0), features="age,smoker,ward", folds=2, repeats=1, **options)
+    return bedside.fit(
+        patients(80, 0), folds=2, repeats=1, **{"features": "age,smoker,ward"} | options
+    )
 
 
 def saved_bytes(result):

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 import tempfile
 from html.parser import HTMLParser
@@ -14,6 +15,8 @@ FOLDER = Path(__file__).with_name("snapshots")
 ROWS_KEPT = 12
 # The clock, and the checksums of simulated files, whose last digits vary between processors.
 UNSTABLE = {"seconds", "sha256", "bedside_version"}
+# An equation is printed with more digits than processors agree on.
+_LONG_NUMBER = re.compile(r"\d+\.\d{8,}(e-?\d+)?")
 _BLOCKS = {"p", "li", "tr", "h1", "h2", "h3", "caption", "figcaption", "summary", "pre", "dt"}
 
 
@@ -39,7 +42,8 @@ def report_lines(study, results):
     parser = ReportText()
     parser.feed(page.replace(f"bedside {results['bedside_version']}", "bedside"))
     lines = (" ".join(line.split()) for line in "".join(parser.pieces).splitlines())
-    return list(_without_timings(filter(None, lines)))
+    rounded = (_LONG_NUMBER.sub(lambda found: f"{float(found[0]):.5g}", line) for line in lines)
+    return list(_without_timings(filter(None, rounded)))
 
 
 def _without_timings(lines):

@@ -84,6 +84,19 @@ class Expression:
         return self.operation in _LEAVES
 
     @property
+    def is_call(self) -> bool:
+        return self.operation in FUNCTIONS or self.operation in EXTREMES
+
+    @property
+    def title(self) -> str:
+        """Its name as a whole term. A column that stands alone needs no quotes."""
+        return self.column + self._ending if self.is_leaf else str(self)
+
+    @property
+    def _ending(self) -> str:
+        return {"level": f" = {self.level}", "missing": " is missing"}.get(self.operation, "")
+
+    @property
     def factors(self) -> tuple["Expression", ...]:
         return self.operands if self.operation == ":" else (self,)
 
@@ -121,23 +134,21 @@ class Expression:
             return f"{self.number:.15g}"
         if self.is_leaf:
             name = self.column if _PLAIN_NAME.fullmatch(self.column) else f"`{self.column}`"
-            ending = {"level": f" = {self.level}", "missing": " is missing"}.get(operation, "")
-            return name + ending
-        if operation in FUNCTIONS or operation in EXTREMES:
+            return name + self._ending
+        if self.is_call:
             return f"{operation}({', '.join(map(str, self.operands))})"
-        operands = self.bracketed(str)
+        operands = self._bracketed()
         if operation == "spline":
             return operands[0] + "'" * self.bend
         if operation == "negative":
             return f"-{operands[0]}"
         return (operation if operation in ":^/" else f" {operation} ").join(operands)
 
-    def bracketed(self, write: Callable[["Expression"], str]) -> list[str]:
+    def _bracketed(self) -> list[str]:
         """The operands, in brackets wherever conventions differ: a spreadsheet's -x^2 is x²."""
         own = _TIGHTEST - 1 if self.operation in ("negative", "spline") else self._binding
         return [
-            f"({write(operand)})" if operand._binding <= own else write(operand)
-            for operand in self.operands
+            f"({operand})" if operand._binding <= own else str(operand) for operand in self.operands
         ]
 
     @property

@@ -8,9 +8,9 @@ import numpy as np
 
 from bedside.arrays import Floats
 from bedside.fitted.encoding import NUMBER, WAS_MISSING, Encoding
-from bedside.fitted.expressions import Expression
+from bedside.fitted.expressions import Expression, bends
 from bedside.fitted.features import Columns, Features
-from bedside.fitted.formula import require
+from bedside.fitted.formula import SplineBasis, require
 
 MOST_STATED_TERMS = 1_000
 
@@ -54,7 +54,8 @@ class TermEncoding(Encoding):
         unknown = Features(columns.names, np.full((1, len(place)), np.nan), columns.levels)
         fill = encoding.with_gaps(unknown)[0]
         fill[[term.operation == "missing" for term in terms]] = 0
-        return replace(encoding, fill=fill)
+        level = np.array([encoding._level(term) for term in terms], dtype=np.int64)
+        return replace(encoding, level=level, fill=fill)
 
     def with_gaps(self, features: Features) -> Floats:
         return self._matrix(self.reader(features), len(features))
@@ -97,7 +98,7 @@ class TermEncoding(Encoding):
             yield self._matrix(typical, len(features))
 
     def term_names(self) -> list[str]:
-        return [term.column if term.operation == "column" else str(term) for term in self.terms]
+        return [term.title for term in self.terms]
 
     def reader(self, features: Features) -> Callable[[Expression], Floats]:
         """What gives the values of a term's leaves in these rows."""
@@ -121,6 +122,17 @@ class TermEncoding(Encoding):
         if leaf.column not in self.shares:
             return np.nan
         return self.shares[leaf.column][code] if (code := self._code(leaf)) >= 0 else 0.0
+
+    def with_bends(self, basis: SplineBasis) -> "TermEncoding":
+        """These terms, and then the curved ones that the `basis` makes of them."""
+        curves = zip(basis.columns, basis.knots, strict=True)
+        more = [bend for at, knots in curves for bend in bends(self.terms[at], (*knots.tolist(),))]
+        return self.of([*self.terms, *more], self.columns, self.typical, self.shares)
+
+    def _level(self, term: Expression) -> int:
+        if term.operation == "level" and self._code(term) >= 0:
+            return self._code(term)
+        return WAS_MISSING if term.operation == "missing" else NUMBER
 
     def _code(self, leaf: Expression) -> int:
         """-1 for a level that a fold's training rows happen to lack."""

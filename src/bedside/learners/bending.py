@@ -34,7 +34,11 @@ class Bent:
         return cls(basis, mixing, scaled)
 
     def formula(self, line: Linear) -> Formula:
-        return chain(self.basis, Linear(self.mixing @ line.weights, line.intercept))
+        return chain(self.basis, Linear(self.weights(line), line.intercept))
+
+    def weights(self, line: Linear) -> Floats:
+        """Of the terms of `basis`."""
+        return self.mixing @ line.weights
 
 
 def refuse_too_many_for_splines(rows: int, terms: int) -> None:

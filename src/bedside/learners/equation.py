@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
@@ -10,6 +11,7 @@ from bedside.arrays import Floats, Integers
 from bedside.fitted.encoding import Encoding
 from bedside.fitted.features import Features
 from bedside.fitted.formula import Linear
+from bedside.fitted.terms import TermEncoding, as_terms
 from bedside.learners.logistic import DesignMatrix, Logistic, with_matching_intercept
 from bedside.learners.reweighting import Reweighting
 from bedside.learners.rubin import RubinsRules
@@ -40,6 +42,8 @@ class Equation:
     terms: tuple[str, ...]
     features: tuple[str | None, ...]
     values: Floats
+    encoding: Encoding
+    """What makes the terms. It has a spline's curved ones, which the model's own may lack."""
     se: Floats | None = None
     low: Floats | None = None
     high: Floats | None = None
@@ -52,6 +56,14 @@ class Equation:
     pooled: RubinsRules | None = None
     """After multiple imputation, what gives each test its own degrees of freedom."""
 
+    @property
+    def intercepts(self) -> int:
+        return self.features.count(None)
+
+    @cached_property
+    def written(self) -> TermEncoding:
+        return as_terms(self.encoding)
+
 
 def equation_of(linear: Linear, encoding: Encoding) -> Equation:
     names = encoding.columns.all_names
@@ -59,6 +71,7 @@ def equation_of(linear: Linear, encoding: Encoding) -> Equation:
         ("(intercept)", *encoding.term_names()),
         (None, *(names[owner] for owner in encoding.owners.tolist())),
         np.r_[linear.intercept, linear.weights[:, 0]],
+        encoding,
     )
 
 

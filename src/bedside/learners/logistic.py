@@ -70,6 +70,7 @@ class Logistic(Learner):
         self.covariance_: Floats | None = None
         self.coefficients_: Coefficients | None = None
         self.firth_: FirthFit | None = None
+        self._most_likely = math.nan
         if X.shape[1] >= min(len(X), MOST_TERMS + 1):
             self.notes_.append(
                 f"Plain logistic regression cannot be fitted to {X.shape[1]:,} terms with these "
@@ -104,6 +105,8 @@ class Logistic(Learner):
         start, rate = np.zeros(design.shape[1]), np.average(target, weights=weights)
         start[0] = np.log(rate / (1 - rate))
         fit = fit_logistic(design, target, weights=weights, start=LogisticFit(start))
+        # Under separation too the likelihood has an upper bound, and the search ends at it.
+        self._most_likely = -float(losses_and_risks(design @ fit.coefficients, target)[0].sum())
         if not fit.separated:
             again = LogisticFit(fit.coefficients)
             return fit_logistic(design, target, weights=weights, start=again).coefficients
@@ -132,14 +135,14 @@ class Logistic(Learner):
         weights: Floats | None,
     ) -> Coefficients:
         counts = 1.0 if weights is None else weights
-        losses, risks = losses_and_risks(design.matrix @ found, target)
+        risks = losses_and_risks(design.matrix @ found, target)[1]
         if self.firth_:
             curvature, residuals = self.firth_.information, self.firth_.residuals
         else:
             curvature = information(design.matrix, counts * risks * (1 - risks))
             residuals = counts * (target - risks)
         covariance = plain = np.asarray(np.linalg.pinv(curvature, hermitian=True), np.float64)
-        method, df, log_likelihood = "Wald intervals", math.inf, -float(losses.sum())
+        method, df, log_likelihood = "Wald intervals", math.inf, self._most_likely
         clusters = groups if groups is not None and groups.max() > 0 else None
         if clusters is not None or weights is not None:
             covariance = sandwich(plain, design.matrix * residuals[:, None], clusters)

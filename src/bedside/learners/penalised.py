@@ -9,6 +9,7 @@ from bedside.arrays import Floats, Integers
 from bedside.fitted.formula import LOGISTIC, Formula, Linear, Matrix, chain
 from bedside.learners.base import Learner
 from bedside.learners.bending import Bent, refuse_too_many_for_splines
+from bedside.learners.findings import Coefficients
 from bedside.preparation.tuning import PATIENCE, held_out_losses, inner_folds, ridge_penalties
 from bedside.solvers.ridge import RidgeProblem
 from bedside.solvers.standardised import Standardised
@@ -130,4 +131,6 @@ class SplineLogistic(Penalised):
         bent = Bent.of(X, self.knots)
         problem = RidgeProblem(bent.scaled, y, weights)
         linear = self._tuned(problem, ridge_penalties(bent.scaled), y, groups)
+        self.basis_, values = bent.basis, np.r_[linear.intercept, bent.weights(linear)[:, 0]]
+        self.coefficients_ = Coefficients(("(intercept)",), values) if y.max() == 1 else None
         return chain(bent.formula(linear), LOGISTIC)

@@ -16,6 +16,7 @@ from bedside.fitted.features import Features
 from bedside.fitted.formula import Formula, chain, logistic_equation
 from bedside.fitted.method import Method
 from bedside.fitted.model import Model
+from bedside.fitted.terms import MOST_STATED_TERMS, as_terms
 from bedside.learners.base import Learner, input_for
 from bedside.learners.equation import equation_of, with_intervals
 from bedside.learners.findings import Fitted, Selection
@@ -44,7 +45,7 @@ class Procedure:
     """Columns of categories that get baselines of their own, and no coefficients."""
     specification: Specification | None = None
     """The terms, if a formula states them."""
-    left_out: frozenset[str] = frozenset()
+    left_out: tuple[str, ...] = ()
     """Columns that it does without."""
     imputation: Imputation | None = None
     """Without it, a gap takes its column's typical value."""
@@ -65,7 +66,7 @@ class Procedure:
         if self.specification:
             text += f" with the formula {self.specification.text}"
         if self.left_out:
-            text += f", without {listing(sorted(self.left_out))}"
+            text += f", without {listing(self.left_out)}"
         if self.select:
             text += (
                 f", on columns chosen by {choose(SELECTORS, self.select, '--select').description}"
@@ -157,7 +158,7 @@ class Procedure:
 
     def without(self, columns: Collection[str]) -> "Procedure":
         specification = self.specification and self.specification.without(columns)
-        return replace(self, specification=specification, left_out=frozenset(columns))
+        return replace(self, specification=specification, left_out=tuple(columns))
 
     def _learner(self, features: Features, target: Target, seed: int) -> Any:
         return _made(self.method, features, seed, **self.settings, **target.learner_settings)
@@ -177,7 +178,7 @@ class Procedure:
         if self.specification:
             features = features.named(self.specification.columns)
         elif self.left_out:
-            features = features.named(set(features.names) - self.left_out)
+            features = features.named(set(features.names) - set(self.left_out))
         if self.select:
             method = choose(SELECTORS, self.select, "--select")
             versions = (
@@ -217,6 +218,11 @@ class Procedure:
         if self.strata:
             learner.set_params(strata=encoding.terms_of(self.strata))
         X = input_for(learner, encoding.matrix(features))
+        if self.specification and (undefined := np.isnan(X).any(axis=0)).any():
+            raise InputError(
+                f"--formula: {listing([encoding.term_names()[undefined.argmax()]])} is undefined "
+                "in some rows once their gaps are filled. Work it out in the file, as a column."
+            )
         learner.fit(X, target.y, groups, target.weights)
         linear, coefficients = (
             logistic_equation(learner.formula_),
@@ -228,7 +234,7 @@ class Procedure:
             learner.tuning_,
             equation_of(linear, encoding)
             if linear
-            else wald_equation(coefficients, encoding, features),
+            else wald_equation(coefficients, _written(learner, encoding, inference), features),
             selection,
             getattr(learner, "labelling_", None),
             learner.nodes(encoding) if hasattr(learner, "nodes") else None,
@@ -237,11 +243,10 @@ class Procedure:
             coefficients,
             getattr(learner, "competing_coefficients_", None),
         )
-        return (
-            _with_inference(fitted, learner, features, target, groups, seed)
-            if inference
-            else fitted
-        )
+        if not inference:
+            return fitted
+        fitted = _with_inference(fitted, learner, features, target, groups, seed)
+        return replace(fitted, notes=(*fitted.notes, *_inestimable(fitted, self.strata)))
 
 
 def _made(method: Method, features: Features, seed: int, **options: Any) -> Any:
@@ -269,6 +274,15 @@ def _encoding(
             "in enough rows. Choose other columns with --features."
         )
     return encoding
+
+
+def _written(learner: Any, encoding: Encoding, inference: bool) -> Encoding:
+    """The terms of a final model's equation: with splines, the curved ones too."""
+    basis = getattr(learner, "basis_", None)
+    if basis is None or not inference or encoding.vocabularies:
+        return encoding
+    count = encoding.owners.size + sum(knots.size - 2 for knots in basis.knots)
+    return as_terms(encoding).with_bends(basis) if count <= MOST_STATED_TERMS else encoding
 
 
 def _selected(
@@ -304,6 +318,20 @@ def _pooled_levels(features: Features, encoding: Encoding) -> list[str]:
     return [note] if lost.size else []
 
 
+def _inestimable(fitted: Fitted, strata: Collection[str]) -> list[str]:
+    if (equation := fitted.equation) is None or equation.se is None:
+        return []
+    lost = (np.isnan(equation.se) & (equation.values == 0))[equation.intercepts :]
+    lost[equation.encoding.terms_of(strata)] = False
+    names = listing(equation.terms[equation.intercepts + at] for at in np.flatnonzero(lost))
+    note = (
+        f"These rows cannot estimate {names}, so the equation gives no weight to "
+        f"{'them: each' if lost.sum() > 1 else 'it: it'} is constant, or follows exactly from the "
+        "terms before it."
+    )
+    return [note] if lost.any() else []
+
+
 def _with_inference(
     fitted: Fitted,
     learner: Learner,
@@ -319,12 +347,6 @@ def _with_inference(
         fitted.equation, learner, encoding, features, target.y, groups, seed, target.weights
     )
     notes = list(fitted.notes)
-    if learner.aliased_.size:
-        notes.append(
-            f"The logistic equation gives no weight to "
-            f"{listing(equation.terms[term + 1] for term in learner.aliased_)}: each is constant, "
-            "or follows exactly from the terms before it."
-        )
     if fitted.selection:
         notes.append(
             "The intervals and p-values of the logistic model are too narrow and too small: they "

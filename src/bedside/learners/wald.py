@@ -22,6 +22,7 @@ def wald_equation(
         (*found.intercepts, *encoding.term_names()),
         (*(None for _ in found.intercepts), *(names[at] for at in encoding.owners.tolist())),
         found.values,
+        encoding,
     )
     if found.covariance is None:
         return equation

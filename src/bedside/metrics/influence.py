@@ -4,6 +4,7 @@ One such array gives the sandwich interval, the same by patient, and any paired 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,6 +37,17 @@ class Linearised:
         if self.is_ratio:
             return ratio_interval(self.value, error / self.value if self.value else math.nan)
         return normal_interval(self.value, error, self.lowest, self.highest)
+
+    @staticmethod
+    def mean_of(repeats: "Sequence[Linearised]") -> "Linearised":
+        """Of several estimates from the same rows."""
+        errors = [each.plain_error for each in repeats if each.plain_error is not None]
+        return replace(
+            repeats[0],
+            value=float(np.mean([each.value for each in repeats])),
+            influence=np.mean([each.influence for each in repeats], axis=0),
+            plain_error=float(np.mean(errors)) if errors else None,
+        )
 
     def minus(self, other: "Linearised") -> "Linearised":
         return Linearised(self.value - other.value, self.influence - other.influence)

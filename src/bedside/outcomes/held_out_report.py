@@ -11,6 +11,7 @@ from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval
 from bedside.report.performance import grids
 from bedside.validation import scheme
+from bedside.validation.candidates import WITHOUT_ADDED
 
 _RISK_LOSSES = {"log_loss": "log loss", "brier": "Brier score"}
 
@@ -29,6 +30,8 @@ def legend(study: ValidatedStudy, null: str = "share of the outcome") -> str:
     for name in study.models:
         if name == list(study.models)[-1]:
             parts.append(f'"{name}" gives everyone the training rows\' {null}.')
+        elif name == WITHOUT_ADDED:
+            parts.append(f'"{name}" is the same procedure without the columns of --added.')
         elif name != study.main and name not in study.descriptions:
             plain = name.removeprefix("plain_")
             parts.append(f'"{name}" is the baseline: {plain} regression on all the features.')
@@ -88,7 +91,7 @@ def against_baselines(
     pairs = [
         pair
         for pair in study.comparisons
-        if pair.first == study.main and pair.second not in study.descriptions
+        if pair.first == study.main and pair.second not in (*study.descriptions, WITHOUT_ADDED)
     ]
     for key, measure in losses.items():  # noqa: B007
         changes = {pair.second: getattr(pair, f"{key}_difference") for pair in pairs}
@@ -106,7 +109,8 @@ def against_baselines(
             else "not clearly different from"
         )
         plain = name.removeprefix("plain_")
-        advice = "" if change.high < 0 else f" The simpler --model {plain} may serve as well."
+        simpler = f"simpler --model {plain}" if plain == name else "columns as they stand"
+        advice = "" if change.high < 0 else f" The {simpler} may serve as well."
         return (
             f"By {measure} it is {verdict} plain {plain} regression: the difference is "
             f"{grids.small(change)}.{advice}"

@@ -14,6 +14,7 @@ from bedside.fitted.features import Features
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
 from bedside.metrics.assessment import Plan
+from bedside.metrics.influence import Linearised
 from bedside.modelfile import SavedModel
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import (
@@ -132,6 +133,8 @@ class Kind:
     """The `Repair` by which `calibrate` mends its predictions."""
     patient_replicates: ClassVar[int] = 2000
     """The resamples behind intervals by patient in `evaluate`; 0 where there is a formula."""
+    has_net_benefit: ClassVar[bool] = False
+    """Whether a prediction is the risk of one event, on which to act above a threshold."""
     words: ClassVar[Words] = Words()
     curve_scales: ClassVar[CurveScales] = CurveScales()
 
@@ -202,6 +205,18 @@ class Kind:
         """The one figure of a permutation test. Higher is better."""
         raise NotImplementedError
 
+    @property
+    def compared_titles(self) -> Mapping[str, str]:
+        """The measures by which two models are compared, as a sentence names them."""
+        return {"auc": "AUC", "brier": "Brier score", "log_loss": "log loss"}
+
+    def net_benefit(self, target: Target, predictions: Floats, threshold: float) -> Linearised:
+        raise NotImplementedError
+
+    def log_likelihood(self, fitted: Fitted, sample: Sample) -> float:
+        """The greatest that an unpenalised regression reaches on its own rows, or NaN."""
+        return fitted.coefficients.log_likelihood if fitted.coefficients else math.nan
+
     def resample_measures(
         self, target: Target, predictions: Floats, rows: Integers
     ) -> Mapping[str, tuple[float, float]]:
@@ -221,6 +236,10 @@ class Kind:
     def equation_ending(self, study: Any) -> list[str]:
         """The lines that lead from the sum of a fit's terms to a prediction."""
         return ["risk = 1 / (1 + exp(-log-odds))"]
+
+    def spreadsheet_ending(self, study: Any, cell: str) -> dict[str, str]:
+        """The same as formulas, by their headings. The sum is in `cell`."""
+        return {"risk": f"=1/(1+EXP(-{cell}))"}
 
     def equation_ratio(self, study: Any) -> str | None:
         """What the report calls the exponential of this fit's coefficients."""

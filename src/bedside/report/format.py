@@ -63,6 +63,12 @@ def amount(value: float, _: int = 0) -> str:
     return significant(value) if abs(value) < 1e4 or math.isinf(value) else f"{value:.1e}"
 
 
+def in_own_unit(estimate: Estimate) -> str:
+    """With as many decimals as its interval's width calls for."""
+    width = estimate.high - estimate.low
+    return interval(estimate, places(width if width > 0 else estimate.value / 10, 2, fewest=0))
+
+
 def ratio_interval(ratio: Estimate) -> str:
     """With enough decimals to tell a ratio for one small unit from 1."""
     if not 0.01 < ratio.value < 100 or ratio.high > 1e4:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bedside.learners.procedure import Procedure
 
 CHOSEN = "chosen"
+WITHOUT_ADDED = "without_added"
 EVENT_RATE = "event_rate"
 CHOOSING_FOLDS = 3
 

@@ -48,7 +48,9 @@ def scramble(
         # What can be checked is the chance of being confirmed, not that of being positive.
         risks = risks * fitted.labelling.frequency
     loss = sample.target.take(copies).losses(risks).reshape(-1, rows.size)
-    return Scrambling(rows, dict(zip(names, loss[:-1] - loss[-1], strict=True)))
+    # Another patient's value can leave a term such as log(a - b) undefined.
+    rises = np.where(np.isnan(loss[:-1]), 0, loss[:-1] - loss[-1])
+    return Scrambling(rows, dict(zip(names, rises, strict=True)))
 
 
 def importance(scramblings: Sequence[Scrambling | None], sample: Sample) -> dict[str, Estimate]:

@@ -10,7 +10,14 @@ from bedside.arrays import Flags, Integers
 from bedside.commands.fit.joining import joined
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.stacked import read_stack, refuse_stacked_test, stack_warning
-from bedside.commands.fit.stated import read_stated, refuse_undefined_terms, stated_warnings
+from bedside.commands.fit.stated import (
+    read_added,
+    read_stated,
+    refuse_undefined_terms,
+    stated_warnings,
+    with_added,
+    without_added,
+)
 from bedside.commands.fit.warnings import column_warnings
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
@@ -31,7 +38,7 @@ from bedside.studies.suspects import disguised, suspect_features
 from bedside.tables import Table
 from bedside.tables.categories import category_key
 from bedside.tables.roles.columns import why_no_feature
-from bedside.validation.candidates import Candidates
+from bedside.validation.candidates import WITHOUT_ADDED, Candidates
 from bedside.validation.sample import Sample
 from bedside.validation.scheme import FEWEST_OF_A_STRATUM
 
@@ -55,7 +62,7 @@ def read_design(
             options.site,
             *lists.listed(options.by),
         ]
-        named += lists.listed(options.strata)
+        named += [*lists.listed(options.strata), *lists.listed(options.added)]
         named += [*lists.listed(options.features), *lists.listed(options.categorical)]
         table, warnings = joined(table, outcomes, filter(None, named))
         if not table.has(options.outcome):
@@ -92,9 +99,11 @@ def read_design(
         return names
 
     stated = read_stated(table, options, outcome.record.column, taken, categorical, usable_columns)
-    specification = stated and stated.specification.including(strata)
+    added = read_added(table, options, taken)
+    specification = stated and with_added(stated.specification, added).including(strata)
     names = list(specification.columns) if specification else usable_columns()
-    names += [name for name in strata if name not in names]
+    names += [name for name in (*added, *strata) if name not in names]
+    aside = {name: reason for name, reason in aside.items() if name not in names}
     if strata and len(names) == len(strata) and not texts:
         raise InputError("--strata takes every column, which leaves none to predict from.")
     categorical.update(stated.categorical if stated else ())
@@ -113,6 +122,9 @@ def read_design(
     _refuse_too_few(sample, outcome.record, table)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
     candidates = _candidates(kind, options, sample, strata, specification, imputation)
+    if added:
+        smaller = without_added(candidates.requested[candidates.main], features, added)
+        candidates = replace(candidates, baselines={WITHOUT_ADDED: smaller} | candidates.baselines)
     warnings += stated_warnings(specification, features)
     warnings += column_warnings(table, kind, sample, aside, taken)
     by = lists.listed_columns(table, options.by, "--by")

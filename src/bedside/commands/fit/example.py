@@ -16,6 +16,12 @@ def example_of_gaps(folder: Path) -> Fit:
     return fit(path, outcome="progressed", model="logistic", imputations=40, folds=5, repeats=1)
 
 
+def example_of_formula(folder: Path) -> Fit:
+    path = simulated_patients.admissions(folder)
+    formula = "rcs(systolic,4) + age*sex + admission + log(creatinine)"
+    return fit(path, outcome="died", formula=formula, added="creatinine", folds=5, repeats=1)
+
+
 def example_of_sites(folder: Path) -> Fit:
     path = simulated_patients.admissions(folder)
     return fit(path, outcome="died", site="hospital", model="splines")

@@ -78,6 +78,7 @@ def fit(
     test: "Source | None" = None,
     imputations: int | None = None,
     imputed: str | None = None,
+    added: Names | None = None,
     validation: str | None = None,
     folds: int | None = None,
     repeats: int | None = None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bedside.commands.fit.model_summary import ModelEquation
+from bedside.commands.fit.equation import ModelEquation
 from bedside.errors import counted, listing
 from bedside.fitted.features import Features
 from bedside.learners.findings import Fitted

@@ -1,7 +1,7 @@
 """What the saved model has learnt: its equation, its effects and its chosen columns."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,6 @@ from bedside.fitted.features import Features
 from bedside.fitted.model import Model
 from bedside.learners.equation import Equation
 from bedside.learners.findings import Selection
-from bedside.metrics.estimate import Estimate
-from bedside.unrecorded import Extensible, Unrecorded
 
 MOST_EFFECTS = 12
 MOST_TERMS_LISTED = 300
@@ -21,28 +19,6 @@ _GRID_POINTS = 21
 _MOST_LEVELS_DRAWN = 12
 _EFFECT_ROWS = 300
 _EFFECT_CELLS = 3_000_000
-
-
-@dataclass(frozen=True)
-class Term(Extensible):
-    """Its particular is the ratio, if the kind has one: `odds_ratio` or `hazard_ratio`."""
-
-    term: str
-    coefficient: Estimate
-    standard_error: float
-    p: float
-
-
-@dataclass(frozen=True)
-class ModelEquation:
-    model: str
-    intervals: str | None
-    """Where the intervals came from. A penalised fit has none."""
-    terms: tuple[Term, ...]
-    """Intercepts are first. Coefficients are for one unit of the column."""
-    filled_with: dict[str, float]
-    """What a term is taken to be where its column is missing."""
-    intercepts: Unrecorded[int]
 
 
 @dataclass(frozen=True)
@@ -71,53 +47,15 @@ class SelectionSummary:
     """The inner cross-validation at each number of columns, averaged over the training sets."""
 
 
-@np.errstate(over="ignore")
-def model_equation(
-    name: str,
-    equation: Equation,
-    model: Model,
-    gaps: Sequence[str],
-    ratio: str | None,
-    strata: Collection[str] = (),
-) -> ModelEquation:
-    unknown = np.full(equation.values.size, np.nan)
-    se, low, high, p = (
-        unknown if values is None else values
-        for values in (equation.se, equation.low, equation.high, equation.p)
-    )
-    bounds = np.c_[equation.values, low, high]
-    keys, first = [ratio.replace(" ", "_")] if ratio else [], equation.features.count(None)
-    terms = [
-        Term(
-            term,
-            Estimate(*row),
-            float(se[at]),
-            float(p[at]),
-            particulars=dict.fromkeys(keys, Estimate(*np.exp(row))),
-        )
-        for at, (term, row) in enumerate(zip(equation.terms, bounds, strict=True))
-        if equation.features[at] not in strata
-    ]
-    fills = zip(
-        equation.terms[first:], equation.features[first:], model.encoding.fill, strict=False
-    )
-    filled = {
-        term: float(fill)
-        for term, column, fill in fills
-        if column in gaps and column not in strata and term != f"{column} is missing"
-    }
-    return ModelEquation(name, equation.method, tuple(terms), filled, first)
-
-
-def strongest_terms(equation: Equation, model: Model, features: Features) -> dict[str, float]:
+def strongest_terms(equation: Equation, features: Features) -> dict[str, float]:
     """Of a long equation, the terms that move the log-odds most over one standard deviation."""
     blocks = np.array_split(
         np.arange(len(features)), -(-features.values.size // _EFFECT_CELLS) or 1
     )
-    first = equation.features.count(None)
+    first = equation.intercepts
     total, squares = np.zeros((2, equation.values.size - first))
     for rows in blocks:
-        terms = model.encoding.matrix(features.take(rows))
+        terms = equation.encoding.matrix(features.take(rows))
         total += terms.sum(axis=0) / len(features)
         squares += (terms * terms).sum(axis=0) / len(features)
     weights = equation.values[first:] * np.sqrt(np.maximum(squares - total**2, 0))
@@ -153,7 +91,11 @@ def _effect(model: Model, features: Features, name: str, rows: Integers) -> Effe
         return None
     stack = features.take(np.tile(rows, grid.size))
     stack.values[:, index] = np.repeat(grid, rows.size)
-    risks = model.risks(stack).reshape(grid.size, rows.size, -1).mean(axis=1)
+    every = model.risks(stack).reshape(grid.size, rows.size, -1)
+    # A term such as log(a - b) has no value for some patients at some points.
+    if not (defined := ~np.isnan(every).any(axis=(0, 2))).any():
+        return None
+    risks = every[:, defined].mean(axis=1)
     labels = features.levels.get(name)
     return Effect(name, tuple(labels[int(code)] for code in grid) if labels else grid, risks)
 

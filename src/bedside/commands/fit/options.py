@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Example, Form, Option, Tour
 from bedside.errors import InputError, choose, in_words
-from bedside.studies.lists import Names
+from bedside.studies.lists import Names, listed
 
 if TYPE_CHECKING:
     from bedside.tables import Source
@@ -129,6 +129,12 @@ class FitOptions(ModelOptions):
         "column",
         hint="Only if the file is a stack of imputed copies, from mice, Stata or SPSS.",
     ).default(None)
+    added: Names | None = Option(
+        "Show what these columns, such as a new marker, add to the others.",
+        "Added columns",
+        "columns",
+        hint="To learn what a new marker adds to the other columns.",
+    ).default(None)
     validation: str | None = Option(
         "cross-validation (the default), holdout, leave-one-out or bootstrap.",
         "Validation",
@@ -168,6 +174,8 @@ class FitOptions(ModelOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.method(self.test is not None)
+        if self.added and len(listed(self.model)) > 1:
+            raise InputError("--added judges one model with and without columns. Name one --model.")
         if self.imputations and self.imputed is not None:
             raise InputError(
                 "--imputed reads completions and --imputations makes them. Choose one."
@@ -208,6 +216,9 @@ COMMAND = Command(
     FitOptions,
     tours={
         "fit": Tour("Can I build a risk model, and how good is it really?"),
+        "formula": Tour(
+            "What does a new marker add to the model that I state?", "example_of_formula"
+        ),
         "continuous": Tour("How long will this patient stay?", "example_of_continuous"),
         "ordinal": Tour("How disabled will this patient be?", "example_of_ordinal"),
         "missing": Tour("What do the missing values cost?", "example_of_gaps", _HARD),
@@ -222,7 +233,7 @@ COMMAND = Command(
     form=Form(
         "Build a model",
         "Can the outcome be predicted, and how well?",
-        main=("outcome", "positive", "exclude", "model"),
+        main=("outcome", "positive", "exclude", "model", "formula"),
         suits=("outcome",),
     ),
     examples={

@@ -5,8 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from bedside.commands.fit.added import AddedValue
+from bedside.commands.fit.equation import ModelEquation
 from bedside.commands.fit.missing_values import ImputationSummary
-from bedside.commands.fit.model_summary import Effect, ModelEquation, SelectionSummary
+from bedside.commands.fit.model_summary import Effect, SelectionSummary
 from bedside.learners.findings import TreeNode
 from bedside.metrics.estimate import Estimate
 from bedside.modelfile import SavedModel
@@ -27,6 +29,7 @@ class FitStudy(ValidatedStudy):
     imputation: ImputationSummary | None
     tuning: dict[str, float | str]
     equation: ModelEquation | None
+    added_value: AddedValue | None
     strongest_terms: dict[str, float]
     importance: dict[str, Estimate]
     stability: Stability
@@ -35,6 +38,8 @@ class FitStudy(ValidatedStudy):
     permutation_test: PermutationTest | None
 
     kind: Unrecorded[Kind]
+    stated: Unrecorded[str | None]
+    """The formula, if one was given."""
     takes_gaps: Unrecorded[bool]
     """Whether the saved model does without imputation."""
     effects: Unrecorded[tuple[Effect, ...]]

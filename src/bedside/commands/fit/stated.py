@@ -1,17 +1,18 @@
-"""The model that `--formula` states, read against the table."""
+"""What `--formula` and `--added` say of the model, read against the table."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from bedside.commands.fit.options import FitOptions
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
+from bedside.learners.procedure import Procedure
+from bedside.preparation.encode import MOST_LEVELS
 from bedside.preparation.specification import Specification
 from bedside.studies import lists
 from bedside.studies.formulas.reading import ReadFormula, read_formula
 from bedside.studies.formulas.undefined import refuse_undefined
 from bedside.tables import Table
-
-_MOST_LEVELS = 200
 
 
 def read_stated(
@@ -36,12 +37,43 @@ def read_stated(
     )
     for name in stated.specification.columns:
         is_category = name in stated.categorical or table.kind(name) == "text"
-        if is_category and (count := len(table.categories(name).labels)) > _MOST_LEVELS:
+        if is_category and (count := len(table.categories(name).labels)) > MOST_LEVELS:
             raise InputError(
                 f"--formula: {listing([name])} has {count:,} levels, and a category may have "
-                f"{_MOST_LEVELS}. Merge them, or leave the column out."
+                f"{MOST_LEVELS}. Merge them, or leave the column out."
             )
     return stated
+
+
+def read_added(table: Table, options: FitOptions, taken: Mapping[str, str]) -> tuple[str, ...]:
+    added = lists.listed_columns(table, options.added, "--added")
+    claimed = dict(taken)
+    others = {"--exclude": options.exclude, "--text": options.text, "--strata": options.strata}
+    for flag, typed in others.items():
+        claimed |= dict.fromkeys(lists.listed_columns(table, typed, flag), flag)
+    for name in added:
+        if name in claimed:
+            raise InputError(f"{listing([name])} is named by both {claimed[name]} and --added.")
+        if table.kind(name) == "empty":
+            raise InputError(f"--added: column {listing([name])} is empty.")
+    return tuple(dict.fromkeys(added))
+
+
+def with_added(specification: Specification, added: Sequence[str]) -> Specification:
+    """Those that the formula does not mention enter as they stand."""
+    new = [name for name in added if name not in specification.columns]
+    return replace(specification.including(new), text=" + ".join([specification.text, *new]))
+
+
+def without_added(main: Procedure, features: Features, added: Sequence[str]) -> Procedure:
+    smaller = main.without(added)
+    left = smaller.specification.columns if smaller.specification else features.all_names
+    if not set(left) - {*added, *main.strata}:
+        raise InputError(
+            f"--added: without {listing(added)} the model has no terms, so there is nothing to add "
+            "to. Name the established predictors too, or leave out --added."
+        )
+    return smaller
 
 
 def refuse_undefined_terms(

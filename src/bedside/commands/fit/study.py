@@ -10,7 +10,9 @@ import polars as pl
 
 from bedside import progress
 from bedside.commands.fit import model_summary, rows, warnings
+from bedside.commands.fit.added import added_value, gap_warning
 from bedside.commands.fit.design import parameters
+from bedside.commands.fit.equation import model_equation
 from bedside.commands.fit.missing_values import imputation_summary, imputation_warnings
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.result import FitStudy
@@ -74,8 +76,12 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         kind, chosen, finals, completed, () if final.completions else missing, strata
     )
     imputation = imputation_summary(design, finals, chosen, equations["equation"])
-    notes = [note for name, fitted in finals.items() for note in _notes(name, fitted, chosen)]
+    notes = [
+        note for name, fitted in finals.items() for note in _notes(name, fitted, chosen, final)
+    ]
     notes += imputation_warnings(design, imputation)
+    added = added_value(design, sample, finals, run.validated, run.held, plan.thresholds, seed)
+    notes += gap_warning(added, missing)
     return FitStudy(
         **vars(replace(run.validated, particulars=particulars)),
         **equations,
@@ -96,6 +102,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         validation=validation,
         chosen=chosen,
         times_chosen=dict(Counter(refit.chosen for refit in run.refits).most_common()),
+        added_value=added,
         tuning=final.tuning,
         importance=ranked,
         stability=run.stability,
@@ -105,6 +112,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         main=candidates.main,
         descriptions=descriptions,
         kind=kind,
+        stated=getattr(candidates.requested[chosen].specification, "text", None),
         takes_gaps=candidates.requested[chosen].method.raw,
         effects=model_summary.effects(
             final.model, completed.features, list(ranked), generator(seed, 4, 0)
@@ -132,11 +140,12 @@ def _final_fits(
     return chosen, {candidates.main: finals[chosen]} | finals
 
 
-def _notes(name: str, fitted: Fitted, chosen: str) -> list[str]:
+def _notes(name: str, fitted: Fitted, chosen: str, final: Fitted) -> list[str]:
     own = name in (chosen, CHOSEN)
     return [
         note if own else f'In "{name}", which is not the saved model: {note}'
         for note in fitted.notes
+        if own or note not in final.notes
     ]
 
 
@@ -156,12 +165,12 @@ def _equations(
     model = finals[name].model
     if equation.values.size <= model_summary.MOST_TERMS_LISTED and not model.columns.texts:
         return found | {
-            "equation": model_summary.model_equation(
-                name, equation, model, list(missing), kind.words.ratio, strata
+            "equation": model_equation(
+                name, equation, sample.features, kind.words.ratio, list(missing), strata
             )
         }
     return found | {
-        "strongest_terms": model_summary.strongest_terms(equation, model, sample.features),
+        "strongest_terms": model_summary.strongest_terms(equation, sample.features),
         "coefficients": pl.DataFrame({"term": equation.terms, "coefficient": equation.values}),
     }
 

@@ -69,4 +69,6 @@ class SplineAmount(RidgeAmount):
     def fit_mean(self, rows: TrainingRows) -> MeanFit:
         bent = Bent.of(rows.X, self.knots)
         fit = self._tuned(bent.scaled, rows)
+        values = np.r_[fit.line.intercept, bent.weights(fit.line)[:, 0]]
+        self.basis_, self.coefficients_ = bent.basis, Coefficients(("(intercept)",), values)
         return MeanFit(bent.formula(fit.line), fit.held_out)

@@ -179,4 +179,6 @@ class SplineOdds(RidgeOdds):
     def _learn(self, rows: TrainingRows) -> Formula:
         bent = Bent.of(rows.X, self.knots)
         score, cuts = self._tuned(bent.scaled, rows)
+        values = np.r_[cuts.intercepts, bent.weights(score)[:, 0]]
+        self.basis_, self.coefficients_ = bent.basis, Coefficients(self._cut_names, values)
         return chain(bent.formula(score), cuts)

@@ -80,14 +80,14 @@ class Cox(HazardLearner):
         return fit
 
     def _coefficients(self, fit: CoxFit, cohort: Cohort) -> Coefficients:
-        covariance, method = fit.covariance, "Wald intervals"
+        covariance, method, likelihood = fit.covariance, "Wald intervals", fit.log_likelihood
         if cohort.groups is not None or cohort.is_weighted or cohort.subdistribution:
             covariance = fit.robust_covariance(cohort.groups)
             kind = "robust (sandwich)" if cohort.groups is None else "cluster-robust"
             method = f"{kind} Wald intervals"
-        return Coefficients(
-            (), fit.coefficients, covariance, method, log_likelihood=fit.log_likelihood
-        )
+            # A weighted likelihood, or one of related rows, gives no valid test of its ratio.
+            likelihood = np.nan
+        return Coefficients((), fit.coefficients, covariance, method, log_likelihood=likelihood)
 
     def _ridge_instead(self, X: Floats, cohort: Cohort) -> list[Linear]:
         self.notes_.append(

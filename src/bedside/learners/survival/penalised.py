@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.fitted.formula import Formula, Linear, Matrix
+from bedside.fitted.formula import Formula, Linear, Matrix, chain
 from bedside.learners.bending import Bent, refuse_too_many_for_splines
 from bedside.learners.findings import Coefficients
 from bedside.learners.survival.base import HazardLearner
@@ -88,7 +88,9 @@ class SplineCox(PenalisedCox):
     def _score(self, X: Matrix, cohort: Cohort, cause: int) -> Formula:
         bent = Bent.of(X, 4)
         problem = RidgeCoxPath(bent.scaled)
-        return bent.formula(self._tuned(problem, ridge_penalties(bent.scaled), cohort, cause))
+        line = self._tuned(problem, ridge_penalties(bent.scaled), cohort, cause)
+        self.basis_ = bent.basis
+        return chain(bent.basis, self._noted(Linear(bent.weights(line), line.intercept), cause))
 
 
 def tuned_line(

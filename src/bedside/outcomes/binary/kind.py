@@ -10,8 +10,10 @@ from bedside.errors import InputError, counted, listing
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
 from bedside.learners.names import UNLABELLED_LEARNERS
+from bedside.metrics import influence, thresholds
 from bedside.metrics.assessment import Plan
 from bedside.metrics.grouped_calibration import decile_cuts, hosmer_lemeshow, risk_groups
+from bedside.metrics.influence import Linearised
 from bedside.metrics.logistic_calibration import logistic_calibration
 from bedside.metrics.tally import tally
 from bedside.modelfile import SavedModel
@@ -40,6 +42,7 @@ _FEW_TEST_EVENTS = 20
 
 class Binary(ClassKind):
     plain = "logistic"
+    has_net_benefit = True
     repair = Method("outcomes.binary.repair.BinaryRepair", "a new curve from score to risk")
 
     resample_measures = staticmethod(optimism.measures)
@@ -99,6 +102,13 @@ class Binary(ClassKind):
 
     def held_out_score(self, held: HeldOut, name: str) -> float:
         return fold_auc(held, name).value
+
+    def net_benefit(self, target: Target, predictions: Floats, threshold: float) -> Linearised:
+        called, events = predictions >= threshold, target.y == 1
+        each = thresholds.net_benefit(
+            1.0 * (called & events), 1.0 * (called & ~events), 1, threshold
+        )
+        return influence.mean(each, target.weights)
 
     def sample_size(self, sample: Sample, performance: Any, parameters: int) -> SampleSize | None:
         rate = float(sample.target.y.mean())

@@ -64,6 +64,7 @@ class PositivesOnly(Binary):
             ("thresholds", "by"),
             "--thresholds and --by need known negatives, which --unlabelled lacks.",
         ),
+        "added": "--added needs known negatives, which --unlabelled lacks.",
         "weights": "--weights cannot be used with --unlabelled.",
         "calibrator": "--calibrator would take the unlabelled rows for negatives. Leave it out: "
         "--unlabelled makes its own probabilities.",

@@ -148,6 +148,9 @@ class Continuous(MeasuredKind):
     def equation_ending(self, study: Any) -> list[str]:
         return report.equation_ending(study)
 
+    def spreadsheet_ending(self, study: Any, cell: str) -> dict[str, str]:
+        return report.spreadsheet_ending(study, cell)
+
     def outcome_columns(
         self, record: OutcomeRecord, target: Target, predictions: Floats
     ) -> dict[str, Any]:

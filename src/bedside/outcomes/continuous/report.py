@@ -15,6 +15,7 @@ from bedside.outcomes.continuous.measures import MEASURES, AmountPerformance
 from bedside.outcomes.findings import ValidatedStudy
 from bedside.outcomes.measured.report import OwnAccount, shown
 from bedside.report.document import Block, Grid, Section
+from bedside.report.equations import in_full
 from bedside.report.format import interval, significant
 from bedside.report.performance import frames, grids
 from bedside.targets import Target
@@ -95,16 +96,23 @@ def own_account(study: Any, models: Models) -> OwnAccount:
 
 
 def equation_ending(study: Any) -> list[str]:
+    return [f"A prediction {side} {in_full(end)} is set to it." for side, end in _ends(study)]
+
+
+def spreadsheet_ending(study: Any, cell: str) -> dict[str, str]:
+    text = cell
+    for side, end in _ends(study):
+        text = f"{'MAX' if side == 'below' else 'MIN'}({text},{in_full(end)})"
+    return {"prediction within the outcome's range": f"={text}"} if text != cell else {}
+
+
+def _ends(study: Any) -> list[tuple[str, float]]:
     """Least squares is left as it is. A penalised fit stays within the outcome's range."""
     formula = study.saved.model.formula
     if study.equation.intervals or not isinstance(formula, WithInterval):
         return []
     ends = {"below": formula.possible.lowest, "above": formula.possible.highest}
-    return [
-        f"A prediction {side} {end:g} is set to it."
-        for side, end in ends.items()
-        if end is not None
-    ]
+    return [(side, end) for side, end in ends.items() if end is not None]
 
 
 def _verdict(model: AmountPerformance) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Held-out predictions to estimates, paired differences and subgroups."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import combinations
 
@@ -67,7 +67,7 @@ def linearised(
         else:
             own |= dict.fromkeys(apart, nothing)
         repeats.append(own)
-    means = {key: _mean([own[key] for own in repeats]) for key in known}
+    means = {key: Linearised.mean_of([own[key] for own in repeats]) for key in known}
     return {key: means.get(key, nothing) for key in wanted}
 
 
@@ -116,16 +116,6 @@ def _within_folds(
             else unknown(fold.size)
         )
     return found
-
-
-def _mean(repeats: Sequence[Linearised]) -> Linearised:
-    errors = [each.plain_error for each in repeats if each.plain_error is not None]
-    return replace(
-        repeats[0],
-        value=float(np.mean([each.value for each in repeats])),
-        influence=np.mean([each.influence for each in repeats], axis=0),
-        plain_error=float(np.mean(errors)) if errors else None,
-    )
 
 
 def _refit_shares(measures: Measures, held: HeldOut, name: str) -> Floats:

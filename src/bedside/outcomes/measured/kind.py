@@ -101,6 +101,10 @@ class MeasuredKind(Kind):
         main = self.measures.main
         return held_out.linearised(self.measures, held, name, [main])[main].value
 
+    @property
+    def compared_titles(self) -> Mapping[str, str]:
+        return {key: each.title for key, each in self.measures.named.items() if each.compared}
+
     def validated_phrase(self, performance: Any) -> str | None:
         main = self.measures.main
         found, measure = getattr(performance, main), self.measures.named[main]

@@ -1,5 +1,6 @@
 """One of several classes that have no order."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
@@ -106,6 +107,11 @@ class Multiclass(SeveralClasses):
         self, design: Design, held: HeldOut, refits: Sequence[Refit], final: Fitted, plan: Plan
     ) -> Validated:
         return measures.of_several_classes(design, held, plan)
+
+    def log_likelihood(self, fitted: Fitted, sample: Sample) -> float:
+        if fitted.method_used:
+            return math.nan
+        return -float(sample.target.losses(fitted.model.risks(sample.features)).sum())
 
     def held_out_score(self, held: HeldOut, name: str) -> float:
         each = (held.any_of([label]) for label in range(held.y.max() + 1))

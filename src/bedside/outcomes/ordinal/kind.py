@@ -108,6 +108,9 @@ class Ordinal(MeasuredKind, SeveralClasses):
         """The cuts' mean log-odds. Under proportional odds, a feature moves them all alike."""
         return log_odds(grades.at_least(predictions)).mean(axis=1)
 
+    def spreadsheet_ending(self, study: Any, cell: str) -> dict[str, str]:
+        return report.spreadsheet_ending(study, cell)
+
     def effect_curves(self, labels: Sequence[str], predictions: Floats) -> dict[str, Floats]:
         cuts = zip(labels[1:], grades.at_least(predictions).T, strict=True)
         return {f"≥ {label}": risks for label, risks in cuts}

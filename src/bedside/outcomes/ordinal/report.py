@@ -17,6 +17,7 @@ from bedside.outcomes.ordinal import assumption
 from bedside.outcomes.ordinal.measures import GradePerformance
 from bedside.outcomes.ordinal.reading import MOST_LEVELS
 from bedside.report.document import Block, Folded, Grid, Section
+from bedside.report.equations import in_full
 from bedside.report.format import interval
 from bedside.report.performance import figures, frames, grids
 
@@ -68,10 +69,18 @@ def equation_ending(study: Any) -> list[str]:
     cuts = zip(study.outcome.labels[1:], study.equation.terms, strict=False)
     return [
         f"risk of {printable(label)} or above = "
-        f"1 / (1 + exp(-(log-odds {'+-'[value < 0]} {abs(value):.7g})))"
+        f"1 / (1 + exp(-(log-odds {'+-'[value < 0]} {in_full(abs(value))})))"
         for label, term in cuts
         for value in [float(term.coefficient.value)]
     ]
+
+
+def spreadsheet_ending(study: Any, cell: str) -> dict[str, str]:
+    cuts = zip(study.outcome.labels[1:], study.equation.terms, strict=False)
+    return {
+        f"risk of {label} or above": f"=1/(1+EXP(-({in_full(term.coefficient.value)}+{cell})))"
+        for label, term in cuts
+    }
 
 
 def the_cuts(labels: Sequence[str]) -> str:

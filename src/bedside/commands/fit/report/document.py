@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bedside.commands.fit.report import (
+    added,
     lead,
     methods,
     missing_values,
@@ -27,6 +28,7 @@ def document(study: FitStudy) -> Document:
         lead=list(filter(None, lead.sentences(study, account))),
         sections=[
             *account.sections,
+            added.section(study),
             permutations.section(study),
             missing_values.section(study),
             *model_summary.sections(study),

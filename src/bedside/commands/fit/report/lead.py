@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bedside.commands.fit.report import missing_values
+from bedside.commands.fit.report import added, missing_values
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, listing
 from bedside.outcomes.kind import Account
@@ -19,6 +19,7 @@ def sentences(study: FitStudy, account: Account) -> Iterator[str]:
         f"{'The whole procedure' if among or study.selection else 'It'} was judged "
         f"{how_judged(study)}."
     )
+    yield added.lead(study)
     yield from account.lead
     yield missing_values.lead(study)
     if test := study.permutation_test:

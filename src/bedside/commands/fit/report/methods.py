@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from bedside.commands.fit.report import missing_values
+from bedside.commands.fit.report import added, missing_values
 from bedside.commands.fit.report.lead import how_judged
 from bedside.commands.fit.result import FitStudy
-from bedside.errors import counted
+from bedside.errors import counted, in_words
 from bedside.outcomes.kind import Account
 from bedside.report import weighting
 from bedside.report.document import Bullets, Paragraph, Section
@@ -77,7 +77,12 @@ def missing_data(study: FitStudy) -> str:
         "The model took them as unobserved."
         if study.takes_gaps
         else "Numbers were imputed with the training median and categories with their training "
-        "shares, with an indicator of missingness where there were rows enough."
+        "shares, "
+        + (
+            "before the formula's terms were made."
+            if study.stated
+            else "with an indicator of missingness where there were rows enough."
+        )
     )
     return f"Values were missing in {counted(len(study.missing), 'predictor')}. {how}"
 
@@ -89,6 +94,15 @@ def model_building(study: FitStudy) -> str:
         text += (
             f" It was chosen by {study.kind.words.criterion} in {CHOOSING_FOLDS}-fold "
             f"cross-validation, over {'; '.join(others)}."
+        )
+    if study.equation and study.equation.knots and study.equation.model == study.chosen:
+        knots = (
+            f"{name} at {in_words(f'{knot:.4g}' for knot in own)}"
+            for name, own in study.equation.knots.items()
+        )
+        text += (
+            f" Restricted cubic splines had knots for {'; for '.join(knots)}. Knots at quantiles "
+            "were placed afresh in each training set."
         )
     if study.saved.model.columns.texts:
         text += " Free text was turned into TF-IDF weights of its words."
@@ -110,6 +124,7 @@ def validation(study: FitStudy) -> Iterator[str]:
         yield "All of a patient's rows were kept on one side of every split."
     if method != scheme.TEST_FILE:
         yield "The final model was then fitted to all the rows."
+    yield from added.method(study)
     if study.permutation_test:
         yield (
             "A p-value came from repeating the procedure on "

@@ -22,6 +22,18 @@ def tables(study: FitStudy) -> dict[str, pl.DataFrame]:
             | {"standard_error": term.standard_error, "p": term.p}
             for term in study.equation.terms
         ]
+        rows["tests"] = [vars(test) for test in study.equation.tests]
+        rows["contrasts"] = [
+            {
+                "column": each.column,
+                "value": str(each.value),
+                "reference": str(each.reference),
+                "at": ", ".join(f"{name} = {value}" for name, value in each.at.items()),
+                **frames.flat_items({"difference": each.difference, **each.particulars}),
+                "p": each.p,
+            }
+            for each in study.equation.contrasts
+        ]
     if study.imputation:
         rows["missing_information"] = list(map(vars, study.imputation.terms))
     if selection := study.selection:

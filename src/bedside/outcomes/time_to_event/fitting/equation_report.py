@@ -14,6 +14,7 @@ from bedside.outcomes.time_to_event.fitting.regression import (
 )
 from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report.document import Block, Folded, Grid, Paragraph
+from bedside.report.equations import in_full, sum_lines
 from bedside.report.format import ABSENT, p_value, ratio_interval, significant
 from bedside.solvers.proportionality import Drift
 
@@ -35,7 +36,7 @@ def ending(found: HazardEquation, record: FollowUpRecord) -> list[str]:
     if len(found.baselines) > _MOST_STRATA_SHOWN:
         return [*lines, "Each stratum's H0 is in baseline_hazard.csv."]
     return lines + [
-        f"H0 = {each.cumulative_hazard[STEPS_TO_HORIZON - 1]:.7g}"
+        f"H0 = {in_full(each.cumulative_hazard[STEPS_TO_HORIZON - 1])}"
         + (f"   for [{printable(each.stratum)}]" if each.stratum else "")
         for each in found.baselines
     ]
@@ -50,11 +51,22 @@ _STEPWISE = (
 )
 
 
-def _competing_sum(found: HazardEquation) -> Iterator[str]:
-    yield "competing log hazard ratio = 0"
-    for term in found.competing_terms:
-        if value := term.coefficient.value:
-            yield f"  {'+' if value > 0 else '-'} {abs(value):<12.7g} × [{printable(term.term)}]"
+def _competing_sum(found: HazardEquation) -> list[str]:
+    terms = ((term.term, term.coefficient.value) for term in found.competing_terms)
+    return sum_lines("competing log hazard ratio", 0, terms)
+
+
+def spreadsheet_ending(
+    found: HazardEquation | None, record: FollowUpRecord, cell: str
+) -> dict[str, str]:
+    if found is None or found.competing_terms or len(found.baselines) > _MOST_STRATA_SHOWN:
+        return {}
+    title = f"risk by {duration(record.horizon, record.unit)}"
+    return {
+        f"{title}, for {each.stratum}" if each.stratum else title: f"=1-EXP(-{hazard}*EXP({cell}))"
+        for each in found.baselines
+        for hazard in [in_full(each.cumulative_hazard[STEPS_TO_HORIZON - 1])]
+    }
 
 
 def blocks(study: Any) -> Iterator[Block]:

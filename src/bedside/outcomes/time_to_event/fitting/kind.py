@@ -12,7 +12,8 @@ from bedside.learners.findings import Fitted
 from bedside.learners.survival.names import HAZARD_LEARNERS
 from bedside.metrics.assessment import Plan
 from bedside.metrics.estimate import UNKNOWN
-from bedside.metrics.survival import accuracy, groups
+from bedside.metrics.influence import Linearised
+from bedside.metrics.survival import accuracy, decisions, groups
 from bedside.metrics.survival.censoring import known_outcomes
 from bedside.metrics.survival.curves import observed_risk
 from bedside.modelfile import SavedModel
@@ -51,6 +52,7 @@ class HazardModels(MeasuredKind):
     null_prediction = account.NULL_PREDICTION
     measures = measures.MEASURES
     has_strata = True
+    has_net_benefit = True
 
     def performance(
         self, record: OutcomeRecord, held: HeldOut, name: str, estimates: dict[str, Any], plan: Plan
@@ -67,6 +69,10 @@ class HazardModels(MeasuredKind):
         assert isinstance(target, EventTimes)
         found = groups.follow_up(target.life_table, target.horizon, patients)
         return {"horizon": target.horizon, "observed": found.observed, "follow_up": found}
+
+    def net_benefit(self, target: Target, predictions: Floats, threshold: float) -> Linearised:
+        assert isinstance(target, EventTimes)
+        return decisions.net_benefit(target.life_table, predictions, target.horizon, threshold)
 
     def is_few(self, target: Target) -> bool:
         assert isinstance(target, EventTimes)
@@ -93,6 +99,9 @@ class HazardModels(MeasuredKind):
         if study.hazard_equation is None:
             return ["The baseline hazard is in model.bedside."]
         return equation_report.ending(study.hazard_equation, study.outcome)
+
+    def spreadsheet_ending(self, study: Any, cell: str) -> dict[str, str]:
+        return equation_report.spreadsheet_ending(study.hazard_equation, study.outcome, cell)
 
     def equation_ratio(self, study: Any) -> str | None:
         hazard = study.hazard_equation.hazard if study.hazard_equation else "overall"

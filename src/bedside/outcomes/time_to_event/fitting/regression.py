@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.fitted.formula import Linear
+from bedside.fitted.formula import Linear, chain
 from bedside.fitted.hazards import BaselineHazard, ProportionalHazards
 from bedside.fitted.model import Model
-from bedside.learners.findings import Coefficients, Fitted
+from bedside.fitted.terms import as_terms
+from bedside.learners.findings import Fitted
 from bedside.learners.wald import wald_equation
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.time_to_event.other_times import stratum_names
@@ -82,11 +83,17 @@ def examined(sample: Sample, finals: Mapping[str, Fitted], chosen: str) -> dict[
 
 
 def _is_linear(fitted: Fitted) -> bool:
-    formula, terms = fitted.model.formula, fitted.model.encoding.owners.size
+    formula = fitted.model.formula
     if fitted.equation is None or not isinstance(formula, ProportionalHazards):
         return False
-    listed = terms <= _MOST_TERMS and not fitted.model.columns.texts
-    return listed and all(isinstance(score, Linear) for score in formula.scores)
+    listed = fitted.equation.values.size <= _MOST_TERMS and not fitted.model.columns.texts
+    return listed and len(_lines(formula)) == len(formula.scores)
+
+
+def _lines(hazards: ProportionalHazards) -> list[Linear]:
+    """Each cause's line, in its terms or in their splines."""
+    lasts = (chain(score).steps[-1] for score in hazards.scores)
+    return [last for last in lasts if isinstance(last, Linear)]
 
 
 def _refitted(name: str, model: Model, sample: Sample) -> Any:
@@ -102,7 +109,8 @@ def _refitted(name: str, model: Model, sample: Sample) -> Any:
 def _proportionality(name: str, model: Model, refit: Any) -> Proportionality:
     owners, cohort = model.encoding.owners, refit.cohort_
     robust = cohort.is_weighted or cohort.subdistribution or cohort.groups is not None
-    terms = {c: np.flatnonzero(owners == at) for at, c in enumerate(model.columns.names)}
+    names = [":".join(term.columns) for term in as_terms(model.encoding).terms]
+    terms = {name: np.flatnonzero(np.array(names) == name) for name in names}
     found: list[Any] = []
     for fit in refit.fits_:
         *each, overall = proportionality_tests(
@@ -116,7 +124,7 @@ def _equation(name: str, fitted: Fitted, sample: Sample) -> HazardEquation:
     model = fitted.model
     hazards, target = model.formula, sample.target
     assert isinstance(hazards, ProportionalHazards) and isinstance(target, EventTimes)
-    lines = [score for score in hazards.scores if isinstance(score, Linear)]
+    lines = _lines(hazards)
     at_zero = np.exp([line.intercept[0] for line in lines])
     grid = hazards.horizon * np.arange(1, _MOST_STEPS + 1) / STEPS_TO_HORIZON
     grid[STEPS_TO_HORIZON - 1] = hazards.horizon
@@ -137,23 +145,23 @@ def _equation(name: str, fitted: Fitted, sample: Sample) -> HazardEquation:
         name,
         "subdistribution" if len(lines) == 1 and (target.status == 2).any() else kind,
         tuple(baselines),
-        _competing_terms(lines[1], model, sample, fitted.competing) if len(lines) > 1 else (),
+        _competing_terms(lines[1], fitted, sample) if len(lines) > 1 else (),
         float(gap),
     )
 
 
 @np.errstate(over="ignore")
-def _competing_terms(
-    line: Linear, model: Model, sample: Sample, coefficients: Coefficients | None
-) -> tuple[CompetingTerm, ...]:
+def _competing_terms(line: Linear, fitted: Fitted, sample: Sample) -> tuple[CompetingTerm, ...]:
+    assert fitted.equation is not None
+    model = fitted.model
     bounds, p = np.full((len(line.weights), 3), np.nan), np.full(len(line.weights), np.nan)
     bounds[:, 0] = line.weights[:, 0]
-    found = wald_equation(coefficients, model.encoding, sample.features)
+    found = wald_equation(fitted.competing, model.encoding, sample.features)
     if found and found.p is not None:
         bounds[:, 1], bounds[:, 2], p = found.low, found.high, found.p
     assert isinstance(model.formula, ProportionalHazards)
     return tuple(
         CompetingTerm(term, Estimate(*bounds[at]), Estimate(*np.exp(bounds[at])), float(p[at]))
-        for at, term in enumerate(model.encoding.term_names())
+        for at, term in enumerate(fitted.equation.terms)
         if at not in model.formula.strata
     )
