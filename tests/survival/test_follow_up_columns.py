@@ -180,6 +180,24 @@ def test_names_of_other_things(cohort, name):
     assert not looks_like_follow_up_time(read_table(cohort.rename({"days": name})), name)
 
 
+@pytest.mark.parametrize(("time", "status"), [("AVAL", "CNSR"), ("T", "E"), ("duration", "event")])
+def test_names_that_mean_follow_up_only_beside_a_status(cohort, time, status):
+    alone = cohort.rename({"days": time, "status": "stroke"})
+    assert not looks_like_follow_up_time(read_table(alone), time)
+    assert looks_like_follow_up_time(read_table(alone.rename({"stroke": status})), time)
+
+
+def test_a_status_with_competing_events_is_not_blamed_on_a_typing_error(cohort):
+    with pytest.raises(InputError, match=r'"days" may be follow-up time.*pass --time'):
+        bedside.evaluate(cohort.with_columns(status=pl.int_range(ROWS) % 3))
+
+
+def test_a_model_that_restates_the_outcome_is_a_leak(cohort):
+    frame = cohort.with_columns(scaled=-pl.col("days") / 30, dead="status")
+    leaks = [text for text in judged(frame, outcome="status").warnings if "leak" in text]
+    assert sorted(text.split('"')[1] for text in leaks) == ["dead", "scaled"]
+
+
 def test_overlooked_follow_up_is_said_before_the_verdict(cohort):
     results = [
         bedside.evaluate(cohort),

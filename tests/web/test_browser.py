@@ -73,6 +73,16 @@ def test_from_upload_to_an_evaluation_and_its_threshold(page, tmp_path):
     assert f"{auc:.3f}" in download.value.path().read_text("utf-8")
 
 
+def test_a_file_with_follow_up_opens_on_its_options(page):
+    rows = [f"{row % 9 / 10 + 0.05},{row + 1},{row % 3}" for row in range(90)]
+    upload(page, "cohort.csv", "\n".join(["risk,os_months,status", *rows]).encode())
+    page.check("input[name=time][value=os_months]")
+    page.fill("#horizon", "5y")
+    page.select_option("#positive", "2")
+    page.click("#run")
+    expect(page.locator("h1")).to_have_text("Evaluation of predicted risks at 5 years")
+
+
 def test_from_upload_to_a_forecast(page):
     city = bedside.simulate("city", periods=120, sites=2).tables["series"]
     upload(page, "city.csv", city.select("time", "site", "absences").write_csv().encode())

@@ -9,7 +9,7 @@ from bedside.errors import InputError, counted, listing
 from bedside.outcomes.kind import Kind, Options, Outcome
 from bedside.outcomes.names import IMPLIED_KINDS, KINDS, kind_named
 from bedside.studies import lists
-from bedside.studies.follow_up import overlooked_follow_up
+from bedside.studies.follow_up import overlooked_follow_up, status_hint
 from bedside.studies.study import Weighting
 from bedside.tables import Table
 from bedside.targets import Classes, Target
@@ -22,9 +22,11 @@ def read_outcome(table: Table, column: str, options: Options) -> tuple[Kind, Out
     kind = kind_named(first, unlabelled := getattr(options, "unlabelled", False))
     try:
         outcome = kind.read(table, column, options)
-    except InputError:
+    except InputError as error:
         suited = (each for each in map(kind_named, others) if each.suits(table, column, options))
         if unlabelled or (other := next(suited, None)) is None:
+            if not (stated or unlabelled) and (hint := status_hint(table, column)):
+                raise InputError(f"{error}{hint}") from None
             raise
         kind, outcome = other, other.read(table, column, options)
     for option, message in kind.refusals.items():

@@ -16,6 +16,7 @@ from bedside.tables.roles.follow_up import follow_up_dates
 _MOST_COLUMNS = 2000
 _MOST_ROWS = 20_000
 _FEWEST_ROWS = 30
+_MOST_STATUSES = 6
 _RESTATING_CORRELATION = 0.9
 
 
@@ -39,6 +40,18 @@ def overlooked_follow_up(table: Table, taken: Collection[str], classes: Floats) 
         "followed only briefly count as never having the event, and what follows may point the "
         f"wrong way. Pass --time {listing([typed]) if ' ' in typed else typed} with --horizon, "
         "unless every outcome is known."
+    )
+
+
+def status_hint(table: Table, column: str) -> str:
+    """For an outcome that was refused, if it may be how follow-up ended. It starts with a space."""
+    names = [name for name in table.names[:_MOST_COLUMNS] if name != column]
+    times = [name for name in names if looks_like_follow_up_time(table, name)]
+    if not times or not 1 < table.text(column).drop_nulls().n_unique() <= _MOST_STATUSES:
+        return ""
+    return (
+        f" But {listing(times[:3])} may be follow-up time. If {listing([column])} says how "
+        "follow-up ended, pass --time and --horizon, and name the event with --positive."
     )
 
 
@@ -70,13 +83,9 @@ def _is_wider(table: Table, name: str, classes: Floats) -> bool:
 
 def restated_outcomes(features: Features, time: Floats, status: Integers) -> list[Concern]:
     """Columns that restate the length of follow-up or how it ended, each once."""
-    rows = slice(None, None, -(-len(time) // _MOST_ROWS))
     found = []
     for name, column in zip(features.names[:_MOST_COLUMNS], features.values.T, strict=False):
-        how = _restates_status(column, status > 0)
-        if name not in features.levels:
-            how = _restates_time(column[rows], time[rows], status[rows] > 0) or how
-        if how:
+        if how := restatement(column, time, status, is_amount=name not in features.levels):
             found.append(Concern("leak", (name,), f"{listing([name])} {how}."))
     endings = [status == 1, status == 2, status > 0] if (status == 2).any() else [status == 1]
     for ended in endings:
@@ -85,6 +94,13 @@ def restated_outcomes(features: Features, time: Floats, status: Integers) -> lis
     for concern in found:
         first.setdefault(concern.columns, concern)
     return list(first.values())
+
+
+def restatement(column: Floats, time: Floats, status: Integers, *, is_amount: bool = True) -> str:
+    """How a column gives away the time or the status, as the rest of a sentence, or nothing."""
+    rows = slice(None, None, -(-len(time) // _MOST_ROWS))
+    of_time = _restates_time(column[rows], time[rows], status[rows] > 0) if is_amount else ""
+    return of_time or _restates_status(column, status > 0)
 
 
 def _restates_time(column: Floats, time: Floats, ended: Flags) -> str:

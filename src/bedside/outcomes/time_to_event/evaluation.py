@@ -24,7 +24,8 @@ def evaluated(
     assert isinstance(target, EventTimes)
     found = measuring.measure(target, record.unit, scores, plan, held.groups)
     subgroups = tuple(measuring.measure_subgroups(members, target, scores, plan, held.groups))
-    observed, best = found.follow_up.observed, sentences.by_auc(found.models)[0]
+    observed = found.follow_up.observed
+    ranked = {name: scores[name] for name in sentences.by_auc(found.models)}
     return Evaluated(
         event_rate=observed,
         models=found.models,
@@ -33,8 +34,8 @@ def evaluated(
         particulars={"horizon": record.horizon, "observed": observed, "follow_up": found.follow_up},
         warnings=(
             *measuring.follow_up_warnings(target, record.unit),
-            *measuring.uneven_censoring(target, best, scores[best], held.groups),
             *measuring.model_warnings(found.models, measuring.with_events(target, held.groups)),
+            *measuring.score_warnings(target, ranked, held.groups),
             *measuring.subgroup_warnings(subgroups),
         ),
     )

@@ -21,6 +21,8 @@ from bedside.outcomes.time_to_event.durations import duration, number, shown_in
 from bedside.outcomes.time_to_event.target import EventTimes
 from bedside.report.format import interval
 from bedside.studies.cautions import ENOUGH_EVENTS, class_sizes
+from bedside.studies.follow_up import restatement
+from bedside.studies.study import GraveWarning
 from bedside.studies.subgroups import Members, Subgroup
 from bedside.targets import Target
 
@@ -113,7 +115,22 @@ def follow_up_warnings(target: EventTimes, unit: str | None) -> Iterator[str]:
         yield "No row is taken as censored. If one of the competing events is, pass --censored."
 
 
-def uneven_censoring(
+def score_warnings(
+    target: EventTimes, scores: Mapping[str, Floats], patients: Integers | None
+) -> Iterator[str]:
+    """`scores` are the best first."""
+    time, status = target.time, target.status
+    leaks = {name: how for name in scores if (how := restatement(scores[name], time, status))}
+    for name, how in leaks.items():
+        yield GraveWarning(
+            f"{listing([name])} {how}. It seems to be a leak of the outcome and no prediction, so "
+            "its results mean nothing. Name the models with --predictions."
+        )
+    for name in [name for name in scores if name not in leaks][:1]:
+        yield from _uneven_censoring(target, name, scores[name], patients)
+
+
+def _uneven_censoring(
     target: EventTimes, name: str, scores: Floats, patients: Integers | None
 ) -> Iterator[str]:
     """The censoring weights assume that a prediction says nothing of who is lost first."""
@@ -125,7 +142,7 @@ def uneven_censoring(
     if c.excludes(0.5) and abs(c.value - 0.5) > _UNEVEN_C:
         yield (
             f'Patients with {"higher" if c.value > 0.5 else "lower"} values of "{name}" are '
-            f"censored sooner (C for censoring {interval(c, 2)}). The observed risk, the AUC and "
+            f"censored sooner: C for censoring is {interval(c, 2)}. The observed risk, the AUC and "
             "the Brier score assume that they are not, and so may be biased. Check within sites "
             "or periods of entry, or choose an earlier --horizon."
         )

@@ -76,7 +76,9 @@ class HorizonRepair(Repair):
         before, follow_up = repeats[0].models[BEFORE], repeats[0].follow_up
         after = _ranked_within_folds(averaged([r.models[AFTER] for r in repeats]), before, held)
         equation = log_hazard_line(final)
-        found = measuring.model_warnings({BEFORE: before, AFTER: after})
+        found = measuring.model_warnings(
+            {BEFORE: before, AFTER: after}, measuring.with_events(target, held.groups)
+        )
         return Repaired(
             before=before,
             after=after,
@@ -89,7 +91,7 @@ class HorizonRepair(Repair):
             },
             warnings=(
                 *measuring.follow_up_warnings(target, record.unit),
-                *measuring.uneven_censoring(target, BEFORE, held.risks[BEFORE][0], held.groups),
+                *measuring.score_warnings(target, {BEFORE: held.risks[BEFORE][0]}, held.groups),
                 *(text for text in found if not text.startswith(f'"{AFTER}" has an AUC below')),
             ),
         )

@@ -12,7 +12,7 @@ _UNIT = r"(?:days?|weeks?|months?|years?|d|wks?|m|mos?|y|yrs?)"
 _LENGTH = rf"(?:time|{_UNIT})"
 _ENDPOINT = r"(?:os|pfs|dfs|rfs|efs|dss|css|dmfs|mfs|pfi|dfi|ttp|tte)"
 _FOLLOW_UP = re.compile(
-    r"follow ?up|\b(?:fup?|surv|survival|obs) ?(?:time|days|months|years|yrs)"
+    r"follow ?up|\b(?:fup?|surv|survival|obs) ?(?:time|days|months|years|yrs|t\b)"
     r"|\b(?:time|days|months|years|t) ?(?:to|until|2) ?"
     r"(?:event|death|relapse|recurrence|progression|last|censor|outcome|failure)"
     rf"|\b(?:d|{_ENDPOINT}|event|death|censor|censoring|failure) ?(?:time|days|months|years)\b"
@@ -21,6 +21,12 @@ _FOLLOW_UP = re.compile(
     rf"|^(?:[sptr]?time|duration(?= ))(?: (?:in )?{_UNIT})?$"
     r"|^(?:days|months|years|tstop|lenfol|person ?(?:years|time)|pyears)$"
 )
+# These names say too little alone. The first pair is CDISC's.
+_BESIDE_A_STATUS = {
+    "aval": {"cnsr"},
+    "t": {"e", "event", "status", "delta", "censored"},
+    "duration": {"event", "observed", "censor", "censored"},
+}
 _DATE = (
     r"(?i)^(?:\d{1,4}[-/. ]+(?:\d{1,2}|[a-z]{3,9})[-/. ]+\d{2,4}"
     r"|\d{1,2}[a-z]{3}\d{2,4}|[a-z]{3,9}\.? \d{1,2},? \d{4})(?:$|[ t:])"
@@ -31,7 +37,7 @@ _CELLS_READ = 1000
 
 
 def looks_like_follow_up_time(table: Table, name: str) -> bool:
-    if not _FOLLOW_UP.search(words_of(name)) or table.kind(name) != "number":
+    if not _is_named_so(table, words_of(name)) or table.kind(name) != "number":
         return False
     try:
         values = table.numbers(name)
@@ -40,6 +46,12 @@ def looks_like_follow_up_time(table: Table, name: str) -> bool:
     low, high = np.nanmin(values), np.nanmax(values)
     # OS may as well be a status, coded 1 and 2.
     return bool(low >= 0 and high > 1 and (high > 2 or ((values % 1) > 0).any()))
+
+
+def _is_named_so(table: Table, words: str) -> bool:
+    if statuses := _BESIDE_A_STATUS.get(words):
+        return any(name.lower() in statuses for name in table.names)
+    return bool(_FOLLOW_UP.search(words))
 
 
 def holds_dates(table: Table, name: str) -> bool:
