@@ -44,6 +44,10 @@ class Target:
         """Groups of rows, numbered from 0, that every split should share out evenly."""
         raise NotImplementedError
 
+    def canonical_order(self, values: Floats) -> Integers:
+        """The order in which rows are dealt to folds. `values` are their features."""
+        return np.arange(len(self))
+
     def losses(self, predictions: Floats) -> Floats:
         """Each row's proper score, before its weight. Lower is better."""
         raise NotImplementedError

@@ -79,3 +79,11 @@ def test_a_linear_predictor_with_weights_and_patients():
     assert {"time", "status", "before", "after"} < set(result.tables["out_of_fold"].columns)
     with pytest.raises(InputError, match="earlier --horizon"):
         bedside.calibrate(frame, horizon=y[:, 0].max() * 0.9999, **options)
+
+
+def test_row_order_and_the_unit_of_time_change_no_fold():
+    _, y, truth = simulated(300)
+    frame = pl.DataFrame({"risk": truth, "time": np.ceil(20 * y[:, 0]), "status": y[:, 1]})
+    other = frame.reverse().with_columns(pl.col("time") / 20)
+    one, two = (bedside.calibrate(f, time="time", horizon=h) for f, h in ((frame, 20), (other, 1)))
+    assert one.after.brier.value == pytest.approx(two.after.brier.value, abs=1e-10)

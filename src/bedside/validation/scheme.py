@@ -1,5 +1,6 @@
 """Which rows train and which test, for each way of validating."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,11 +63,15 @@ def leave_one_out(sample: Sample) -> Scheme:
 
 def rounds(scheme: Scheme, sample: Sample, seed: int) -> list[list[Split]]:
     """The splits of each repeat. Within a repeat, no row is tested twice."""
+    order = sample.target.canonical_order(sample.features.values)
+    strata, groups = sample.strata[order], None if sample.groups is None else sample.groups[order]
+
+    def in_place(dealt: Sequence[Split]) -> list[Split]:
+        return [Split(np.sort(order[each.train]), np.sort(order[each.test])) for each in dealt]
+
     if scheme.method == CROSS_VALIDATION:
         return [
-            splits.stratified_folds(
-                sample.strata, scheme.folds, generator(seed, 1, r), sample.groups
-            )
+            in_place(splits.stratified_folds(strata, scheme.folds, generator(seed, 1, r), groups))
             for r in range(scheme.repeats)
         ]
     if scheme.method == LEAVE_ONE_OUT:
@@ -76,7 +81,7 @@ def rounds(scheme: Scheme, sample: Sample, seed: int) -> list[list[Split]]:
     assert scheme.test_share is not None
     if scheme.method == HOLDOUT:
         rng = generator(seed, 1, 0)
-        return [[splits.stratified_holdout(sample.strata, scheme.test_share, rng, sample.groups)]]
+        return [in_place([splits.stratified_holdout(strata, scheme.test_share, rng, groups)])]
     return [[Split(*np.split(np.arange(len(sample)), [development_rows(scheme, sample)]))]]
 
 

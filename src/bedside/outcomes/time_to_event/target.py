@@ -15,6 +15,7 @@ from bedside.studies.study import OutcomeRecord
 from bedside.targets import Target
 
 NAME = "time-to-event"
+_TIE_BREAKERS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,10 @@ class EventTimes(Target):
     def strata(self) -> Integers:
         """Whether the row had the event by the horizon."""
         return self.life_table.ended(EVENT, self.horizon).astype(np.int64)
+
+    def canonical_order(self, values: Floats) -> Integers:
+        """By what the rows hold, so that their order in the file changes no fold."""
+        return np.lexsort((*values[:, :_TIE_BREAKERS].T, self.status, self.time))
 
     def losses(self, predictions: Floats) -> Floats:
         """The Brier score, weighted for the censoring among these rows."""
