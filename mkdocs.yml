@@ -19,6 +19,7 @@ nav:
       - predict.md
       - curve.md
       - hard-data.md
+      - survival.md
       - continuous.md
       - ordinal.md
       - weights.md

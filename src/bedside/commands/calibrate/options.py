@@ -24,7 +24,8 @@ class CalibrateOptions(shared.OutcomeOptions):
         guess="risks",
     ).default(None)
     method: str = Option(
-        "smooth, platt, isotonic, logistic (intercept and slope), intercept or sir.",
+        "smooth, platt, isotonic, logistic (intercept and slope), intercept or sir. With --time, "
+        "logistic and intercept work on the log cumulative hazard, as in Cox regression.",
         "Method",
         hint="",
         choices="bedside.calibrators.names:CALIBRATORS",
