@@ -28,6 +28,10 @@ KINDS = {
     "continuous-linear": {"outcome": "score", "kind": "continuous", "model": "linear"},
     "ordinal-auto": {"outcome": "grade", "order": "mild,moderate,severe"},
     "formula": {"features": None, "formula": "rcs(age,3)*smoker + ward + log(age + 1):ward"},
+    "hazards-auto": {"time": "years", "horizon": 2},
+    "hazards-cox": {"time": "years", "horizon": 2, "model": "cox"},
+    "hazards-competing": {"time": "years", "horizon": 2, "model": "cox", "strata": "ward"}
+    | {"outcome": "grade", "positive": "severe", "censored": "mild"},
     "selected": {"model": "logistic", "select": "t-test", "calibrator": "platt"},
     "text": {"model": "ridge", "text": "note"},
 }
@@ -46,6 +50,7 @@ def patients(rows, seed):
         "grade": np.array(["mild", "moderate", "severe"])[np.digitize(harm, [-1, 1])],
         "died": (harm > 0).astype(int),
     }
+    columns["years"] = rng.exponential(3 * np.exp(-harm / 3)).round(2)
     return pl.DataFrame(columns).fill_nan(None)
 
 

@@ -15,6 +15,7 @@ READING = {
     "multiclass": ({"outcome": "subtype"}, "auc", 0.5),
     "ordinal": ({"outcome": "subtype", "order": "c,a,b"}, "c", 0.5),
     "continuous": ({"outcome": "harm", "kind": "continuous"}, "r2", 0),
+    "time-to-event": ({"outcome": "relapse", "time": "years", "horizon": 1}, "auc", 0.5),
 }
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
@@ -31,6 +32,8 @@ def patients(rows, seed):
         "died": (harm > 0.5).astype(int),
         "subtype": np.array(["c", "a", "b"])[np.digitize(harm, [-0.7, 1.3])],
     }
+    relapse, lost = np.exp(-harm / 2), rng.uniform(0, 4, rows)
+    columns |= {"years": np.minimum(relapse, lost), "relapse": (relapse < lost).astype(int)}
     return pl.DataFrame(columns).fill_nan(None)
 
 

@@ -106,7 +106,7 @@ def test_a_level_without_events_gets_a_finite_ratio_and_a_note():
     X, y, _ = simulated(200, 2)
     model = Cox().fit(np.c_[X, (y[:, 1] == 0) & (np.arange(200) % 5 == 0)], y)
     assert -6 < model.coefficients_.values[2] < -1
-    assert "monotone likelihood" in model.notes_[0]
+    assert "monotone likelihood" in next(model.notes_on_terms("abcd"))
 
 
 def test_trees_grown_on_bins_answer_the_same_on_the_terms():

@@ -71,6 +71,26 @@ def clinic_visits(folder: Path) -> Path:
     return written(folder / "simulated_clinic.csv", pl.DataFrame(columns))
 
 
+def relapses(folder: Path) -> Path:
+    """Follow-up after surgery for a cancer, in which death competes with relapse."""
+    rng = np.random.default_rng(7)
+    rows = 1000
+    age, size = rng.normal(66, 10, rows).round(), rng.lognormal(3.1, 0.45, rows).round()
+    grade, sex = rng.choice(3, rows, p=[0.45, 0.35, 0.2]), rng.integers(2, size=rows)
+    relapse = 0.05 * np.exp(0.035 * (size - 22) + 0.55 * grade)
+    death = 0.03 * np.exp(0.08 * (age - 66) + 0.4 * sex)
+    ends = np.array([rng.uniform(2, 12, rows), *rng.exponential(1 / np.array([relapse, death]))])
+    columns = {
+        "age": age.astype(int),
+        "sex": np.array(["female", "male"])[sex],
+        "size": size.astype(int),
+        "grade": np.array(["low", "middle", "high"])[grade],
+        "days": np.ceil(365.25 * ends.min(axis=0)).astype(int),
+        "status": np.array(["censored", "relapse", "death"])[ends.argmin(axis=0)],
+    }
+    return written(folder / "simulated_relapses.csv", pl.DataFrame(columns))
+
+
 def discharges(folder: Path) -> Path:
     """Records of which some hold an error, and only a third of those have been noticed."""
     rng, rows = np.random.default_rng(2), 1500

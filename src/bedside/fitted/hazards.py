@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from bedside.arrays import Floats, Integers
 from bedside.fitted.formula import Chain, Formula, Matrix, Mean, dense, require
@@ -12,6 +13,8 @@ _MOST_STEPS = 5_000
 _MERGED_STEPS = 400
 _BLOCK_CELLS = 2**18
 _HIGHEST_SCORE = 300.0
+# A risk rounded up to 1 would drop out of the calibration slope, and so flatter the model.
+_HIGHEST_RISK = 1 - 2.0**-53
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,8 @@ class ProportionalHazards(Formula):
     horizon: float
     strata: Integers
     patterns: Floats
+    covariance: Floats | None = None
+    """Of the log baseline hazard at `horizon`, and of the weights of the one linear score."""
 
     def __post_init__(self) -> None:
         require(self.patterns.shape == (len(self.baselines) - 1, self.strata.size), "strata differ")
@@ -96,7 +101,19 @@ class ProportionalHazards(Formula):
         for stratum in np.unique(strata):
             own = strata == stratum
             risks[own] = self.baselines[stratum].risks(ratios[own], times)
-        return risks
+        return np.minimum(risks, _HIGHEST_RISK)
+
+    def bounds(self, X: Floats) -> tuple[Floats, Floats]:
+        """The 95% interval of each row's risk, from that of its log cumulative hazard."""
+        design = np.c_[np.ones(len(X)), X]
+        variance = np.sum(design @ self.covariance * design, axis=1, keepdims=True)
+        factor = np.exp(np.minimum(ndtri(0.975) * np.sqrt(np.maximum(variance, 0)), _HIGHEST_SCORE))
+        hazard = -np.log1p(-self(X))
+        return -np.expm1(-hazard / factor), -np.expm1(-hazard * factor)
+
+    @property
+    def keeps(self) -> str:
+        return "It holds no patient's row, but its baseline hazard steps at each time of an event."
 
     def stratum_of(self, X: Matrix) -> Integers:
         """Each row's place in `baselines`."""
@@ -128,7 +145,7 @@ def risks_by(formula: Formula, X: Matrix, times: Floats) -> Floats:
 def with_horizon(formula: Formula, horizon: float) -> Formula:
     match formula:
         case ProportionalHazards():
-            return replace(formula, horizon=horizon)
+            return replace(formula, horizon=horizon, covariance=None)
         case Mean(members, shares):
             return Mean(tuple(with_horizon(member, horizon) for member in members), shares)
         case Chain(steps):

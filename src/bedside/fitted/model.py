@@ -18,6 +18,7 @@ from bedside.fitted.formula import (
     log_odds,
     logistic_equation,
 )
+from bedside.fitted.hazards import ProportionalHazards
 from bedside.fitted.windows import Windows
 
 MOST_EXPLAINED_COLUMNS = 2_000
@@ -64,7 +65,9 @@ class Model:
     def intervals(self, features: Features) -> tuple[Floats, Floats] | None:
         """Each row's 95% confidence interval, where the model has one."""
         first, *rest = chain(self.formula).steps or [self.formula]
-        if isinstance(first, Windows):
+        if isinstance(first, Windows) or (
+            isinstance(first, ProportionalHazards) and first.covariance is not None
+        ):
             bounds = first.bounds(self.encoding.matrix(features))
         elif self.covariance is not None:
             with_gaps = self.encoding.with_gaps(features)

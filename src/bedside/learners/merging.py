@@ -72,7 +72,7 @@ def _mean_equation(formulas: Sequence[Any]) -> Formula:
         case ProportionalHazards():
             scores = tuple(map(_mean_equation, across("scores")))
             baselines = tuple(map(_mean_hazard, across("baselines")))
-            return replace(first, scores=scores, baselines=baselines)
+            return replace(first, scores=scores, baselines=baselines, covariance=None)
     assert isinstance(first, Link | Bounded)
     return first
 

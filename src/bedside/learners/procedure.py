@@ -1,7 +1,7 @@
 """The whole way from a table's columns to a model, so that all of it can run inside a fold."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
@@ -230,7 +230,11 @@ class Procedure:
         )
         fitted = Fitted(
             Model(encoding, learner.formula_),
-            (*learner.notes_, *_pooled_levels(features, encoding)),
+            (
+                *learner.notes_,
+                *_notes_on_terms(learner, encoding),
+                *_pooled_levels(features, encoding),
+            ),
             learner.tuning_,
             equation_of(linear, encoding)
             if linear
@@ -306,6 +310,11 @@ def _by_majority(selections: Sequence[Selection]) -> Selection:
     votes = Counter(name for each in selections for name in each.kept)
     needed = min(len(selections) / 2, max(votes.values()))
     return replace(selections[0], kept=tuple(name for name in votes if votes[name] >= needed))
+
+
+def _notes_on_terms(learner: Any, encoding: Encoding) -> Iterable[str]:
+    knows = hasattr(learner, "notes_on_terms")
+    return learner.notes_on_terms(encoding.term_names()) if knows else ()
 
 
 def _pooled_levels(features: Features, encoding: Encoding) -> list[str]:

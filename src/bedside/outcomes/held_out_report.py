@@ -14,6 +14,7 @@ from bedside.validation import scheme
 from bedside.validation.candidates import WITHOUT_ADDED
 
 _RISK_LOSSES = {"log_loss": "log loss", "brier": "Brier score"}
+_PROPER_NAMES = {"cox": "Cox"}
 
 
 def legend(study: ValidatedStudy, null: str = "share of the outcome") -> str:
@@ -34,6 +35,7 @@ def legend(study: ValidatedStudy, null: str = "share of the outcome") -> str:
             parts.append(f'"{name}" is the same procedure without the columns of --added.')
         elif name != study.main and name not in study.descriptions:
             plain = name.removeprefix("plain_")
+            plain = _PROPER_NAMES.get(plain, plain)
             parts.append(f'"{name}" is the baseline: {plain} regression on all the features.')
     if study.validation.method == scheme.BOOTSTRAP:
         parts.append(
@@ -112,8 +114,8 @@ def against_baselines(
         simpler = f"simpler --model {plain}" if plain == name else "columns as they stand"
         advice = "" if change.high < 0 else f" The {simpler} may serve as well."
         return (
-            f"By {measure} it is {verdict} plain {plain} regression: the difference is "
-            f"{grids.small(change)}.{advice}"
+            f"By {measure} it is {verdict} plain {_PROPER_NAMES.get(plain, plain)} regression: "
+            f"the difference is {grids.small(change)}.{advice}"
         )
     return f"By {measure}, it is clearly better than {same}."
 

@@ -86,6 +86,8 @@ class Words:
     """The exponential of a coefficient, if that means anything."""
     outcome_in_imputation: str = "the outcome"
     """`Target.imputation_terms`."""
+    too_few: str = ""
+    """Advice, from its space, for when the rarest outcome has too few rows."""
     is_risk: bool = True
     """Whether predictions are shown as percentages, or else in the outcome's own unit."""
     curve: str = "risk"

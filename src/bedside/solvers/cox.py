@@ -68,6 +68,17 @@ class CoxFit:
         sums = np.r_[0, np.cumsum(self.likelihood.baseline()[own])]
         return sums[np.searchsorted(sets.times[own], times, side="right")]
 
+    def covariance_with_baseline(self, horizon: float) -> Floats:
+        """Of the log cumulative hazard at terms of 0, then the coefficients. For equal weights."""
+        likelihood, sets = self.likelihood, self.likelihood.sets
+        jumps = likelihood.jumps * (sets.times[sets.event_step] <= horizon)
+        shares = jumps / jumps.sum()
+        means = self.centre + shares @ likelihood.means(self.centred)
+        slopes = np.vstack([-means, np.eye(means.size)])
+        covariance = slopes @ self.covariance @ slopes.T
+        covariance[0, 0] += shares @ shares
+        return covariance
+
     def risks(self, X: Floats, horizon: float, stratum: int = 0) -> Floats:
         """1 - exp(-cumulative hazard), for terms in their own units."""
         hazard = self.cumulative_hazard(np.array([horizon]), stratum)

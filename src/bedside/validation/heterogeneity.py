@@ -9,6 +9,9 @@ from scipy.special import expit, logit, stdtrit
 
 from bedside.metrics.estimate import Z95, Estimate
 
+# Less is the rounding of none, as where every patient of a site had the event.
+_NO_VARIANCE = 1e-20
+
 
 @dataclass(frozen=True)
 class Spread:
@@ -29,7 +32,7 @@ def spread(estimates: Sequence[Estimate], is_share: bool = False) -> Spread:
     ends = np.array([(e.value, e.low, e.high) for e in estimates]).T
     values, low, high = logit(ends) if is_share else ends
     variances = ((high - low) / (2 * Z95)) ** 2
-    usable = np.isfinite(values) & np.isfinite(variances) & (variances > 0)
+    usable = np.isfinite(values) & np.isfinite(variances) & (variances > _NO_VARIANCE)
     values, variances, count = values[usable], variances[usable], int(usable.sum())
     if count < 2:
         return Spread(len(known), *extremes, math.nan, Estimate(math.nan))

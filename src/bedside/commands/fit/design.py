@@ -119,7 +119,7 @@ def read_design(
         imputation = Imputation(len(completions), completions.drawn)
     sites, site_names = _sites(table, roles.get("--site"))
     sample = Sample(features, outcome.target.take(kept), groups, sites)
-    _refuse_too_few(sample, outcome.record, table)
+    _refuse_too_few(sample, outcome.record, table, kind.words.too_few)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
     candidates = _candidates(kind, options, sample, strata, specification, imputation)
     if added:
@@ -237,13 +237,13 @@ def _sites(table: Table, column: str | None) -> tuple[Integers | None, tuple[str
     return found.codes, found.labels
 
 
-def _refuse_too_few(sample: Sample, outcome: OutcomeRecord, table: Table) -> None:
+def _refuse_too_few(sample: Sample, outcome: OutcomeRecord, table: Table, advice: str) -> None:
     if (rarest := sample.rarest) < FEWEST_OF_A_STRATUM:
         noun = "row" if sample.groups is None else "patient"
         raise InputError(
             f"{table.origin.name}, column {listing([outcome.column])}: the rarest outcome has only "
             f"{counted(rarest, noun)}. A model cannot be validated with fewer than "
-            f"{FEWEST_OF_A_STRATUM} of each, and needs many more to be of use."
+            f"{FEWEST_OF_A_STRATUM} of each, and needs many more to be of use.{advice}"
         )
 
 

@@ -22,6 +22,20 @@ def example_of_formula(folder: Path) -> Fit:
     return fit(path, outcome="died", formula=formula, added="creatinine", folds=5, repeats=1)
 
 
+def example_of_survival(folder: Path) -> Fit:
+    path = simulated_patients.relapses(folder)
+    return fit(
+        path,
+        outcome="status",
+        positive="relapse",
+        time="days",
+        horizon="5y",
+        model="cox",
+        folds=5,
+        repeats=1,
+    )
+
+
 def example_of_sites(folder: Path) -> Fit:
     path = simulated_patients.admissions(folder)
     return fit(path, outcome="died", site="hospital", model="splines")

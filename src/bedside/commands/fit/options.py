@@ -105,6 +105,9 @@ class ModelOptions(shared.OutcomeOptions):
         for flag, value in others.items():
             if value and self.formula is not None:
                 raise InputError(f"--formula states all the terms, so leave out {flag}.")
+        timed = [name for name in listed(self.model) if name.lower() in ("cox", "fine-gray")]
+        if timed and self.time is None:
+            raise InputError(f"--model {timed[0]} needs --time, the follow-up, and --horizon.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,6 +225,7 @@ COMMAND = Command(
         "continuous": Tour("How long will this patient stay?", "example_of_continuous"),
         "ordinal": Tour("How disabled will this patient be?", "example_of_ordinal"),
         "missing": Tour("What do the missing values cost?", "example_of_gaps", _HARD),
+        "survival": Tour("Who will relapse, and when, if some die first?", "example_of_survival"),
         "sites": Tour("Does the model travel between hospitals?", "example_of_sites", _HARD),
         "unlabelled": Tour(
             "Which unreviewed records should be next?", "example_of_unlabelled", _HARD

@@ -79,11 +79,12 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     notes = [
         note for name, fitted in finals.items() for note in _notes(name, fitted, chosen, final)
     ]
+    run = replace(run, validated=replace(run.validated, particulars=particulars))
     notes += imputation_warnings(design, imputation)
     added = added_value(design, sample, finals, run.validated, run.held, plan.thresholds, seed)
     notes += gap_warning(added, missing)
     return FitStudy(
-        **vars(replace(run.validated, particulars=particulars)),
+        **vars(run.validated),
         **equations,
         inputs=design.inputs,
         warnings=tuple(dict.fromkeys(_warnings(design, sample, validation, run, size, notes))),

@@ -34,6 +34,11 @@ class Cohort:
         """Those that need a model of their own."""
         return (1, 2) if (self.status == 2).any() and not self.subdistribution else (1,)
 
+    @property
+    def needs_sandwich(self) -> bool:
+        """Whether the inverse information is the wrong covariance."""
+        return self.is_weighted or self.subdistribution or self.groups is not None
+
     def risk_sets(self, cause: int, rows: Integers | None = None) -> CoxRiskSets:
         """Given `rows`, the others have no weight."""
         weights = self.weights

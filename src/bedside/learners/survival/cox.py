@@ -1,11 +1,12 @@
 """Plain Cox regression, and Fine and Gray's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bedside.arrays import Floats
+from bedside.arrays import Flags, Floats
+from bedside.errors import listing
 from bedside.fitted.formula import Formula, Linear, Matrix
 from bedside.learners.findings import Coefficients
 from bedside.learners.logistic import MOST_TERMS
@@ -51,6 +52,7 @@ class Cox(HazardLearner):
             raise ValueError(f'ties must be "efron" or "breslow", not {self.ties!r}.')
         self.cohort_ = cohort = replace(cohort, ties=self.ties)
         self.fits_: list[CoxFit] = []
+        self._held: dict[int, Flags] = {}
         if X.shape[1] >= min(len(X), MOST_TERMS + 1):
             lines = self._ridge_instead(X, cohort)
             found = [Coefficients((), line.weights[:, 0]) for line in lines]
@@ -58,30 +60,49 @@ class Cox(HazardLearner):
             self.fits_ = [self._finite_fit(X, cohort, cause) for cause in cohort.causes]
             lines = [_line(fit.coefficients, fit.centre) for fit in self.fits_]
             found = [self._coefficients(fit, cohort) for fit in self.fits_]
+            if len(lines) > 1:
+                self.method_used_ = "Cox regression of each cause's hazard"
             self.parameters_ = int(self.fits_[0].estimable.sum())
         self.coefficients_, self.competing_coefficients_ = [*found, None][:2]
-        return self._hazards(X, cohort, lines)
+        hazards = self._hazards(X, cohort, lines)
+        is_simple = len(self.fits_) == 1 and cohort.strata is None and not cohort.needs_sandwich
+        if is_simple and hazards.baselines[0].times[0] <= hazards.horizon:
+            return replace(
+                hazards, covariance=self.fits_[0].covariance_with_baseline(self._horizon)
+            )
+        return hazards
+
+    def notes_on_terms(self, names: Sequence[str]) -> Iterator[str]:
+        for cause, held in self._held.items():
+            yield (
+                f"No finite hazard ratio{' for the competing event' * (cause == 2)} fits "
+                f"{listing(names[at] for at in np.flatnonzero(held))} (monotone likelihood), as "
+                "when a level has no events. A weak prior holds it between about 1/100 and 100: "
+                "do not quote it, and merge rare levels or look for a leak."
+            )
+        idle = np.flatnonzero(~self.fits_[0].estimable) if self.fits_ else ()
+        if repeats := [names[at] for at in idle if at not in self.strata]:
+            yield (
+                f"The equation gives no weight to {listing(repeats)}: each is constant"
+                f"{' within strata' * bool(len(self.strata))}, or follows exactly from the terms "
+                "before it."
+            )
 
     def _finite_fit(self, X: Floats, cohort: Cohort, cause: int) -> CoxFit:
         sets = cohort.risk_sets(cause)
         fit = fit_hazards(X, sets)
         if not fit.infinite.any():
             return fit
-        self.notes_.append(
-            f"Some values of the features occur only with, or only without, an early "
-            f"{'event' if cause == 1 else 'competing event'} (monotone likelihood), so their "
-            "hazard ratios have no finite estimate. A weak prior holds them between about 1/100 "
-            "and 100: do not quote them, and merge rare levels or look for a leak."
-        )
         held = np.zeros(X.shape[1], dtype=bool)
         while fit.infinite.any():
             held |= fit.infinite
             fit = fit_hazards(X, sets, penalty=held * (np.ptp(X, axis=0) / _PRIOR_SPREAD) ** 2)
+        self._held[cause] = held
         return fit
 
     def _coefficients(self, fit: CoxFit, cohort: Cohort) -> Coefficients:
         covariance, method, likelihood = fit.covariance, "Wald intervals", fit.log_likelihood
-        if cohort.groups is not None or cohort.is_weighted or cohort.subdistribution:
+        if cohort.needs_sandwich:
             covariance = fit.robust_covariance(cohort.groups)
             kind = "robust (sandwich)" if cohort.groups is None else "cluster-robust"
             method = f"{kind} Wald intervals"
@@ -112,6 +133,8 @@ class FineGray(Cox):
         super().__init__(horizon, strata, "breslow", random_state)
 
     def _learn(self, X: Matrix, cohort: Cohort) -> Formula:
+        if not (cohort.status == 2).any():
+            self.notes_.append("With no competing event, Fine-Gray regression is Cox regression.")
         return super()._learn(X, replace(cohort, subdistribution=True))
 
 

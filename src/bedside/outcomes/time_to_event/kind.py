@@ -28,7 +28,8 @@ class TimeToEvent(HazardModels):
         criterion="Brier score",
         scale="log hazard ratio",
         ratio="hazard ratio",
-        outcome_in_imputation="the indicator and Nelson-Aalen cumulative hazard of each kind of event",
+        outcome_in_imputation="the indicator and Nelson-Aalen cumulative hazard of each cause",
+        too_few=" Only events by the horizon count, so another --horizon may serve.",
     )
     refusals: ClassVar[Mapping[str, str]] = REFUSALS | {
         "prevalence": "--prevalence does not apply with --time. For a case-cohort or another "

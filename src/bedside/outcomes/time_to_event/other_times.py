@@ -1,16 +1,16 @@
 """A saved model at times other than the horizon at which it was validated."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from bedside.arrays import Floats
 from bedside.errors import InputError, listing
-from bedside.fitted.encoding import WAS_MISSING
 from bedside.fitted.features import Features
 from bedside.fitted.hazards import hazards_in, risks_by, with_horizon
 from bedside.fitted.model import Model
+from bedside.fitted.terms import as_terms
 from bedside.metrics.survival.groups import round_times
 from bedside.modelfile import SavedModel
 from bedside.outcomes.findings import PatientCurve
@@ -56,13 +56,18 @@ def horizon_warnings(saved: SavedModel) -> Iterator[str]:
             f"learnt were still at risk at {duration(record.horizon, record.unit)}, so risks by "
             "then are unsure."
         )
-    yield from short_strata(saved.model, record.horizon, record.unit)
+    yield from short_strata(strata_follow_up(saved.model), record.horizon, record.unit)
 
 
-def short_strata(model: Model, horizon: float, unit: str | None) -> Iterator[str]:
-    baselines = hazards_in(model.formula)[0].baselines
-    named = zip(stratum_names(model), baselines, strict=True)
-    if short := [name for name, baseline in named if name and baseline.follow_up < horizon]:
+def strata_follow_up(model: Model) -> dict[str, float]:
+    """The longest in each stratum."""
+    baselines = hazards_in(model.formula)[0].baselines[:-1]
+    named = zip(stratum_names(model), baselines, strict=False)
+    return {str(name): baseline.follow_up for name, baseline in named}
+
+
+def short_strata(follow_up: Mapping[str, float], horizon: float, unit: str | None) -> Iterator[str]:
+    if short := [name for name, longest in follow_up.items() if longest < horizon]:
         yield (
             f"Follow-up ends before {duration(horizon, unit)} where {listing(short, 4)}. There the "
             "risk is that by the end of follow-up, which is too low. Choose an earlier horizon."
@@ -96,15 +101,21 @@ def stratum_names(model: Model) -> list[str | None]:
     hazards, encoding = hazards_in(model.formula)[0], model.encoding
     if not hazards.strata.size:
         return [None]
-    sources, levels = encoding.source[hazards.strata], encoding.level[hazards.strata]
+    every = as_terms(encoding).terms
+    terms = [every[at] for at in hazards.strata]
 
-    def value(source: int, pattern: Floats) -> str:
-        column, own = encoding.columns.names[source], (sources == source) & (levels != WAS_MISSING)
-        flags, unknown = pattern[own], pattern[(sources == source) & ~own].any()
-        if unknown or not np.isin(flags, (0, 1)).all():
+    def value(column: str, pattern: Floats) -> str:
+        flags = {
+            term.level: flag
+            for term, flag in zip(terms, pattern, strict=True)
+            if term.column == column and term.operation == "level"
+        }
+        gap = (t.column == column and t.operation == "missing" for t in terms)
+        if pattern[list(gap)].any() or not set(flags.values()) <= {0, 1}:
             return f"{column} is missing"
-        level = levels[own][flags.argmax()] if flags.any() else 0
-        return f"{column} = {encoding.columns.levels[column][level]}"
+        # The reference level has no flag.
+        level = max(encoding.columns.levels[column], key=lambda level: flags.get(level, 0.5))
+        return f"{column} = {level}"
 
-    columns = np.unique(sources)
+    columns = dict.fromkeys(term.column for term in terms if term.column)
     return [*(", ".join(value(c, each) for c in columns) for each in hazards.patterns), "any other"]

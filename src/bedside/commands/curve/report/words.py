@@ -7,6 +7,7 @@ from bedside.commands.curve import result
 from bedside.commands.curve.result import CurveStudy, ModelCurve
 from bedside.errors import counted, in_words
 from bedside.metrics.estimate import Estimate
+from bedside.outcomes.names import kind_named
 from bedside.report import weighting
 from bedside.report.format import decimal, interval, places
 from bedside.validation import scheme
@@ -28,8 +29,10 @@ def subtitle(study: CurveStudy) -> str:
         told = f' and {len(outcome.labels)} classes in column "{outcome.column}".'
     if study.events is not None:
         events = counted(study.events, "confirmed positive" if study.unlabelled else "event")
+        when = kind_named(outcome.kind).horizon_phrase(outcome)
+        share = f" ({weighting.share(study.events, study.n, study.weighting)})"
         told = (
-            f", {events} ({weighting.share(study.events, study.n, study.weighting)}). "
+            f", {events}{when or share}. "
             f'The event is "{outcome.event}" in column "{outcome.column}".'
         )
     return (

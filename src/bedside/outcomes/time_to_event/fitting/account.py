@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bedside.errors import counted
 from bedside.metrics.estimate import UNKNOWN
 from bedside.outcomes import held_out_report
 from bedside.outcomes.kind import Account
@@ -35,7 +36,7 @@ def own_account(study: Any, shown: Mapping[str, Any]) -> OwnAccount:
     tables = sections.tables(study.models, study.comparisons)
     if study.hazard_equation:
         tables["baseline_hazard"] = equation_report.baseline_table(study.hazard_equation)
-    figures = sections.main_figures(shown, record, independent)
+    figures = sections.main_figures(shown, record, independent, study.main)
     methods = list(_methods(study))
     cited = {"Cox 1972": _COX, "Fine and Gray 1999": _FINE_GRAY, "Grambsch": _GRAMBSCH}
     return OwnAccount(
@@ -46,7 +47,10 @@ def own_account(study: Any, shown: Mapping[str, Any]) -> OwnAccount:
         verdicts={name: _verdict(study, each, when) for name, each in shown.items()},
         lead=[sentences.usefulness(study.chosen, model) if model.auc.low > 0.5 else ""],
         figures=figures.blocks,
-        detail=[sections.thresholds(shown), sections.detail(shown, record, independent)],
+        detail=[
+            sections.thresholds(shown),
+            sections.detail(shown, record, independent, study.main),
+        ],
         methods=methods,
         references=[
             *words.references(record, True, 0),
@@ -95,7 +99,9 @@ def _verdict(study: Any, model: Any, when: str) -> str:
 
 def _methods(study: Any) -> Iterator[str]:
     record, names = study.outcome, {*study.descriptions, *study.models}
-    if names - {"fine-gray", *list(study.models)[-1:]}:
+    events = study.class_counts[record.event]
+    yield f"Over all of follow-up, {counted(events, 'row')} had the event."
+    if names - {"fine-gray", "chosen", *list(study.models)[-1:]}:
         yield (
             "Models of proportional hazards (Cox 1972) used all of the follow-up, with Efron's "
             "method for ties and the matching estimate of the baseline hazard."
@@ -116,4 +122,4 @@ def _methods(study: Any) -> Iterator[str]:
         yield "Proportional hazards were checked by a score test (Grambsch and Therneau 1994)."
     yield from words.measure_methods(record, True)
     if study.validation.repeats > 1:
-        yield "The curve, its summaries and the measures at thresholds are of the first repeat."
+        yield "ICI, E50, E90, Emax and the measures at thresholds are those of the first repeat."

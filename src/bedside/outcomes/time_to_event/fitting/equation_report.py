@@ -150,16 +150,24 @@ def _proportionality_grid(found: Proportionality) -> Grid:
 
 
 def drift_warning(found: Proportionality | None) -> Iterator[str]:
-    if found is None or not found.overall.p < _LEVEL:
+    if found is None:
         return
-    tests = sorted(found.columns, key=lambda name: found.columns[name].p)
-    drifting = [name for name in tests if found.columns[name].p < _LEVEL] or tests[:1]
-    yield (
-        f'Hazards are not proportional in "{found.model}": the effect of {listing(drifting, 4)} '
-        "changes over follow-up, so its hazard ratios are averages. The validation at the horizon "
-        "still holds, but risks at other times are less sure. --strata frees a category from the "
-        "assumption."
-    )
+    faults = []
+    for overall, tests, event in (
+        (found.overall, found.columns, "the event"),
+        (found.competing_overall, found.competing_columns, "the competing event"),
+    ):
+        if overall and overall.p < _LEVEL:
+            ranked = sorted(tests, key=lambda name: tests[name].p)
+            drifting = [name for name in ranked if tests[name].p < _LEVEL] or ranked[:1]
+            faults.append(f"of {listing(drifting, 4)} on {event}")
+    if faults:
+        yield (
+            f'Hazards are not proportional in "{found.model}": the effect {", and ".join(faults)} '
+            "changes over follow-up, so those hazard ratios are averages. The validation at the "
+            "horizon still holds, but risks at other times are less sure. --strata frees a "
+            "category from the assumption."
+        )
 
 
 def baseline_table(found: HazardEquation) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from bedside.arrays import Floats, Integers
+from bedside.errors import listing
 from bedside.fitted.features import Features
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
@@ -29,6 +30,7 @@ from bedside.report.document import Block
 from bedside.studies.cautions import ENOUGH_EVENTS
 from bedside.studies.study import OutcomeRecord
 from bedside.targets import Target
+from bedside.validation import scheme
 from bedside.validation.held_out import HeldOut
 from bedside.validation.learning import CurveFit, Measured
 from bedside.validation.optimism import Correction
@@ -90,9 +92,10 @@ class HazardModels(MeasuredKind):
         target = sample.target
         assert isinstance(target, EventTimes)
         return regression.examined(sample, finals, chosen) | {
+            "strata_follow_up": other_times.strata_follow_up(finals[chosen].model),
             "development_follow_up": groups.follow_up(
                 target.life_table, target.horizon, sample.groups
-            )
+            ),
         }
 
     def equation_ending(self, study: Any) -> list[str]:
@@ -125,8 +128,22 @@ class HazardModels(MeasuredKind):
         tested = held.target.take(held.tested)
         assert isinstance(tested, EventTimes)
         yield from measuring.follow_up_warnings(tested, design.outcome.unit)
-        yield from super().fit_warnings(design, found, held, validation)
-        yield from equation_report.drift_warning(found.particulars.get("proportional_hazards"))
+        for text in super().fit_warnings(design, found, held, validation):
+            # Leave-one-out has its own warning on why there is none.
+            if not (validation.method == scheme.LEAVE_ONE_OUT and "has no AUC" in text):
+                yield text
+        ends = {
+            f"{column}: {level}": held.target.y[rows, 0].max()
+            for column, level, rows in (*design.sites, *design.subgroups)
+        }
+        if short := [title for title, end in ends.items() if end < tested.horizon]:
+            yield (
+                f"Follow-up ends before the horizon in {listing(short)}, where estimates are "
+                "absent or unsure."
+            )
+        strata, unit = found.particulars["strata_follow_up"], design.outcome.unit
+        yield from other_times.short_strata(strata, tested.horizon, unit)
+        yield from equation_report.drift_warning(found.particulars["proportional_hazards"])
 
     def cautions(
         self, target: Target, patients: Integers | None, models: Mapping[str, Any]

@@ -108,13 +108,15 @@ def _refitted(name: str, model: Model, sample: Sample) -> Any:
 
 def _proportionality(name: str, model: Model, refit: Any) -> Proportionality:
     owners, cohort = model.encoding.owners, refit.cohort_
-    robust = cohort.is_weighted or cohort.subdistribution or cohort.groups is not None
     names = [":".join(term.columns) for term in as_terms(model.encoding).terms]
     terms = {name: np.flatnonzero(np.array(names) == name) for name in names}
     found: list[Any] = []
     for fit in refit.fits_:
         *each, overall = proportionality_tests(
-            fit, [*terms.values(), np.arange(owners.size)], robust=robust, clusters=cohort.groups
+            fit,
+            [*terms.values(), np.arange(owners.size)],
+            robust=cohort.needs_sandwich,
+            clusters=cohort.groups,
         )
         found += [{c: test for c, test in zip(terms, each, strict=True) if test.df}, overall]
     return Proportionality(name, *[*found, {}, None][:4])

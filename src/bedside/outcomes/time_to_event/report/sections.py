@@ -92,9 +92,11 @@ def thresholds(models: Models) -> Section:
     return Section("Thresholds", blocks)
 
 
-def detail(models: Models, record: FollowUpRecord, independent: bool) -> Section:
+def detail(
+    models: Models, record: FollowUpRecord, independent: bool, main: str | None = None
+) -> Section:
     shown: Models = drawn(models)
-    when, best = duration(record.horizon, record.unit), by_auc(models)[0]
+    when, best = duration(record.horizon, record.unit), main or by_auc(models)[0]
     blocks: list[Block] = []
     if all(model.ranking is not None for model in shown.values()):
         blocks.append(_at(figures.roc(shown), when))
