@@ -13,6 +13,7 @@ from bedside.report.format import significant
 from bedside.studies import lists, risks
 from bedside.studies.study import OutcomeRecord
 from bedside.tables import Categories, Table, looks_like_follow_up_time
+from bedside.tables.roles.columns import why_no_model
 
 _ENDS = ("_low", "_high")
 # Past this, squares and their variances overflow.
@@ -52,6 +53,9 @@ def read_predictions(
     names, aside = lists.listed_columns(table, asked, "--predictions") or list(intervals), {}
     if not names:
         names, aside = risks.find_models(table, taken)
+    elif not asked:
+        used = {*taken, *names, *(end for own in intervals.values() for end in own)}
+        aside = {n: why_no_model(table, n) or "no interval" for n in table.names if n not in used}
     ends = {end for name in names for end in intervals.get(name, ())}
     risks.refuse_too_many(len(names := [name for name in names if name not in ends]))
     return Predictions({n: _columns(table, [n, *intervals.get(n, ())]) for n in names}, aside)

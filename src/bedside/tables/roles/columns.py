@@ -4,18 +4,19 @@ from collections.abc import Collection, Iterable
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from bedside.errors import InputError, listing
 from bedside.tables.roles import looks_like_identifier
-from bedside.tables.roles.follow_up import holds_dates, looks_like_follow_up_time
+from bedside.tables.roles.follow_up import DATE, looks_like_follow_up_time
 from bedside.tables.table import Table
 
 ColumnType = Literal["number", "binary", "category", "date", "identifier", "text", "empty"]
 MEASURED = ("number", "binary", "category")
 
-_DATE = (
-    r"^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ]\p{L}{3,9}[- ]\d{2,4}"
-    r"|\d\d?:\d\d)(?:[ T:].*)?$"
+# Also dates with a one-digit day or a month in any alphabet, and times of day.
+_MOMENT = DATE + (
+    r"|^(?:\d{4}[-/.]\d\d?[-/.]\d|\d\d?[- ]\p{L}{3,9}[- ]\d{2,4}|\d\d?:\d\d)(?:$|[ t:])"
 )
 _MOST_CATEGORIES = 200
 
@@ -55,8 +56,10 @@ def why_no_feature(table: Table, name: str) -> str:
     text = table.text(name).drop_nulls()
     distinct = text.n_unique()
     varied = distinct > min(_MOST_CATEGORIES, max(30, len(text) // 4))
-    dated = 20 <= distinct == len(text) and holds_dates(table, name)
-    return "free text or dates" if varied or dated else ""
+    # A few dates that repeat, such as the waves of a survey, are categories.
+    if (varied or distinct > len(text) / 2) and _are_dates(text):
+        return "date"
+    return "free text or dates" if varied else ""
 
 
 def why_no_model(table: Table, name: str) -> str:
@@ -73,7 +76,13 @@ def why_no_model(table: Table, name: str) -> str:
         return "identifier"
     if looks_like_follow_up_time(table, name):
         return "follow-up time"
-    return "text" if kind == "text" else ""
+    if kind != "text":
+        return ""
+    return "date" if _are_dates(table.text(name).drop_nulls()) else "text"
+
+
+def _are_dates(text: pl.Series) -> bool:
+    return bool(text[:1000].str.contains(_MOMENT).sum() > 0.9 * min(len(text), 1000))
 
 
 def _column_type(table: Table, name: str, categorical: bool, wanted: bool) -> ColumnType:
@@ -88,7 +97,7 @@ def _column_type(table: Table, name: str, categorical: bool, wanted: bool) -> Co
         two = low < high and not ((values > low) & (values < high)).any()
         return "binary" if two and low in (-1, 0, 1) and high - low in (1, 2) else "number"
     text = table.text(name).drop_nulls()
-    if not categorical and text[:1000].str.contains(_DATE).sum() > 0.9 * min(len(text), 1000):
+    if not categorical and _are_dates(text):
         return "date"
     # Labels that hardly repeat are names or remarks, and must not be shown.
     distinct = text.str.to_lowercase().n_unique()

@@ -27,7 +27,7 @@ _BESIDE_A_STATUS = {
     "t": {"e", "event", "status", "delta", "censored"},
     "duration": {"event", "observed", "censor", "censored"},
 }
-_DATE = (
+DATE = (
     r"(?i)^(?:\d{1,4}[-/. ]+(?:\d{1,2}|[a-z]{3,9})[-/. ]+\d{2,4}"
     r"|\d{1,2}[a-z]{3}\d{2,4}|[a-z]{3,9}\.? \d{1,2},? \d{4})(?:$|[ t:])"
 )
@@ -65,7 +65,7 @@ def holds_dates(table: Table, name: str) -> bool:
             return False
     cells = table.text(name).drop_nulls().head(_CELLS_READ)
     cells = cells.filter(cells.str.contains(r"\d"))
-    dated = cells.str.contains(_COMPACT_DATE if kind == "number" else _DATE)
+    dated = cells.str.contains(_COMPACT_DATE if kind == "number" else DATE)
     return 2 * dated.sum() > len(cells)
 
 
