@@ -78,32 +78,28 @@ def adaptive_delays(known: Floats, cycle: int, periods: int) -> Delays:
         (delay * cycle + weekday, _SLOW, 30),
     ]
     drift = [(0 * band, _FAST, 60), (band, _FAST, 60)]
+    own, together = growth[..., None], (pooled[..., None], base[..., None])
     for groups, half_life, imagined in by_weekday * (cycle > 1) + drift:
-        expected = (growth * base)[..., None]
-        growth *= _correction(pooled[..., None], expected, groups, weights(half_life), imagined)[
-            groups, 0
-        ]
-    own = growth[..., None]
+        own = _corrected(own, *together, groups, weights(half_life), imagined)
+    hazard = own[-1, :, 0] / (1 + own[-1, :, 0])
     if new.shape[2] > 1:
         by_series = [(0 * band, _MIDDLING, 30), (band, _MIDDLING, 30)]
         by_series += [(weekday, _SLOW, 200)] * (cycle > 1)
         for groups, half_life, imagined in [*by_series, (0 * band, _FAST, 75)]:
-            own = own * _correction(new, own * before, groups, weights(half_life), imagined)[groups]
-    hazard = growth[-1] / (1 + growth[-1])
+            own = _corrected(own, new, before, groups, weights(half_life), imagined)
     return Delays(own[-periods:], hazard**2 * (1 / (reports + 1) + 1 / (earlier + 1)))
 
 
-def _correction(
-    observed: Floats, expected: Floats, groups: Integers, weights: Floats, imagined: float
+def _corrected(
+    growth: Floats, new: Floats, before: Floats, groups: Integers, weights: Floats, imagined: float
 ) -> Floats:
-    """Groups by series."""
-    series = observed.shape[2]
-    cells = (groups[..., None] * series + np.arange(series)).ravel()
-    top, bottom = (
-        np.bincount(cells, (weights[..., None] * part).ravel()).reshape(-1, series)
-        for part in (observed, expected)
+    """By Mantel and Haenszel's odds ratio, so that a delay with nothing before it has no say."""
+    series, weights = new.shape[2], weights[..., None] / (1 + growth)
+    cells = groups[..., None] * series + np.arange(series)
+    observed, expected = (
+        np.bincount(cells.ravel(), (weights * part).ravel()) for part in (new, growth * before)
     )
-    return (top + imagined) / (bottom + imagined)
+    return growth * ((observed + imagined) / (expected + imagined))[cells]
 
 
 def by_arrival(known: Floats) -> Floats:
