@@ -65,13 +65,19 @@ def strongest_terms(equation: Equation, features: Features) -> dict[str, float]:
 
 
 def effects(
-    model: Model, features: Features, ranked: Sequence[str], rng: np.random.Generator
+    model: Model,
+    features: Features,
+    ranked: Sequence[str],
+    rng: np.random.Generator,
+    weights: Floats | None,
 ) -> tuple[Effect, ...]:
     """Partial dependence on the first of the `ranked` columns that the model uses."""
     place = {name: index for index, name in enumerate(features.names)}
     own = features.only(place[name] for name in model.columns.names) if ranked else features
     count = min(_EFFECT_ROWS, max(1, _EFFECT_CELLS // (_GRID_POINTS * max(1, len(own.names)))))
     rows = rng.permutation(len(own))[:count]
+    if weights is not None:
+        rows = rng.choice(len(own), count, p=weights / weights.sum())
     names = [name for name in ranked if name in own.names][:MOST_EFFECTS]
     found = [_effect(model, own, name, rows) for name in names]
     return tuple(effect for effect in found if effect)

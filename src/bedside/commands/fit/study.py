@@ -116,7 +116,11 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         stated=getattr(candidates.requested[chosen].specification, "text", None),
         takes_gaps=candidates.requested[chosen].method.raw,
         effects=model_summary.effects(
-            final.model, completed.features, list(ranked), generator(seed, 4, 0)
+            final.model,
+            completed.features,
+            list(ranked),
+            generator(seed, 4, 0),
+            sample.target.weights,
         ),
         tree=next((each.tree for each in (final, *finals.values()) if each.tree), None),
         saved=SavedModel(final.model, outcome.column, outcome.labels, about, outcome.kind),

@@ -41,7 +41,7 @@ class LeastSquares(AmountLearner):
             return self._ridge_instead(rows)
         matrix, to_own_units = design.matrix, design.to_own_units
         weighted = matrix * rows.weights[:, None]
-        inverse = np.linalg.inv(weighted.T @ matrix)
+        inverse: Floats = np.linalg.inv(weighted.T @ matrix)
         pull = weighted @ inverse
         solution = rows.y @ pull
         residuals = rows.y - matrix @ solution

@@ -50,7 +50,8 @@ def read_predictions(
         for name in table.names
         if name not in taken and all(name.casefold() + end in spelt for end in _ENDS)
     }
-    names, aside = lists.listed_columns(table, asked, "--predictions") or list(intervals), {}
+    names = lists.listed_columns(table, asked, "--predictions") or list(intervals)
+    aside: dict[str, str] = {}
     if not names:
         names, aside = risks.find_models(table, taken)
     elif not asked:

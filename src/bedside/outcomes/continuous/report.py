@@ -63,6 +63,7 @@ def own_account(study: Any, models: Models) -> OwnAccount:
     column, main = study.outcome.column, next(iter(models))
     is_fit = isinstance(study, ValidatedStudy)
     some = "tested rows' " if is_fit and study.performance.n != study.n else ""
+    some += "weighted " * (study.weighting is not None)
     methods = [_MEASURED]
     if any(model.has_intervals for model in models.values()):
         methods.append(_COVERED)

@@ -78,7 +78,9 @@ def proportionality(sample: Sample, labels: Sequence[str]) -> Proportionality | 
             name,
             **vars(test),
             p_holm=float(p),
-            coefficients={names[term]: by_cut(term) for term in np.flatnonzero(owned[name])},
+            coefficients={
+                names[term]: by_cut(term) for term in np.flatnonzero(owned[name]).tolist()
+            },
         )
         for (name, test), p in zip(tests.items(), adjusted, strict=True)
     ]

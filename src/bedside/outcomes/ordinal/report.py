@@ -107,8 +107,12 @@ def _miscalibrated(model: GradePerformance) -> list[str]:
         for cut in model.cuts.values()
         for each, ideal in ((cut.calibration_in_the_large, 0), (cut.slope, 1))
     ]
-    clear = (holm(np.array(p)) < 0.05).reshape(-1, 2).any(axis=1)
-    return [label for label, is_clear in zip(model.cuts, clear, strict=True) if is_clear]
+    clear = holm(np.array(p)) < 0.05
+    return [
+        label
+        for label, is_clear in zip(model.cuts, clear[::2] | clear[1::2], strict=True)
+        if is_clear
+    ]
 
 
 def _cuts(models: Models) -> list[Block]:
