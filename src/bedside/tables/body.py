@@ -13,19 +13,9 @@ from bedside.tables.headers import is_number
 from bedside.tables.layout import Layout
 from bedside.tables.limits import limits
 from bedside.tables.remarks import SURE_HABIT, Remarks
+from bedside.tables.roles.totals import is_statistic, is_total
 from bedside.tables.rows import Block
 
-_TOTAL = re.compile(
-    r"(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|median)"
-    r"\s*(?:\(.*\))?:?",
-    re.IGNORECASE,
-)
-# These are also states and names, so they count only below a total.
-_STATISTIC = re.compile(
-    r"(?:s\.?[de]\.?m?|std?\.? ?(?:dev|err)?|standard \w+|var(?:iance)?|(?:min|max)(?:imum)?"
-    r"|range|iqr|n|count)\s*(?:\(.*\))?:?",
-    re.IGNORECASE,
-)
 _FOOTNOTE = re.compile(
     r"[#*†]|```|\(\d+ rows?\b|(?:sources?|notes?|generated|exported|printed|created|end of)\b",
     re.IGNORECASE,
@@ -39,10 +29,6 @@ class Kept:
 
     totals: bool = False
     everything: bool = False
-
-
-def is_total(label: str) -> bool:
-    return _TOTAL.fullmatch(label) is not None
 
 
 @dataclass
@@ -117,7 +103,7 @@ class Body:
         place, label = next(((at, cell) for at, cell in enumerate(block.row(row)) if cell), (0, ""))
         below_a_total = (
             row > max(0, len(block) - _LONGEST_FOOTER)
-            and _STATISTIC.fullmatch(label)
+            and is_statistic(label)
             and self._is_total(block, row - 1)
         )
         if not (is_total(label) or below_a_total):

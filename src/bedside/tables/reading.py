@@ -12,7 +12,7 @@ import polars as pl
 from bedside.errors import InputError, listing
 from bedside.tables import frames
 from bedside.tables.arff import is_arff, open_arff
-from bedside.tables.body import Kept, is_total
+from bedside.tables.body import Kept
 from bedside.tables.cells import Cells, as_grid
 from bedside.tables.content import Content, content_of
 from bedside.tables.layout import column_names
@@ -22,6 +22,7 @@ from bedside.tables.opened import Typed, Untyped
 from bedside.tables.options import ReadOptions, column_and_code, missing_codes
 from bedside.tables.packages import read_package
 from bedside.tables.remarks import Remarks
+from bedside.tables.roles.totals import is_total
 from bedside.tables.rows import Block
 from bedside.tables.table import Origin, Table
 from bedside.tables.untyped import open_sheet, open_text
