@@ -28,6 +28,7 @@ KINDS = {
     "continuous-linear": {"outcome": "score", "kind": "continuous", "model": "linear"},
     "ordinal-auto": {"outcome": "grade", "order": "mild,moderate,severe"},
     "formula": {"features": None, "formula": "rcs(age,3)*smoker + ward + log(age + 1):ward"},
+    "hazards-repair": {"time": "years", "horizon": 2, "method": "logistic"},
     "hazards-auto": {"time": "years", "horizon": 2},
     "hazards-cox": {"time": "years", "horizon": 2, "model": "cox"},
     "hazards-competing": {"time": "years", "horizon": 2, "model": "cox", "strata": "ward"}

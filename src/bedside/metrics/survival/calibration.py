@@ -65,7 +65,8 @@ def calibration_curve(
         return np.column_stack([np.ones(values.size), _basis(values, knots) - fit.centre])
 
     typical = quantiles(x, np.linspace(0, 1, _POINTS + 1), sets.sampling_weights)
-    drawn = np.union1d(typical, _log_hazards(np.linspace(*_risks(typical[[0, -1]]), _POINTS)))
+    lowest, highest = _risks(typical[[0, -1]])
+    drawn = np.union1d(typical, _log_hazards(np.linspace(lowest, highest, _POINTS)))
     drawn = drawn if np.unique(typical).size > 20 else np.linspace(drawn[0], drawn[-1], _POINTS)
     height = terms(drawn) @ parameters
     margin = Z95 * np.sqrt(np.maximum((terms(drawn) @ covariance * terms(drawn)).sum(axis=1), 0))

@@ -18,7 +18,7 @@ from bedside.metrics.survival.risk_sets import (
 
 def uncensored(sets: LifeTable) -> Floats:
     """Kaplan-Meier's chance of still being followed after each time. Events leave first."""
-    return np.cumprod(1 - share(sets.censored, sets.staying + sets.censored))
+    return np.cumprod(1 - share(sets.censored, sets.staying + sets.censored), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,7 +46,7 @@ class IncidenceCurve:
 
 def event_free(sets: LifeTable) -> Floats:
     """Kaplan-Meier's chance of no event of any kind, at each of the times."""
-    return np.cumprod(1 - share(sets.events + sets.competing, sets.at_risk))
+    return np.cumprod(1 - share(sets.events + sets.competing, sets.at_risk), dtype=np.float64)
 
 
 def incidence(sets: LifeTable) -> Floats:

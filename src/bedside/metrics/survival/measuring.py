@@ -98,4 +98,4 @@ def _span(scores: Floats, top: float | None) -> str:
 def _weighted_tally(known: KnownOutcomes, scores: Floats) -> Tally:
     distinct, rank = np.unique(scores, return_inverse=True)
     sides = (np.bincount(rank, known.shares * rows) for rows in (known.cases, ~known.cases))
-    return occupied(distinct, *sides)
+    return occupied(distinct, *(side.astype(np.float64) for side in sides))

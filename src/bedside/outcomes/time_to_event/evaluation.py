@@ -25,7 +25,8 @@ def evaluated(
     found = measuring.measure(target, record.unit, scores, plan, held.groups)
     subgroups = tuple(measuring.measure_subgroups(members, target, scores, plan, held.groups))
     observed = found.follow_up.observed
-    ranked = {name: scores[name] for name in sentences.by_auc(found.models)}
+    models: sections.Models = found.models
+    ranked = {name: scores[name] for name in sentences.by_auc(models)}
     return Evaluated(
         event_rate=observed,
         models=found.models,

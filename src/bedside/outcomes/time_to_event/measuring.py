@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def measure_subgroups(
         within = None if patients is None else patients[rows]
         with progress.listening(None):
             found = assess(target.life_table.take(rows), target.horizon, own, plan, within)
-        models: dict = {  # type: ignore[type-arg]
+        models: dict[str, Any] = {
             name: HorizonHeadline(*(getattr(model, each.name) for each in fields(HorizonHeadline)))
             for name, model in found.models.items()
         }

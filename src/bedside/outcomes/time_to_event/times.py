@@ -21,7 +21,7 @@ def read_follow_up(
 ) -> tuple[Floats, str | None]:
     """The times, with NaN where they are missing, and their unit if the file shows it."""
     if len(columns) == 2:
-        return _between_dates(table, *columns, date_order), "days"
+        return _between_dates(table, columns[0], columns[1], date_order), "days"
     if len(columns) != 1:
         raise InputError(
             "--time takes the column of follow-up, or the columns of its first and last dates, "
