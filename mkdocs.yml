@@ -20,6 +20,7 @@ nav:
       - curve.md
       - hard-data.md
       - survival.md
+      - survival-models.md
       - continuous.md
       - ordinal.md
       - weights.md

@@ -1,6 +1,7 @@
 """The models and selectors by name. Reading these tables imports none of them."""
 
 from bedside.fitted.method import Method
+from bedside.learners.survival.names import HAZARD_LEARNERS
 
 LEARNERS = {
     "auto": Method(
@@ -75,6 +76,15 @@ LEARNERS = {
         {"structure": "ban"},
         raw=True,
     ),
+}
+
+# What a form offers: these, and the regressions that only one kind of outcome has.
+OFFERED_LEARNERS = LEARNERS | {
+    "linear": Method("learners.continuous.linear.LeastSquares", "linear regression, of an amount"),
+    "ordinal": Method(
+        "learners.ordinal.proportional_odds.ProportionalOdds", "proportional odds regression"
+    ),
+    **{name: HAZARD_LEARNERS[name] for name in ("cox", "fine-gray")},
 }
 
 _BIASED = "learners.unlabelled.BiasedSVM", "a biased support vector machine"

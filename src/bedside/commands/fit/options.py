@@ -50,7 +50,7 @@ class ModelOptions(shared.OutcomeOptions):
         "Models",
         "names",
         hint="With none ticked, the recommended one (auto). Of several, the best is kept.",
-        choices="bedside.learners.names:LEARNERS",
+        choices="bedside.learners.names:OFFERED_LEARNERS",
         open=True,
     ).default("auto")
     calibrator: str | None = Option(
