@@ -16,6 +16,7 @@ nav:
       - calibrate.md
       - profile.md
       - fit.md
+      - formulas.md
       - predict.md
       - curve.md
       - hard-data.md

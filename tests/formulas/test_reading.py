@@ -15,7 +15,7 @@ def terms(cohort):
 
     def terms(text):
         read = read_formula(
-            text, table, "died", taken={"died": "--outcome"}, others=lambda: ["age", "crp"]
+            text, table, ["died"], taken={"died": "--outcome"}, others=lambda: ["age", "crp"]
         )
         stated = read.specification
         features = read_features(table, stated.columns, read.categorical, (), read.references)
@@ -61,6 +61,7 @@ def test_a_formula_makes_these_terms(terms, text, expected):
         ("age - 1", "1", "intercept"),
         ("age / crp", "/", "I(a / b)"),
         ("score ~ age", "score", 'The outcome is "died"'),
+        ("Surv(days, died) ~ age", "Surv", "--time"),
         ("age; print(1)", ";", "cannot stand here"),
         ("age + eval('crp')", "eval", "no function"),
     ],
@@ -68,9 +69,8 @@ def test_a_formula_makes_these_terms(terms, text, expected):
 def test_a_mistake_is_shown_at_its_place(terms, text, at, words):
     with pytest.raises(InputError) as caught:
         terms(text)
-    message, shown, caret = str(caught.value).splitlines()
-    assert words in message
-    assert shown[caret.index("^") :].startswith(at)
+    assert words in str(caught.value)
+    assert f"▶{at}" in str(caught.value)
 
 
 @pytest.mark.parametrize(

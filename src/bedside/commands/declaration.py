@@ -13,7 +13,7 @@ from bedside.errors import InputError, choose
 from bedside.tables.options import ReadOptions
 
 T = TypeVar("T")
-Holds = Literal["column", "columns", "value", "names", "table", "model", "output"]
+Holds = Literal["column", "columns", "value", "names", "table", "model", "output", "formula"]
 """`value` is one of the outcome's values, and `names` are several of the `choices`."""
 Guess = Literal["outcome", "risks", "time", "site"]
 

@@ -24,6 +24,7 @@ class ModelOptions(shared.OutcomeOptions):
         'The model\'s terms, as in R: "rcs(age,4)*sex + log(crp) + stage". Without --model it is '
         "fitted by plain regression.",
         "Formula",
+        "formula",
         hint="To state the model yourself, such as rcs(age,4)*sex + log(crp) + stage.",
     ).default(None)
     exclude: Names | None = Option(

@@ -30,7 +30,7 @@ def read_stated(
     stated = read_formula(
         options.formula,
         table,
-        outcome,
+        [outcome, *lists.listed_columns(table, options.time, "--time")],
         categorical=categorical,
         taken={**excluded, **taken},
         others=others,

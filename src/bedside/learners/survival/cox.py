@@ -59,7 +59,10 @@ class Cox(HazardLearner):
         else:
             self.fits_ = [self._finite_fit(X, cohort, cause) for cause in cohort.causes]
             lines = [_line(fit.coefficients, fit.centre) for fit in self.fits_]
-            found = [self._coefficients(fit, cohort) for fit in self.fits_]
+            found = [
+                self._coefficients(fit, cohort, cause)
+                for fit, cause in zip(self.fits_, cohort.causes, strict=True)
+            ]
             if len(lines) > 1:
                 self.method_used_ = "Cox regression of each cause's hazard"
             self.parameters_ = int(self.fits_[0].estimable.sum())
@@ -100,10 +103,14 @@ class Cox(HazardLearner):
         self._held[cause] = held
         return fit
 
-    def _coefficients(self, fit: CoxFit, cohort: Cohort) -> Coefficients:
+    def _coefficients(self, fit: CoxFit, cohort: Cohort, cause: int) -> Coefficients:
         covariance, method, likelihood = fit.covariance, "Wald intervals", fit.log_likelihood
         if cohort.needs_sandwich:
             covariance = fit.robust_covariance(cohort.groups)
+            if (held := self._held.get(cause)) is not None:
+                # Rows without any event leave almost no residuals, and would seem certain.
+                covariance = covariance * np.outer(~held, ~held)
+                covariance += fit.covariance * np.outer(held, held)
             kind = "robust (sandwich)" if cohort.groups is None else "cluster-robust"
             method = f"{kind} Wald intervals"
             # A weighted likelihood, or one of related rows, gives no valid test of its ratio.

@@ -32,34 +32,42 @@ class ReadFormula:
 def read_formula(
     text: str,
     table: Table,
-    outcome: str,
+    outcome: Sequence[str],
     *,
     categorical: Collection[str] = (),
     taken: Mapping[str, str] | None = None,
     others: Callable[[], Sequence[str]] = list,
     option: str = "--formula",
 ) -> ReadFormula:
-    """`taken` are the columns that other options have claimed. A dot stands for the `others`."""
+    """`outcome` has its column and any of follow-up, and `taken` all that options have claimed.
+
+    A dot stands for the `others`.
+    """
     typed = Typed(text, option)
-    tree = parse(typed, arithmetic=False, names=table.names, start=_right_side(typed, outcome))
+    start = _right_side(typed, outcome)
+    tree = parse(typed, arithmetic=False, names=table.names, start=start)
     reader = _Reader(typed, table=table, taken=taken or {}, others=others)
     reader.categorical.update(categorical, reader.declared_categories(tree))
     products = sorted(filter(None, reader.products(tree)), key=len)
     if not products:
         raise InputError(f"{option} leaves no column to predict the outcome from.")
-    specification = Specification(" ".join(text.split()), tuple(products))
+    specification = Specification(" ".join(text[start:].split()), tuple(products))
     return ReadFormula(specification, frozenset(reader.categorical), reader.references)
 
 
-def _right_side(typed: Typed, outcome: str) -> int:
+def _right_side(typed: Typed, outcome: Sequence[str]) -> int:
     """Where it starts. What stands before a ~ may repeat the outcome, but not change it."""
     left, tilde, _ = typed.text.partition("~")
     if not tilde or left.count("`") % 2:
         return 0
     named = left.strip(" `\"'").casefold()
-    is_survival = named.startswith("surv(") and outcome.casefold() in re.split(r"[(),`=\s]+", named)
-    if named not in ("", outcome.casefold()) and not is_survival:
-        fault = f"The outcome is {listing([outcome])}, by --outcome. Write only what follows the ~."
+    if found := re.fullmatch(r"surv\((.*)\)", named):
+        given = {name.strip(" `") for name in found[1].split(",")}
+        if len(outcome) < 2 or given != {name.casefold() for name in outcome}:
+            fault = "Give follow-up by --time, --outcome and --positive, and only the terms here."
+            raise typed.mistake(0, fault)
+    elif named not in ("", outcome[0].casefold()):
+        fault = f"The outcome is {listing(outcome[:1])}, by --outcome. Write only what follows ~."
         raise typed.mistake(0, fault)
     return len(left) + 1
 

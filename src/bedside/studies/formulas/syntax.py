@@ -22,7 +22,7 @@ _LEVEL = re.compile(r"(\([^()]*\)|(?!\s+[-−]\s|\+\s*[^\s:*),+])[^:*×(),])+")
 _FORMULA_BINDING = {"+": 1, "-": 1, "*": 2, ":": 3, **dict.fromkeys(_COMPARING, 4), "/": 5, "^": 7}
 _SUM_BINDING = {":": 1, **dict.fromkeys(_COMPARING, 2), "+": 3, "-": 3, "*": 4, "/": 4, "^": 7}
 _SIGN_BINDING = 6
-_SHOWN = 36
+_SHOWN = 24
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Typed:
         before, after = self.text[:place], self.text[place:]
         before = before if len(before) <= _SHOWN else "…" + before[-_SHOWN:]
         after = after if len(after) <= _SHOWN else after[:_SHOWN] + "…"
-        shown = f"  {printable(before + after)}\n  {' ' * len(before)}^"
-        return InputError(f"{self.where}, character {place + 1}: {fault}\n{shown}")
+        shown = printable(f"{before}▶{after}")
+        return InputError(f'{self.where}, character {place + 1}, "{shown}": {fault}')
 
 
 def parse(typed: Typed, *, arithmetic: bool, names: Iterable[str] = (), start: int = 0) -> Symbol:

@@ -18,12 +18,12 @@ def lead(study: FitStudy) -> str:
     if (added := study.added_value) is None:
         return ""
     titles = study.kind.compared_titles
-    changes = [
-        f"{titles[key]} by {in_own_unit(change)}"
-        for key, change in _changes(added)
-        if key in titles and not math.isnan(change.value)
-    ]
-    text = f"On held-out rows, adding {listing(added.columns)} changes {in_words(changes[:2])}."
+    known = {key: change for key, change in _changes(added) if not math.isnan(change.value)}
+    shown = dict.fromkeys([*list(known)[:1], *["brier"] * ("brier" in known), *known])
+    changes = [f"the {titles[key]} by {in_own_unit(known[key])}" for key in list(shown)[:2]]
+    is_corrected = study.validation.method == scheme.BOOTSTRAP
+    how = "Corrected for optimism" if is_corrected else "On held-out rows"
+    text = f"{how}, adding {listing(added.columns)} changes {in_words(changes)}."
     return f"{text} {_tested(added.test)}" if added.test else text
 
 
@@ -82,7 +82,7 @@ def _measures(study: FitStudy, added: AddedValue) -> Grid:
     for key, change in _changes(added):
         digits = places(change.high - change.low, 2, fewest=0)
         ends = (getattr(study.models[name], key).value for name in (WITHOUT_ADDED, study.main))
-        title = study.kind.compared_titles.get(key, key)
+        title = study.kind.compared_titles[key]
         cells = [decimal(value, digits) for value in ends]
         rows.append([title[0].upper() + title[1:], *cells, in_own_unit(change)])
     note = (
@@ -90,7 +90,7 @@ def _measures(study: FitStudy, added: AddedValue) -> Grid:
         "and losses are better when lower."
     )
     return Grid(
-        "Held-out performance", ["Measure", "Without", "With", "Change (95% CI)"], rows, note
+        "Validated performance", ["Measure", "Without", "With", "Change (95% CI)"], rows, note
     )
 
 
