@@ -84,7 +84,7 @@ class Ordinal(MeasuredKind, SeveralClasses):
         self, target: Target, patients: Integers | None, models: Mapping[str, Any]
     ) -> Iterator[str]:
         cuts = enumerate(next(iter(models.values())).cuts, target.y.min() + 1)
-        sides = {label: class_sizes(target.y >= at, patients).min() for at, label in cuts}
+        sides = {label: class_sizes(1 * (target.y >= at), patients).min() for at, label in cuts}
         noun = "rows" if patients is None else "patients"
         if thin := [label for label, rows in sides.items() if rows < ENOUGH_EVENTS]:
             yield (
