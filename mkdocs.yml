@@ -33,6 +33,7 @@ nav:
       - query.md
   - Populations:
       - series.md
+      - nowcast.md
       - forecast.md
       - detect.md
       - weekly.md

@@ -144,7 +144,7 @@ def test_a_young_outbreak(shared):
     assert days["median"].min() > 0
     assert np.mean((days["low"].to_numpy() <= final) & (final <= days["high"].to_numpy())) > 0.9
     # The backlog of the first days of reporting is not a delay of weeks.
-    early = bedside.nowcast(file, **HUS | {"now": "2011-05-26"}, max_delay=15)
+    early = bedside.nowcast(file, **HUS | {"now": "2011-05-26"}, max_delay=40)
     assert early.tables["estimates"]["median"].max() < 200
 
 
@@ -202,6 +202,7 @@ def test_forecast_warns_of_the_fall_too(outbreak):
     [
         ({"reported": None}, "Name that column with --reported"),
         ({"reported": "onset"}, "only one of"),
+        ({"time": "reported", "reported": "onset"}, "Swap --time and --reported"),
         ({"now": "2023-01-01"}, "no dated case by --now"),
         ({"now": "2042-01-01"}, "long after the last date"),
         ({"window": 3}, "must be longer than the longest delay"),

@@ -55,8 +55,8 @@ def completed(
     known = panel.reports.known
     if not np.any((known[:, :-1] > 0) & ~np.isnan(known[:, 1:])):
         raise InputError(
-            f"The delays cannot be learnt, since no {panel.timeline.noun} has a report before the "
-            "latest, and before its longest delay. Raise --max-delay, or wait for more reports."
+            f"The delays cannot be learnt: no {panel.timeline.noun}'s count has been seen at two "
+            "delays yet. Raise --max-delay, or wait for more reports."
         )
     completion = complete(panel, generator(seed), model, window)
     panel = replace(panel, warnings=(*panel.warnings, *_doubts(panel)))
@@ -84,7 +84,6 @@ def _doubts(panel: Panel) -> Iterator[str]:
     settled, noun = np.nansum(reports.known[:, -1]), panel.timeline.noun
     if settled < min(_FEWEST_SETTLED_CASES, _SMALLEST_SETTLED_SHARE * np.nansum(panel.values)):
         yield (
-            f"Only {counted(round(settled), 'case')} began {counted(reports.max_delay, noun)} ago "
-            "or more, so long delays could hardly have been seen yet. If they are common, the "
-            "estimates are too low."
+            f"Hardly any cases began {counted(reports.max_delay, noun)} ago or more, so long "
+            "delays cannot have been seen yet. If they are common, the estimates are too low."
         )

@@ -154,6 +154,12 @@ def _report_dates(
             f"{listing(how.time)} and {listing([how.reported])} must both hold dates, or both "
             "number the periods in the same way."
         )
+    both = onset.given & report.given
+    if 2 * np.sum(early := both & _before(report, onset, calendar)) > both.sum():
+        raise InputError(
+            f"{table.where(int(early.argmax()), how.reported)}: the report comes before "
+            f"{listing(how.time)}, as it does in most rows. Swap --time and --reported."
+        )
     return report
 
 

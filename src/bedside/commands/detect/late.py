@@ -11,7 +11,7 @@ from bedside.surveillance.alarms.baseline import Bounds
 
 SURE = 0.8
 DRAWS = 200
-_MOSTLY_IN = 0.8
+_MOSTLY_IN = 0.9
 
 Test = Callable[[Floats, int], Bounds]
 """From periods by series, and the first period of interest."""

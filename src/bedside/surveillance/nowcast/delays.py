@@ -67,6 +67,7 @@ def adaptive_delays(known: Floats, cycle: int, periods: int) -> Delays:
     reports, earlier = ((weights(_SLOW) * part).sum(axis=0) for part in (pooled, base))
     near = np.exp(-np.abs(np.log(delay[:, None] / delay)) / 0.15)
     smooth = (near @ reports + 0.01) / (near @ (earlier / delay) + 0.5) / delay
+    smooth *= delay < length
     growth = np.tile(smooth * (reports + _IMAGINED) / (smooth * earlier + _IMAGINED), (length, 1))
 
     band = np.broadcast_to(np.searchsorted(_BAND_STARTS, delay, side="right") - 1, age.shape)
@@ -115,10 +116,12 @@ def kept_plausible(shares: Floats, known: Floats) -> Floats:
     When an outbreak is first recognised, its backlog arrives at once. Growth factors take that for
     an enormous delay, and would multiply the latest counts by thousands.
     """
-    arrivals = by_arrival(known).sum(axis=(1, 2))
+    by_delay = by_arrival(known)
+    arrivals = by_delay.sum(axis=(1, 2))
     busy_periods = arrivals.sum() ** 2 / max((arrivals**2).sum(), 1e-9)
     trust = np.clip((busy_periods - _UNTRUSTED) / (_TRUSTED - _UNTRUSTED), 0, 1)
-    passed = np.linspace(0, 1, known.shape[1] + 1)[1:, None]
+    longest = np.flatnonzero(by_delay.any(axis=(0, 2))).max(initial=0)
+    passed = np.minimum(np.arange(1, known.shape[1] + 1) / (longest + 1), 1)[:, None]
     return shares**trust * np.maximum(shares, passed**2 * (3 - 2 * passed)) ** (1 - trust)
 
 

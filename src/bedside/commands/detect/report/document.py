@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
+import numpy as np
+
 from bedside.commands.detect.late import SURE, watched_periods
 from bedside.commands.detect.report.figures import MOST_SERIES_DRAWN, history_figure, series_figures
 from bedside.commands.detect.report.methods import TITLES, methods
@@ -69,7 +71,8 @@ def _lead(study: DetectionStudy) -> Iterator[str]:
             "Reports are still coming in, so the latest counts are nowcasts. One raises an alarm "
             f"if its complete count is at least {SURE:.0%} likely to pass its bound."
         )
-        yield from _near_misses(study)
+    if study.alarms and (near := _near_misses(study)):
+        yield f"An alarm is also more likely than not in {near}, once the reports are in."
     if study.clusters:
         cluster = study.clusters[0]
         channels = f" in {_some(cluster.channels)}" * (len(study.panel.channels) > 1)
@@ -94,26 +97,26 @@ def _current(study: DetectionStudy) -> str:
     return f"the {noun}s from {study.watched_from} on"
 
 
-def _near_misses(study: DetectionStudy) -> Iterator[str]:
+def _near_misses(study: DetectionStudy) -> str:
+    """The series without an alarm whose complete count is more likely than not to raise one."""
     recent = slice(-watched_periods(study.completed), None)
-    likely = (study.probabilities[recent] > 0.5).any(axis=0) & ~study.raised[recent].any(axis=0)
-    if likely.any():
-        yield (
-            f"Too early to say for {_some(list(compress(study.panel.series_names, likely)))}, "
-            "where an alarm is more likely than not once the reports are in."
-        )
+    likely = (study.probabilities[recent] > 0.5) & ~np.isnan(study.upper[recent])
+    likely = likely.any(axis=0) & ~study.raised[recent].any(axis=0)
+    return _some(list(compress(study.panel.series_names, likely)))
 
 
 def _no_alarm(study: DetectionStudy) -> str:
     noun = study.panel.timeline.noun
     if study.tested == 0:
         return f"No series could be tested in the latest {noun}, so this is not an all clear."
-    clear = (
-        f"No alarm in {_current(study)}, among {counted(study.tested, 'series', 'series')} tested"
-    )
-    if not study.untested:
-        return f"{clear}."
-    return f"{clear}, but {len(study.untested):,} went untested: {_some(study.untested)}."
+    buts = []
+    if study.untested:
+        buts.append(f"{len(study.untested):,} went untested: {_some(study.untested)}")
+    if near := _near_misses(study):
+        buts.append(f"one is more likely than not in {near} once the reports are in")
+    tested = counted(study.tested, "series", "series")
+    but = f", but {'; and '.join(buts)}" * bool(buts)
+    return f"No alarm{' yet' * bool(near)} in {_current(study)}, among {tested} tested{but}."
 
 
 def _chance(study: DetectionStudy) -> str:

@@ -70,10 +70,10 @@ def _lead(study: NowcastStudy) -> Iterator[str]:
             f"{before * (not np.isnan(top.before.value))}."
         )
     half, most = (int(np.argmax(study.completed.delay_shares[:, series] >= x)) for x in (0.5, 0.9))
-    yield (
-        f"Half of the cases are reported {_within(half, noun)}, and 90% {_within(most, noun)}. A "
-        f"count is taken as complete after {counted(study.max_delay, noun)}."
-    )
+    speed = f"Half of the cases are reported {_within(half, noun)}, and 90% {_within(most, noun)}."
+    if half == most:
+        speed = f"At least 90% of the cases are reported {_within(most, noun)}."
+    yield f"{speed} A count is taken as complete after {counted(study.max_delay, noun)}."
     if study.overall:
         wis = {name: _score(scores.wis, bare=True) for name, scores in study.overall.items()}
         rival = next(name for name in wis if name != study.model)
