@@ -17,7 +17,7 @@ from bedside import progress
 from bedside.errors import InputError
 from bedside.remote import DaskCluster, connected
 from bedside.stopping import end_with
-from bedside.threads import one_thread
+from bedside.threads import one_thread, worker_environment
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -136,11 +136,14 @@ def _pooled(
 
 def _for_owner(owner: int, run: Callable[[Task], Answer], batch: Task) -> Answer:
     if owner != os.getpid():
-        _end_with_once(owner)
+        _become_worker(owner)
     return run(batch)
 
 
-_end_with_once = cache(end_with)
+@cache
+def _become_worker(owner: int) -> None:
+    os.environ.update(worker_environment())
+    end_with(owner)
 
 
 def _on_one_thread(run: Callable[[Task], Answer], batch: Task) -> Answer:

@@ -7,15 +7,25 @@ import os
 import random
 import zipfile
 
+import numpy as np
 import pytest
 
 import bedside
 from bedside import InputError
-from tests.modelfile.examples import FOLDER
+from bedside.commands.predict.calculator import patient_curve, patient_risks
+from tests.modelfile.examples import FOLDER, KINDS, fitted, patients, saved_bytes
 
-STORED = sorted(FOLDER.glob("version_*/*.bedside"))
+STORED = {path.stem: path for path in sorted(FOLDER.glob("version_*/*.bedside"))}
+FOLLOWED = {"time": "days", "horizon": "200"}
+FRESH = {
+    "cox": {**FOLLOWED, "model": "cox", "strata": "ward"},
+    "hazard-boosting": {**FOLLOWED, "model": "boosting"},
+    "repair-at-horizon": {**FOLLOWED, "predictions": "score"},
+    "imputations": {"model": "logistic", "imputations": 2},
+}
 GONE = object()
 ODD = [GONE, None, True, -1, 0, 0.5, 10**30, 1e308, float("nan"), "", "x", [], [[]], [1], {}]
+# For each kind. Set BEDSIDE_EDITS for a longer search.
 EDITS = int(os.environ.get("BEDSIDE_EDITS", 10))
 
 
@@ -49,22 +59,38 @@ def edited(members, rng):
     return file.getvalue(), f"{[*way, key]} = {'gone' if new is GONE else new!r}"
 
 
-def use(content, patients):
-    model = bedside.load(content)
-    repr(model), model.features
-    result = model.predict(patients, explain=True)
-    str(result), result.to_json()
+def use(content):
+    """As `predict` and the web app's calculator do."""
+    model, new = bedside.load(content), patients(3, 1)
+    result = model.predict(new, explain=True)
+    repr(model), model.features, str(result), result.to_json()
+    patient = new.select("age", "smoker", "ward", "note", "score").row(0, named=True)
+    patient_risks(model, [patient], explain=True), patient_curve(model, patient)
 
 
-@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_no_small_edit_gives_a_traceback(path):
-    with zipfile.ZipFile(path) as archive:
+def model_file(kind):
+    if kind in STORED:
+        return STORED[kind].read_bytes()
+    if kind in KINDS:
+        return saved_bytes(fitted(kind))
+    rng = np.random.default_rng(0)
+    rows = patients(150, 0).with_columns(days=rng.integers(1, 400, 150))
+    if "predictions" in FRESH[kind]:
+        return saved_bytes(bedside.calibrate(rows, outcome="died", **FRESH[kind]))
+    options = {"outcome": "died", "features": "age,smoker,ward", "folds": 2, "repeats": 1}
+    return saved_bytes(bedside.fit(rows, **options, **FRESH[kind]))
+
+
+@pytest.mark.parametrize("kind", sorted({*STORED, *KINDS, *FRESH}))
+def test_no_small_edit_gives_a_traceback(kind):
+    use(whole := model_file(kind))
+    with zipfile.ZipFile(io.BytesIO(whole)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    rng, faults = random.Random(path.name), []
+    rng, faults = random.Random(kind), []
     for _ in range(EDITS):
         content, edit = edited(members, rng)
         try:
-            use(content, path.with_name("patients.csv"))
+            use(content)
         except InputError:
             pass
         except Exception as error:
@@ -78,4 +104,4 @@ def test_a_sound_file_on_a_failing_drive_is_not_called_damaged(monkeypatch):
 
     monkeypatch.setattr(zipfile.ZipFile, "open", fail)
     with pytest.raises(InputError, match=r"^Cannot read .*: Input/output error\.$"):
-        bedside.load(STORED[0])
+        bedside.load(STORED["logistic"])

@@ -108,6 +108,8 @@ def unpacked(value: Any, array: Callable[[int], np.ndarray], depth: int = 0) -> 
             for key, item in content.items():
                 require(key in hints and _is_of(item, hints[key]), f"a {name} has a wrong field")
             return PARTS[name](**content)
+        case int():
+            require(abs(value) < 2**63, "a whole number is too large")
     return value
 
 
