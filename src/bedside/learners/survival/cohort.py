@@ -43,7 +43,7 @@ class Cohort:
         """Given `rows`, the others have no weight."""
         weights = self.weights
         if rows is not None:
-            weights = np.bincount(rows, self.weights[rows], len(self.time))
+            weights = self.weights * np.bincount(rows, minlength=len(self.time))
         if self.subdistribution:
             return FineGrayRiskSets(self.time, self.status, weights=weights, strata=self.strata)
         event = self.status == cause

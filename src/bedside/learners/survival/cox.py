@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -79,11 +80,11 @@ class Cox(HazardLearner):
         for cause, held in self._held.items():
             yield (
                 f"No finite hazard ratio{' for the competing event' * (cause == 2)} fits "
-                f"{listing(names[at] for at in np.flatnonzero(held))} (monotone likelihood), as "
+                f"{listing(compress(names, held))} (monotone likelihood), as "
                 "when a level has no events. A weak prior holds it between about 1/100 and 100: "
                 "do not quote it, and merge rare levels or look for a leak."
             )
-        idle = np.flatnonzero(~self.fits_[0].estimable) if self.fits_ else ()
+        idle = np.flatnonzero(~self.fits_[0].estimable).tolist() if self.fits_ else []
         if repeats := [names[at] for at in idle if at not in self.strata]:
             yield (
                 f"The equation gives no weight to {listing(repeats)}: each is constant"

@@ -119,7 +119,8 @@ def _proportionality(name: str, model: Model, refit: Any) -> Proportionality:
             clusters=cohort.groups,
         )
         found += [{c: test for c, test in zip(terms, each, strict=True) if test.df}, overall]
-    return Proportionality(name, *[*found, {}, None][:4])
+    found += [{}, None]
+    return Proportionality(name, *found[:4])
 
 
 def _equation(name: str, fitted: Fitted, sample: Sample) -> HazardEquation:
