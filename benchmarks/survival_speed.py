@@ -77,6 +77,6 @@ def measure() -> Iterator[Finding]:
             yield Finding(
                 f"The whole command, CSV to report, 1e6 rows, {setting}",
                 "under 1 GB",
-                f"{used.gigabytes:.2f} GB, in {used.seconds:.0f} s",
+                f"{used.gigabytes:.2f} GB",
                 used.gigabytes < 1,
             )

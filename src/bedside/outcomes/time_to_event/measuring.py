@@ -196,9 +196,9 @@ def _faults(model: HorizonPerformance) -> Iterator[str]:
 def subgroup_warnings(subgroups: Sequence[HorizonSubgroup]) -> Iterator[str]:
     if few := [group.title for group in subgroups if group.few_events]:
         yield (
-            f"Few events in {listing(few)}: with under {ENOUGH_EVENTS} known to have had the event "
-            "by the horizon, or not to have, a subgroup's estimates are imprecise, and differences "
-            "between subgroups may be chance."
+            f"In {listing(few)}, fewer than {ENOUGH_EVENTS} had the event by the horizon, or fewer "
+            f"than {ENOUGH_EVENTS} are known not to have. Such a subgroup's estimates are "
+            "imprecise, and differences between subgroups may be chance."
         )
     if short := [group.title for group in subgroups if np.isnan(group.observed.value)]:
         yield f"Follow-up ends before the horizon in {listing(short)}, which has no estimates."

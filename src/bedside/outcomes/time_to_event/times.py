@@ -47,6 +47,7 @@ def _between_dates(table: Table, start: str, end: str, order: str | None) -> Flo
     if all(table.kind(name) == "number" and not holds_dates(table, name) for name in (start, end)):
         raise InputError(
             f"--time: {listing([start, end])} hold numbers, and two columns must hold dates. "
+            "If they are a spreadsheet's serial numbers, format them as dates and save again. "
             "Delayed entry, and rows that are intervals of one patient's follow-up, are not "
             "handled. If each row's follow-up starts at the moment of prediction, give its length."
         )
