@@ -82,8 +82,8 @@ def study_patients(saved: SavedModel, checked: Checked, explain: bool) -> list[P
         shares = model.contributions(features, kind.explained_score)
     return [
         PatientRisk(
-            **kind.patient_fields(saved.labels, risk),
-            **({"low": _known(bounds[0][row]), "high": _known(bounds[1][row])} if bounds else {}),
+            **kind.patient_fields(saved.labels, risk)
+            | ({"low": _known(bounds[0][row]), "high": _known(bounds[1][row])} if bounds else {}),
             reasons=() if shares is None else _reasons(model.columns.all_names, shares[row], unit),
             warnings=tuple(_warnings(saved, checked, row)),
         )

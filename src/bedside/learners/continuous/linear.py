@@ -41,7 +41,7 @@ class LeastSquares(AmountLearner):
             return self._ridge_instead(rows)
         matrix, to_own_units = design.matrix, design.to_own_units
         weighted = matrix * rows.weights[:, None]
-        inverse: Floats = np.linalg.inv(weighted.T @ matrix)
+        inverse = np.asarray(np.linalg.inv(weighted.T @ matrix), np.float64)
         pull = weighted @ inverse
         solution = rows.y @ pull
         residuals = rows.y - matrix @ solution

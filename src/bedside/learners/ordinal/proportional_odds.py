@@ -54,7 +54,8 @@ class ProportionalOdds(GradeLearner):
             reason = "has no finite answer, as some values of the features occur only at one end "
             return self._ridge_instead(rows, [_WEAK_PENALTY], reason + "of the scale (separation)")
         found = descent.last.parameters + descent.step
-        covariance: Floats = np.linalg.pinv(problem.derivatives(found)[1], hermitian=True)
+        information = problem.derivatives(found)[1]
+        covariance = np.asarray(np.linalg.pinv(information, hermitian=True), np.float64)
         df, likelihood = math.inf, -problem.loss(found)
         if not rows.is_simple_sample:
             covariance = sandwich(
