@@ -33,6 +33,7 @@ KINDS = {
     "hazards-cox": {"time": "years", "horizon": 2, "model": "cox"},
     "hazards-competing": {"time": "years", "horizon": 2, "model": "cox", "strata": "ward"}
     | {"outcome": "grade", "positive": "severe", "censored": "mild"},
+    "imputed": {"model": "logistic", "imputations": 3},
     "selected": {"model": "logistic", "select": "t-test", "calibrator": "platt"},
     "text": {"model": "ridge", "text": "note"},
 }

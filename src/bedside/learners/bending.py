@@ -25,8 +25,9 @@ class Bent:
     scaled: Standardised
 
     @classmethod
-    def of(cls, X: Floats, knots: int) -> "Bent":
-        basis = spline_basis(X, knots)
+    def of(cls, X: Floats, knots: int | SplineBasis) -> "Bent":
+        """`knots` are a number to place, or those of an earlier fit."""
+        basis = knots if isinstance(knots, SplineBasis) else spline_basis(X, knots)
         terms = basis(X)
         mixing = _bends(terms, basis)
         scaled = Standardised(terms @ mixing)

@@ -173,8 +173,12 @@ class Contrasts:
             variance = np.sum(change @ equation.covariance[own, own] * change, axis=1)
             error = np.sqrt(np.maximum(variance, 0))
             difference[change[:, np.isnan(equation.se[own])].any(axis=1)] = np.nan
-        margin = stdtrit(equation.df, 0.975) * error
-        p = 2 * stdtr(equation.df, -np.abs(difference) / np.where(error > 0, error, np.nan))
+        df: Floats | float = equation.df
+        if equation.pooled:
+            sums = equation.pooled.of_sums(np.pad(change, ((0, 0), (equation.intercepts, 0))))
+            df = np.nan_to_num(sums.df, nan=equation.df)
+        margin = stdtrit(df, 0.975) * error
+        p = 2 * stdtr(df, -np.abs(difference) / np.where(error > 0, error, np.nan))
         return np.c_[difference, difference - margin, difference + margin, p]
 
 

@@ -9,7 +9,9 @@ from bedside import progress
 from bedside.arrays import Floats, Integers
 from bedside.errors import InputError
 from bedside.fitted.features import Features
+from bedside.fitted.formula import logistic_equation
 from bedside.fitted.imputer import ImputingModel
+from bedside.learners.equation import equation_of
 from bedside.learners.findings import Coefficients, Fitted
 from bedside.learners.merging import is_regression, merged
 from bedside.learners.rubin import RubinsRules
@@ -99,16 +101,16 @@ def pooled_fit(
 
 
 def _pooled(fits: Sequence[Fitted], complete: Features, units: int) -> Fitted:
-    first, encoding = fits[0], fits[0].model.encoding
+    first = fits[0]
     coefficients = _by_rubin([each.coefficients for each in fits], units)
     covariance = coefficients and coefficients.covariance
     formula = merged([each.model.formula for each in fits], covariance)
-    equations = [each.equation for each in fits if each.equation]
-    equation = None
-    if is_regression(formula) and len(equations) == len(fits):
-        values = np.mean([each.values for each in equations], axis=0)
-        equation = wald_equation(coefficients, encoding, complete)
-        equation = equation or replace(equations[0], values=values)
+    equation = first.equation if is_regression(formula) else None
+    if equation and coefficients:
+        equation = wald_equation(coefficients, equation.encoding, complete)
+    elif equation:
+        line = logistic_equation(formula)
+        equation = line and equation_of(line, equation.encoding)
     has_intervals = first.model.covariance is not None
     return replace(
         first,
@@ -139,5 +141,6 @@ def _by_rubin(found: Sequence[Coefficients | None], units: int) -> Coefficients 
         f"{(first.method or 'intervals').replace('Wald', 't')}, pooled over {len(known)} "
         "completions by Rubin's rules"
     )
-    df = np.nanmin(rules.df, initial=df)
-    return Coefficients(first.intercepts, rules.values, rules.covariance, method, df, pooled=rules)
+    return Coefficients(
+        first.intercepts, rules.values, rules.covariance, method, rules.complete_df, pooled=rules
+    )

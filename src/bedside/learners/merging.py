@@ -8,7 +8,7 @@ import numpy as np
 
 from bedside.arrays import Floats
 from bedside.fitted.amounts import Bounded, ClassicalSpread, MeanAmount, WithInterval
-from bedside.fitted.formula import Chain, Formula, Linear, Link, Mean
+from bedside.fitted.formula import Chain, Formula, Linear, Link, Mean, SplineBasis
 from bedside.fitted.grades import CumulativeLogit
 from bedside.fitted.hazards import BaselineHazard, ProportionalHazards
 
@@ -18,6 +18,8 @@ def is_regression(formula: Formula) -> bool:
     match formula:
         case Linear() | Chain((Linear(),) | (Linear(), Link() | Bounded() | CumulativeLogit())):
             return True
+        case Chain((SplineBasis(), *rest)):
+            return is_regression(Chain(tuple(rest)))
         case WithInterval():
             return is_regression(formula.mean)
         case ProportionalHazards():
@@ -49,8 +51,10 @@ def merged(formulas: Sequence[Any], covariance: Floats | None = None) -> Formula
 def _are_alike(formulas: Sequence[Any]) -> bool:
     def shape(formula: Formula) -> object:
         if isinstance(formula, ProportionalHazards):
-            return formula.patterns.tolist()
-        return list(map(type, formula.steps)) if isinstance(formula, Chain) else None
+            return formula.patterns.tolist(), list(map(shape, formula.scores))
+        if isinstance(formula, SplineBasis):
+            return formula.columns.tolist(), [own.tolist() for own in formula.knots]
+        return list(map(shape, formula.steps)) if isinstance(formula, Chain) else type(formula)
 
     return all(is_regression(each) and shape(each) == shape(formulas[0]) for each in formulas)
 
@@ -73,7 +77,7 @@ def _mean_equation(formulas: Sequence[Any]) -> Formula:
             scores = tuple(map(_mean_equation, across("scores")))
             baselines = tuple(map(_mean_hazard, across("baselines")))
             return replace(first, scores=scores, baselines=baselines, covariance=None)
-    assert isinstance(first, Link | Bounded)
+    assert isinstance(first, Link | Bounded | SplineBasis)
     return first
 
 

@@ -26,8 +26,10 @@ from bedside.learners.names import LEARNERS, SELECTORS
 from bedside.learners.refitting import Refitter, WeightedLogistic, WholeRefit
 from bedside.learners.tuned import calibration_folds
 from bedside.learners.wald import wald_equation
+from bedside.preparation.chained_equations import Completions
 from bedside.preparation.encode import learn_encoding
 from bedside.preparation.specification import Specification
+from bedside.preparation.splines import spline_basis
 from bedside.targets import Target
 
 
@@ -189,10 +191,11 @@ class Procedure:
             )
             features = features.named(selection.kept)
         encoding = self._terms(features, target)
+        procedure = self._with_fixed_knots(encoding, completions, target) if completions else self
 
         def learn(rows: Features, final: bool) -> Fitted:
             own = rows.named(features.names) if completions else rows
-            return self._learnt(encoding, selection, own, target, groups, seed, final)
+            return procedure._learnt(encoding, selection, own, target, groups, seed, final)
 
         if completions:
             return pooled_fit(learn, completions, target, groups, inference)
@@ -203,6 +206,17 @@ class Procedure:
             return self.specification.encoding(features, target.weights)
         reference = self.is_plain(features, target)
         return _encoding(features, self.method.raw, reference, target.weights, not self.imputation)
+
+    def _with_fixed_knots(
+        self, encoding: Encoding, completions: Completions, target: Target
+    ) -> "Procedure":
+        """Splines of several completions can share an equation only if they share their knots."""
+        first = completions[0]
+        count = getattr(self._learner(first, target, 0), "knots", None)
+        if count is None or first.texts:
+            return self
+        knots = spline_basis(encoding.matrix(first), count)
+        return replace(self, settings={**self.settings, "knots": knots})
 
     def _learnt(
         self,

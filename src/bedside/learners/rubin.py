@@ -56,6 +56,11 @@ class RubinsRules:
         """The standard deviation of each pooled coefficient from one seed to another."""
         return np.sqrt(self.between.diagonal() / len(self.estimates))
 
+    def of_sums(self, weights: Floats) -> "RubinsRules":
+        """Of these weighted sums of the coefficients, one for each row."""
+        within = weights @ self.within @ weights.T
+        return RubinsRules(self.estimates @ weights.T, within, self.complete_df)
+
     def test(self, places: Integers) -> tuple[float, float, float]:
         """That these coefficients are all 0: F, its denominator's degrees of freedom, and p.
 

@@ -112,7 +112,8 @@ def _test(
             for each in (whole, whole.without(columns))
         )
     gain = kind.log_likelihood(larger, sample) - kind.log_likelihood(smaller, sample)
-    if math.isfinite(gain) and sample.groups is None and sample.target.weights is None:
+    is_simple = sample.groups is None and sample.target.weights is None and larger.fits_pooled == 1
+    if math.isfinite(gain) and is_simple:
         df, statistic = (larger.parameters or 0) - (smaller.parameters or 0), max(2 * gain, 0.0)
         p = float(chdtrc(df, statistic)) if df > 0 else math.nan
         return AddedTest(LIKELIHOOD_RATIO, whole.model, df, statistic, p)

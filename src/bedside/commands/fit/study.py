@@ -73,7 +73,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     completed = replace(sample, features=final.completions[0]) if final.completions else sample
     particulars = {**run.validated.particulars, **kind.examine(completed, finals, chosen)}
     equations = _equations(
-        kind, chosen, finals, completed, () if final.completions else missing, strata
+        kind, chosen, finals, sample, () if final.completions else missing, strata
     )
     imputation = imputation_summary(design, finals, chosen, equations["equation"])
     notes = [

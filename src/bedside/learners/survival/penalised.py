@@ -80,13 +80,24 @@ class LassoCox(PenalisedCox):
 
 
 class SplineCox(PenalisedCox):
-    """Ridge Cox regression on restricted cubic splines, with four knots, of continuous terms."""
+    """Ridge Cox regression on restricted cubic splines of the continuous terms."""
+
+    def __init__(
+        self,
+        horizon: float | None = None,
+        strata: Sequence[int] = (),
+        penalties: Sequence[float] | None = None,
+        random_state: int = 0,
+        knots: int = 4,
+    ) -> None:
+        super().__init__(horizon, strata, penalties, random_state)
+        self.knots = knots
 
     def check_size(self, rows: int, terms: int) -> None:
         refuse_too_many_for_splines(rows, terms)
 
     def _score(self, X: Matrix, cohort: Cohort, cause: int) -> Formula:
-        bent = Bent.of(X, 4)
+        bent = Bent.of(X, self.knots)
         problem = RidgeCoxPath(bent.scaled)
         line = self._tuned(problem, ridge_penalties(bent.scaled), cohort, cause)
         self.basis_ = bent.basis

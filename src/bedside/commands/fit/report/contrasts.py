@@ -90,6 +90,8 @@ def _test_grid(tests: tuple[TermTest, ...]) -> Grid:
         note += " Nonlinear asks whether a straight line would do."
     if denominator and all(test.denominator_df == denominator for test in tests):
         note += f" The denominator of F has {denominator:,.0f} degrees of freedom."
+    elif denominator:
+        note += " They are pooled over the completions, each with degrees of freedom of its own."
     note += " Dropping terms by these p-values would make the validation too kind."
     return Grid(
         "Tests of predictors", ["Terms", "df", "F" if denominator else "χ²", "p"], rows, note
