@@ -24,6 +24,7 @@ nav:
       - survival-models.md
       - continuous.md
       - ordinal.md
+      - missing-values.md
       - weights.md
       - cluster.md
       - models.md
