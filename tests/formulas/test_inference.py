@@ -106,8 +106,9 @@ def test_contrasts_and_curves_are_differences_between_two_predictions(interactin
             for value in (each.value, each.reference)
         )
         assert np.log(each.odds_ratio.value) == pytest.approx(high - low)
-    by_sex, by_crp = interacting.equation.curves
-    assert (by_sex.modifier, by_crp.modifier) == ("sex", "crp")
+    drawn = [(each.column, each.modifier) for each in interacting.equation.curves]
+    assert drawn == [("age", "sex"), ("age", "crp"), ("crp", "age")]
+    by_sex = interacting.equation.curves[0]
     for sex, line in by_sex.lines.items():
         first = log_odds(interacting, age=by_sex.values[0], sex=sex)
         assert line[0, 0] == pytest.approx(first - log_odds(interacting))
@@ -188,6 +189,16 @@ def test_a_stratum_can_change_a_predictors_ratio(fit):
         "sex = male",
     }
     assert not any("cannot estimate" in text for text in result.warnings)
+
+
+def test_a_level_without_events_is_not_found_to_add_by_a_sandwich(fit, cohort):
+    rare = (pl.col("event") == 0) & (pl.col("age") < 45)
+    rows = cohort.with_columns(rare=rare.cast(int), weight=1 + pl.col("stage") / 100)
+    plain, weighted = (
+        fit("age + rare", "time-to-event", rows, weights=weights).equation.terms[1]
+        for weights in (None, "weight")
+    )
+    assert weighted.standard_error == pytest.approx(plain.standard_error, rel=0.1)
 
 
 def test_a_spline_of_few_values_says_that_it_is_straight(fit):

@@ -95,12 +95,13 @@ class Contrasts:
             yield Contrast(*pair, Estimate(*bounds), p, particulars=ratio)
 
     def curves(self) -> Iterator[ContrastCurves]:
-        """Two columns that interact are drawn once, along the one that has more values."""
+        """An interaction is drawn along each column that has many values, or else along one."""
         grids = {column: self._grid(column) for column in self._subjects}
         order = sorted(grids, key=lambda column: -len(grids[column]))
         for rank, column in enumerate(order):
             modifiers = self._modifiers(column)
-            for modifier in [name for name in modifiers if name not in order[:rank]]:
+            drawn = order[:rank] if len(grids[column]) < _GRID_POINTS else []
+            for modifier in [name for name in modifiers if name not in drawn]:
                 lines = {
                     value: self._line(column, grids[column], {modifier: value})
                     for value in self._usual_values(modifier)[:_MOST_LINES]

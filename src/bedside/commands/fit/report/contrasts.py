@@ -30,6 +30,7 @@ _PANELS_ACROSS = 3
 _FEW_POINTS = 3
 # An interval may reach this far beyond the estimates, on the log scale, before it is cut off.
 _FARTHEST = 3.0
+_FEW_DECADES = 3 * np.log(10)
 
 
 def blocks(equation: ModelEquation, ratio: str | None) -> Iterator[Block]:
@@ -106,6 +107,8 @@ def _figure(equation: ModelEquation, ratio: str | None) -> Figure:
     known = np.nan_to_num(points)
 
     def draw(canvas: "Canvas") -> None:
+        from matplotlib.ticker import LogLocator
+
         every = canvas.subplots(down, across, sharey=True, squeeze=False)
         for axes, curves in zip(every.flat, found, strict=False):
             _panel(axes, curves, bool(ratio))
@@ -115,6 +118,8 @@ def _figure(equation: ModelEquation, ratio: str | None) -> Figure:
             low = max(known.min(), known[:, 0].min() - _FARTHEST, -30) - 0.15
             high = min(known.max(), known[:, 0].max() + _FARTHEST, 30) + 0.15
             every[0, 0].set(yscale="log", ylim=np.exp([low, high]))
+            if high - low < _FEW_DECADES:
+                every[0, 0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         (as_plain_numbers if ratio else as_amounts)(every[0, 0].yaxis)
         canvas.supylabel((ratio or "difference").capitalize(), fontsize=9)
 
