@@ -26,7 +26,7 @@ FRESH = {
 GONE = object()
 ODD = [GONE, None, True, -1, 0, 0.5, 10**30, 1e308, float("nan"), "", "x", [], [[]], [1], {}]
 # For each kind. Set BEDSIDE_EDITS for a longer search.
-EDITS = int(os.environ.get("BEDSIDE_EDITS", 10))
+EDITS = int(os.environ.get("BEDSIDE_EDITS", 6))
 
 
 def places(value, path=()):

@@ -31,6 +31,8 @@ class TermEncoding(Encoding):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(len(self.terms) == self.source.size <= MOST_STATED_TERMS, "terms differ in number")
+        shares = (share for each in self.shares.values() for share in each)
+        require(not any(share < 0 or share > 1 + 1e-9 for share in shares), "a share is wrong")
 
     @classmethod
     def of(
