@@ -36,7 +36,7 @@ def fitted(folder, **options):
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    return fitted(tmp_path_factory.mktemp("plain"), model="logistic,tree")
+    return fitted(tmp_path_factory.mktemp("plain"), model="logistic,firth")
 
 
 def test_every_model_gets_the_figures_of_fit(plain):
@@ -48,7 +48,7 @@ def test_every_model_gets_the_figures_of_fit(plain):
         list(fit.models),
     )
     assert (found.validation.folds, found.validation.repeats) == (3, 2)
-    for name in ("chosen", "logistic", "tree"):
+    for name in ("chosen", "logistic", "firth"):
         assert found.models[name].auc.value == pytest.approx(fit.models[name].auc.value)
         assert vars(found.models[name].brier) == pytest.approx(vars(fit.models[name].brier))
     assert any(text.startswith('Left out "event_rate"') for text in found.warnings)
@@ -81,6 +81,12 @@ def test_a_holdout_has_the_very_interval(tmp_path):
     found = bedside.evaluate(path)
     assert vars(found.models["logistic"].auc) == pytest.approx(vars(fit.performance.auc))
     assert not any("narrower" in text for text in found.warnings)
+
+
+def test_out_of_bag_predictions_are_called_so(tmp_path, plain):
+    path = fitted(tmp_path, validation="bootstrap", bootstrap=20)[1]
+    assert any("out-of-bag" in text for text in bedside.evaluate(path).warnings)
+    assert not any("out-of-bag" in text for text in bedside.evaluate(plain[1]).warnings)
 
 
 def test_patients_stay_whole(tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """The out_of_fold.csv of `fit` or `calibrate`, which has a line for each row, repeat and model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -152,7 +152,18 @@ def explanation(found: Scheme) -> str:
     )
 
 
-NARROWER = (
-    "The file does not show how the model varied between refits, so the intervals for ranking and "
-    "for differences are narrower than those of the command that wrote it. Quote those."
-)
+def limits(held: HeldOut) -> Iterator[str]:
+    """What the command that wrote the file knew, and the file does not say."""
+    if held.is_one_fold:
+        return
+    yield (
+        "The file does not show how the model varied between refits or sites, so the intervals for "
+        "ranking and for differences are narrower than those of the command that wrote it. Quote "
+        "those."
+    )
+    sizes = np.unique(held.fold[0], return_counts=True)[1]
+    if held.method == scheme.CROSS_VALIDATION and sizes.max() > 2 * sizes.min():
+        yield (
+            "The folds differ much in size. If they are bootstrap resamples, these are out-of-bag "
+            "figures, and more pessimistic than those corrected for optimism."
+        )

@@ -84,7 +84,7 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     first = {name: each[rows, 0] if folds else each[rows] for name, each in read.values.items()}
     held = all_tested(target, patients, first)
     held = folds.held_out(held, read.values, kept) if folds else held
-    warnings += [] if held.is_one_fold else [out_of_fold.NARROWER]
+    warnings += out_of_fold.limits(held)
     found = kind.evaluate(outcome.record, held, members, plan)
     events, class_counts = kind.counts(outcome.record, target)
     return EvaluationStudy(
