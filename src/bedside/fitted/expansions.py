@@ -49,6 +49,8 @@ class NormalScores(Formula):
 
     def __call__(self, X: Matrix) -> Floats:
         X = np.array(dense(X))
-        for column, *curve in zip(self.columns, self.quantiles, self.scores, strict=True):
-            X[:, column] = np.interp(X[:, column], *curve)
+        for column, quantiles, scores in zip(
+            self.columns, self.quantiles, self.scores, strict=True
+        ):
+            X[:, column] = np.interp(X[:, column], quantiles, scores)
         return X
