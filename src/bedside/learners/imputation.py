@@ -26,6 +26,8 @@ ENOUGH_TO_PREDICT = 5
 MOST_IMPUTING_TERMS = 300
 _MOST_DRAWN = 100_000_000
 _IMPUTER_CELLS = 5_000_000
+# Warnings that end in the same this many characters give the same advice.
+_ENDING = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,13 +119,21 @@ def _pooled(fits: Sequence[Fitted], complete: Features, units: int) -> Fitted:
         model=replace(
             first.model, formula=formula, covariance=covariance if has_intervals else None
         ),
-        notes=tuple(dict.fromkeys(note for each in fits for note in each.notes)),
+        notes=_once_each([note for each in fits for note in each.notes]),
         equation=equation,
         tree=None,
         method_used=next(filter(None, (each.method_used for each in fits)), None),
         coefficients=coefficients,
         competing=_by_rubin([each.competing for each in fits], units),
     )
+
+
+def _once_each(notes: Sequence[str]) -> tuple[str, ...]:
+    """Completions may give one warning about different terms. The fullest stands for all."""
+    alike: dict[str, list[str]] = {}
+    for note in notes:
+        alike.setdefault(note[-_ENDING:], []).append(note)
+    return tuple(max(own, key=len) for own in alike.values())
 
 
 def _by_rubin(found: Sequence[Coefficients | None], units: int) -> Coefficients | None:
