@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -82,13 +82,16 @@ def study_patients(saved: SavedModel, checked: Checked, explain: bool) -> list[P
         shares = model.contributions(features, kind.explained_score)
     return [
         PatientRisk(
-            **kind.patient_fields(saved.labels, risk)
-            | ({"low": _known(bounds[0][row]), "high": _known(bounds[1][row])} if bounds else {}),
+            **kind.patient_fields(saved.labels, risk) | _ends(bounds, row),
             reasons=() if shares is None else _reasons(model.columns.all_names, shares[row], unit),
             warnings=tuple(_warnings(saved, checked, row)),
         )
         for row, risk in enumerate(model.risks(features).tolist())
     ]
+
+
+def _ends(bounds: Sequence[np.ndarray] | None, row: int) -> dict[str, Any]:
+    return {"low": _known(bounds[0][row]), "high": _known(bounds[1][row])} if bounds else {}
 
 
 def _known(value: float) -> float | None:
