@@ -61,6 +61,7 @@ def _method_sentences(study: EvaluationStudy) -> Iterator[str]:
         test = "DeLong's paired test (DeLong et al. 1988)"
         test = test if study.weighting is None else "a paired z-test with a sandwich standard error"
         test = test if study.patients is None else "a paired bootstrap z-test"
+        test = "a paired t-test of their placement values" if study.validation else test
         holm = ", with Holm's adjustment (Holm 1979)" if len(study.comparisons) > 1 else ""
         yield f"AUCs were compared by {test}{holm}."
     if _has_risks(study):
@@ -88,5 +89,10 @@ def _method_sentences(study: EvaluationStudy) -> Iterator[str]:
             "The 95% intervals are DeLong's for the AUC (DeLong et al. 1988); Wilson's for "
             f"proportions{resampled if _has_risks(study) else ''}; and otherwise normal "
             "approximations, on the log scale for ratios."
+        )
+    if study.validation:
+        yield (
+            "Across folds, however, the AUC's interval came from its placement values, on the "
+            "logit scale. The ROC curve pools the folds of the first repeat."
         )
     yield "Outcomes were taken as known for everyone."
