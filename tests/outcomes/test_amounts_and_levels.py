@@ -108,6 +108,12 @@ def test_profile_groups_by_quarter_or_by_level(strokes):
     assert bedside.profile(strokes, **LEVELS).table1.groups == LEVELS["order"]
 
 
+def test_the_ends_of_an_interval_are_found_however_they_are_spelt():
+    columns = {"nights": [1, 5, 9, 4], "Stay": [2, 4, 5, 4], "stay low": 1.5, "Stay.High": 8}
+    found = bedside.evaluate(pl.DataFrame(columns), **AMOUNT).models
+    assert {name: model.coverage.value for name, model in found.items()} == {"Stay": 0.5}
+
+
 def test_a_reason_is_the_change_in_the_odds_of_a_higher_level(graded):
     slope = next(term.coefficient.value for term in graded.equation.terms if term.term == "nihss")
     rows = [{"age": 70, "nihss": 0}, {"age": 70, "nihss": 20}]

@@ -1,5 +1,6 @@
 """Columns as amounts, and as predictions of them."""
 
+import re
 from collections.abc import Collection
 from itertools import pairwise
 
@@ -44,11 +45,11 @@ def read_predictions(
 
     Unless columns are named, those with intervals are the only models, as in the file of `predict`.
     """
-    spelt = {name.casefold(): name for name in table.names}
+    spelt = {_key(name): name for name in table.names}
     intervals = {
-        name: [spelt[name.casefold() + end] for end in _ENDS]
+        name: [spelt[_key(name) + end] for end in _ENDS]
         for name in table.names
-        if name not in taken and all(name.casefold() + end in spelt for end in _ENDS)
+        if name not in taken and all(_key(name) + end in spelt for end in _ENDS)
     }
     names = lists.listed_columns(table, asked, "--predictions") or list(intervals)
     aside: dict[str, str] = {}
@@ -73,6 +74,10 @@ def quarters(outcome: Outcome) -> Categories:
     between = (f"over {low} to {high}" for low, high in pairwise(shown))
     codes = np.where(outcome.known, np.searchsorted(cuts, outcome.target.y), -1)
     return Categories(codes, (f"up to {shown[0]}", *between, f"over {shown[-1]}"))
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s._-]+", "_", name.casefold())
 
 
 def _columns(table: Table, names: list[str]) -> Floats:
