@@ -52,11 +52,23 @@ def test_completions_keep_what_is_known_and_restore_the_relations():
     assert values[~gaps].tolist() == truth[~gaps].tolist()
     assert np.isin(values[:, 0], truth[~gaps[:, 0], 0]).all()
     assert np.polyfit(values[:, 0], outcome[:, 0], 1) == pytest.approx([1, 0], abs=0.06)
-    # The levels are 2.5 apart. Matching on straight lines blurs that by about 0.1.
     for level in range(3):
         own, real = (each[each[:, 2] == level, :2] for each in (values, truth))
         assert len(own) == pytest.approx(len(real), rel=0.08)
-        assert own.mean(axis=0) == pytest.approx(real.mean(axis=0), abs=0.2)
+        assert own.mean(axis=0) == pytest.approx(real.mean(axis=0), abs=0.12)
+
+
+def test_a_category_that_little_predicts_costs_no_more_than_its_gaps():
+    rng = np.random.default_rng(4)
+    values = np.c_[rng.normal(size=(800, 10)), rng.choice(3, 800, p=[0.6, 0.39, 0.01])]
+    values[:200, -1] = np.nan
+    rows = Features(tuple("abcdefghijk"), values, {"k": ("x", "y", "z")})
+    drawn = impute(rows, rng.integers(2, size=(800, 1)), 60, rng).drawn
+    # The chance of 200 draws, and the doubt that 600 known rows leave.
+    assert np.mean(drawn == 0, axis=1).std() == pytest.approx(
+        np.sqrt(0.24 / 200 + 0.24 / 600), rel=0.3
+    )
+    assert np.mean(drawn == 2) == pytest.approx(np.mean(values[200:, -1] == 2), rel=0.4)
 
 
 def test_columns_with_next_to_nothing_known_do_no_harm():

@@ -147,10 +147,7 @@ def _by_rubin(found: Sequence[Coefficients | None], units: int) -> Coefficients 
     within = np.asarray(sum(covariances)) / len(known)
     df = first.df if np.isfinite(first.df) else max(units - np.sum(within.diagonal() > 0), 1)
     rules = RubinsRules(estimates, within, float(df))
-    method = (
-        f"{(first.method or 'intervals').replace('Wald', 't')}, pooled over {len(known)} "
-        "completions by Rubin's rules"
-    )
+    method = f"{first.method or 'intervals'}, pooled over {len(known)} completions by Rubin's rules"
     return Coefficients(
         first.intercepts, rules.values, rules.covariance, method, rules.complete_df, pooled=rules
     )

@@ -1,9 +1,10 @@
-"""Multiple imputation by chained equations, with predictive mean matching."""
+"""Multiple imputation by chained equations: predictive mean matching and logistic regression."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from bedside import progress
 from bedside.arrays import Floats, Integers
@@ -14,6 +15,7 @@ DONORS = 5
 MOST_COMPLETIONS = 1_000
 # On standardised terms this is a tenth of one row's evidence: it only settles what rows cannot.
 _RIDGE = 0.1
+_NEWTON_STEPS = 6
 # Small tables run many chains side by side, which spares Python's overhead.
 _BLOCK_CELLS = 500_000
 
@@ -49,11 +51,11 @@ class _Incomplete:
     known: Integers
     gaps: Integers
     by_level: tuple[Integers, ...]
-    """The rows of each level, commonest first. A number has none."""
+    """The rows of each level, commonest first. A number has none, unless it has just two values."""
 
 
 def impute(features: Features, given: Floats, count: int, rng: np.random.Generator) -> Completions:
-    """Each gap takes the value of a row that is predicted to be like it, from all other columns.
+    """A number takes the value of a row that is predicted to be like it. A level is drawn.
 
     `given` has further predictors without gaps, such as the outcome. A column in which nothing is
     known stays as it is.
@@ -76,10 +78,9 @@ def _coded(features: Features, given: Floats) -> tuple[Floats, list[_Incomplete]
     """Standardised terms, after an intercept, and the columns to impute, fewest gaps first."""
     blocks, levels = [np.ones((len(features), 1)), given], []
     for name, column in zip(features.names, features.values.T, strict=True):
-        codes = np.empty(0)
-        if name in features.levels:
-            codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-            codes = codes[np.argsort(-counts, kind="stable")]
+        codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        is_category = name in features.levels or codes.size == 2
+        codes = codes[np.argsort(-counts, kind="stable")] if is_category else codes[:0]
         flags = np.where(np.isnan(column)[:, None], np.nan, column[:, None] == codes[:-1])
         blocks.append(flags if codes.size > 1 else column[:, None])
         levels.append(tuple(np.flatnonzero(column == code) for code in codes if codes.size > 1))
@@ -110,11 +111,15 @@ def _chains(
         terms[:, column.gaps[:, None], column.terms] = start[:, column.terms][rows]
     # The cross-products are kept up to date, so each regression visits only the rows with a gap.
     products = _cross_products(terms)
+    fits: list[dict[int, Floats]] = [{} for _ in columns]
     for _ in range(CYCLES if len(columns) > 1 else 1):
         for place, column in enumerate(columns):
             lacking, own = terms.take(column.gaps, axis=1), column.terms
             products -= _cross_products(lacking)
-            donors[place] = _donors(terms, products, column, rng)
+            if column.by_level:
+                donors[place] = _drawn_levels(terms, column, fits[place], rng)
+            else:
+                donors[place] = _matched(terms, products, column, rng)
             lacking[:, :, own] = start[:, own][donors[place]]
             terms[:, column.gaps[:, None], own] = lacking[:, :, own]
             products += _cross_products(lacking)
@@ -125,33 +130,63 @@ def _cross_products(terms: Floats) -> Floats:
     return terms.swapaxes(1, 2) @ terms
 
 
-def _donors(
-    terms: Floats, products: Floats, column: _Incomplete, rng: np.random.Generator
+def _drawn_levels(
+    terms: Floats, column: _Incomplete, fits: dict[int, Floats], rng: np.random.Generator
 ) -> Integers:
-    """A category has no order to match on. So ask: is it the commonest? If not, the next?"""
-    pool = column.known
-    donors = _matched(terms, products, column, column.terms[0], pool, rng)
-    undecided = np.ones(donors.shape, bool)
-    for term, ruled_out in zip(column.terms[1:], column.by_level, strict=False):
-        undecided &= ~np.isin(donors, ruled_out)
-        if not undecided.any():
+    """Is it the commonest level? If not, the next? `fits` keeps each regression between cycles.
+
+    Matching would serve badly here: where little predicts the level, the same few rows would give
+    theirs to every gap.
+    """
+    predictors = terms.take(column.others, axis=2)
+    lacking, chosen = (
+        predictors.take(column.gaps, axis=1),
+        np.full((len(terms), column.gaps.size), -1),
+    )
+    for place, own in enumerate(column.by_level[:-1]):
+        rows = predictors.take(np.concatenate(column.by_level[place:]), axis=1)
+        fits[place], drawn = _logistic_draw(rows, own.size, fits.get(place), rng)
+        is_own = rng.logistic(size=chosen.shape) < (lacking @ drawn)[:, :, 0]
+        chosen[is_own & (chosen < 0)] = own[0]
+    return np.where(chosen < 0, column.by_level[-1][0], chosen)
+
+
+def _logistic_draw(
+    rows: Floats, cases: int, start: Floats | None, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The first `cases` rows against the rest: each chain's fit, and a draw from its posterior."""
+    count, size, width = rows.shape
+    y, prior = (np.arange(size) < cases)[:, None], np.diag(np.r_[_RIDGE, np.ones(width - 1)])
+    fit = np.zeros((count, width, 1)) if start is None else start
+    # The rows change little from one cycle to the next, so one of Newton's steps keeps up.
+    for _ in range(_NEWTON_STEPS if start is None else 1):
+        risks = expit(rows @ fit)
+        information = rows.swapaxes(1, 2) @ (rows * (risks * (1 - risks))) + prior
+        step = np.linalg.solve(information, rows.swapaxes(1, 2) @ (y - risks) - prior @ fit)
+        fit = fit + step / np.maximum(np.abs(step).max(axis=1, keepdims=True) / 2, 1)
+    noise = np.linalg.cholesky(information) @ rng.standard_normal(fit.shape)
+    drawn = fit + np.linalg.solve(information, noise)
+    # Noisy slopes would make a rare level common. The intercept restores a likely share.
+    share, scores = rng.beta(cases, size - cases, count), (rows @ drawn)[:, :, 0]
+    for _ in range(_NEWTON_STEPS):
+        risks = expit(scores)
+        slope = np.mean(risks * (1 - risks), axis=1) + 1e-12
+        shift = np.clip((share - risks.mean(axis=1)) / slope, -3, 3)
+        scores += shift[:, None]
+        drawn[:, 0, 0] += shift
+        if np.abs(shift).max() < 0.2:
             break
-        pool = np.setdiff1d(pool, ruled_out, assume_unique=True)
-        products = products - _cross_products(terms.take(ruled_out, axis=1))
-        donors = np.where(undecided, _matched(terms, products, column, term, pool, rng), donors)
-    return donors
+    return fit, drawn
 
 
 def _matched(
     terms: Floats,
     products: Floats,
     column: _Incomplete,
-    term: int,
-    pool: Integers,
     rng: np.random.Generator,
 ) -> Integers:
-    """The pool is predicted by least squares, and the gaps by a draw from its posterior."""
-    others, count = column.others, len(terms)
+    """Known rows are predicted by least squares, and the gaps by a draw from its posterior."""
+    others, pool, term, count = column.others, column.known, column.terms[0], len(terms)
     information = products[:, others[:, None], others] + _RIDGE * np.eye(others.size)
     moments = products[:, others, term, None]
     noise = np.linalg.cholesky(information) @ rng.standard_normal(moments.shape)

@@ -64,7 +64,8 @@ def methods(study: FitStudy, found: ImputationSummary) -> Iterator[str]:
     )
     weights = ", the sampling weights" if study.weighting else ""
     chained = (
-        f"by chained equations ({CYCLES} cycles; predictive mean matching with {DONORS} donors) "
+        f"by chained equations ({CYCLES} cycles; predictive mean matching with {DONORS} donors "
+        "for numbers, logistic regression for categories) "
         f"from the other predictors{weights} and {study.kind.words.outcome_in_imputation} "
         "(White et al. 2011)"
     )
