@@ -146,9 +146,9 @@ def test_what_is_added_is_the_paired_difference_from_a_fit_without_it(interactin
 @pytest.mark.parametrize(
     ("outcome", "options", "method", "measure"),
     [
-        ("continuous", {}, "likelihood ratio", "r2"),
-        ("ordinal", {"model": "ridge"}, "likelihood ratio", "c"),
-        ("multiclass", {}, "likelihood ratio", "auc"),
+        ("continuous", {"model": "ridge"}, "likelihood ratio", "r2"),
+        ("ordinal", {}, "likelihood ratio", "c"),
+        ("multiclass", {"model": "logistic"}, "likelihood ratio", "auc"),
         ("binary", {"weights": "stage"}, "Wald", "auc"),
         ("binary", {"imputations": 3}, "Wald", "auc"),
     ],

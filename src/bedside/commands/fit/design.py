@@ -100,14 +100,16 @@ def read_design(
 
     stated = read_stated(table, options, outcome.record.column, taken, categorical, usable_columns)
     added = read_added(table, options, taken)
-    specification = stated and with_added(stated.specification, added).including(strata)
+    specification = with_added(stated.specification, added).including(strata) if stated else None
     names = list(specification.columns) if specification else usable_columns()
     names += [name for name in (*added, *strata) if name not in names]
     aside = {name: reason for name, reason in aside.items() if name not in names}
     if strata and len(names) == len(strata) and not texts:
         raise InputError("--strata takes every column, which leaves none to predict from.")
     categorical.update(stated.categorical if stated else ())
-    features = read_features(table, names, categorical, texts, stated and stated.references)
+    features = read_features(
+        table, names, categorical, texts, stated.references if stated else None
+    )
     refuse_undefined_terms(table, specification, features, features)
     imputation = Imputation(options.imputations) if options.imputations else None
     if stack:
