@@ -85,9 +85,9 @@ def test_a_stack_from_mice_is_pooled_as_mice_pools_it(shared):
         **QUICK,
     )
     keys = ("estimate", "ci95_lower", "ci95_upper", "se", "p")
-    assert pytest.approx(
-        np.array([expected[k] for k in keys]), rel=1e-8
-    ) == table(result.equation).T
+    assert (
+        pytest.approx(np.array([expected[k] for k in keys]), rel=1e-8) == table(result.equation).T
+    )
     assert [t.df for t in result.imputation.terms] == pytest.approx(expected["df"])
     assert [t.missing_information for t in result.imputation.terms] == pytest.approx(
         expected["fmi"]

@@ -10,7 +10,7 @@ from bedside.arrays import Floats
 from bedside.errors import InputError, listing
 from bedside.fitted.method import Method
 from bedside.learners.names import LEARNERS
-from bedside.outcomes.kind import Kind, Options, Predictions
+from bedside.outcomes.kind import Kind, ModelColumns, Options
 from bedside.studies import lists, risks
 from bedside.studies.study import OutcomeRecord
 from bedside.tables import Table
@@ -33,7 +33,7 @@ class SeveralClasses(ClassKind):
 
     def read_predictions(
         self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
-    ) -> Predictions:
+    ) -> ModelColumns:
         return read_class_risks(table, record.labels, options, taken)
 
     def outcome_columns(
@@ -63,7 +63,7 @@ class SeveralClasses(ClassKind):
 
 def read_class_risks(
     table: Table, labels: Sequence[str], options: Options, taken: Collection[str]
-) -> Predictions:
+) -> ModelColumns:
     """A model is a column for each class: NAME_CLASS, or else `--predictions` in their order."""
     asked = lists.listed(options.predictions)
     groups = class_columns([name for name in table.names if name not in taken], labels)
@@ -81,7 +81,7 @@ def read_class_risks(
             "them to --predictions in that order."
         )
     risks.refuse_too_many(len(groups))
-    return Predictions({n: _shares(table, own, options.percent) for n, own in groups.items()}, {})
+    return ModelColumns({n: _shares(table, own, options.percent) for n, own in groups.items()}, {})
 
 
 def class_columns(names: Iterable[str], labels: Sequence[str]) -> dict[str, list[str]]:

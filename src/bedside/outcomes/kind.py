@@ -59,7 +59,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Predictions:
+class ModelColumns:
     """Those in a table, by model and for all its rows. What is missing is NaN."""
 
     values: dict[str, Floats]
@@ -165,12 +165,12 @@ class Kind:
 
     def read_predictions(
         self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
-    ) -> Predictions:
+    ) -> ModelColumns:
         """By default, a column of risks or scores for each model."""
         read, aside = risks.read_models(
             table, options.predictions, options.scores, options.percent, taken
         )
-        return Predictions(
+        return ModelColumns(
             {name: scores.values for name, scores in read.items()},
             aside,
             [name for name in read if not read[name].is_risk],

@@ -6,7 +6,7 @@ import polars as pl
 
 from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval, percent, places, significant
-from bedside.studies.table_one import Amounts, Characteristic, Shares, TableOne
+from bedside.studies.table_one import Characteristic, NumberSummary, Shares, TableOne
 
 MOST_SHOWN = 60
 
@@ -62,7 +62,7 @@ def _headings(table: TableOne) -> list[str]:
 
 def _lines(row: Characteristic) -> Iterator[tuple[str | None, str, list[str]]]:
     """The level, the statistic, and a cell for all the rows and for each group."""
-    if isinstance(row.summary, Amounts):
+    if isinstance(row.summary, NumberSummary):
         yield None, *_amounts(row.summary)
         return
     shares: Shares = row.summary
@@ -73,7 +73,7 @@ def _lines(row: Characteristic) -> Iterator[tuple[str | None, str, list[str]]]:
         yield shares.labels[level], "n (%)", cells
 
 
-def _amounts(amounts: Amounts) -> tuple[str, list[str]]:
+def _amounts(amounts: NumberSummary) -> tuple[str, list[str]]:
     lower, _, upper = amounts.quartiles[0].tolist()
     scale = upper - lower if amounts.skewed and upper > lower else float(amounts.sd[0])
     digits = places(scale, 2, fewest=0) + (10 <= scale < 100 and not amounts.skewed)

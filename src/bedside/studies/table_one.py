@@ -17,7 +17,7 @@ _MOST_LEVELS = 12
 
 
 @dataclass(frozen=True)
-class Amounts:
+class NumberSummary:
     """One entry for all the rows, then one for each group."""
 
     mean: Floats
@@ -37,7 +37,7 @@ class Shares:
 @dataclass(frozen=True)
 class Characteristic:
     name: str
-    summary: Amounts | Shares
+    summary: NumberSummary | Shares
     missing: int
     difference: Estimate
 
@@ -97,7 +97,9 @@ def _amounts(name: str, values: Floats, members: list[Integers]) -> Characterist
     mean, sd, everyone = summary[:, 0], summary[:, 1], parts[0]
     scores = (everyone - mean[0]) / (sd[0] or 1)
     skewed = abs(scores @ (scores * scores)) > _SKEWED * len(everyone)
-    amounts = Amounts(mean, sd, summary[:, 2:], skewed, bool((everyone == np.rint(everyone)).all()))
+    amounts = NumberSummary(
+        mean, sd, summary[:, 2:], skewed, bool((everyone == np.rint(everyone)).all())
+    )
     sizes = np.array([len(part) for part in parts[1:]], dtype=np.int64)
     difference = difference_of_means(sizes, mean[1:], sd[1:] ** 2)
     return Characteristic(name, amounts, len(members[0]) - len(everyone), difference)

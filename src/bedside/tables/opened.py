@@ -49,7 +49,7 @@ class Untyped(Opened):
 
 
 @dataclass(frozen=True)
-class Typed(Opened):
+class TypedSource(Opened):
     """A frame, or a file that records the type of each column."""
 
     columns: list[pl.Series] | pl.LazyFrame

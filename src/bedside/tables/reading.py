@@ -18,7 +18,7 @@ from bedside.tables.content import Content, content_of
 from bedside.tables.layout import column_names
 from bedside.tables.limits import limits
 from bedside.tables.numerals import Conventions
-from bedside.tables.opened import Typed, Untyped
+from bedside.tables.opened import TypedSource, Untyped
 from bedside.tables.options import ReadOptions, column_and_code, missing_codes
 from bedside.tables.packages import read_package
 from bedside.tables.remarks import Remarks
@@ -55,7 +55,7 @@ def read_table(source: Source, **reading: Unpack[ReadOptions]) -> Table:
     if isinstance(source, Table):
         return source
     opened = _opened(source, reading)
-    if isinstance(opened, Typed):
+    if isinstance(opened, TypedSource):
         return opened.table(opened.slice(0, opened.rows), 0)
     return opened.table(opened.blocks)
 
@@ -66,7 +66,7 @@ def read_chunks(source: Source, **reading: Unpack[ReadOptions]) -> Iterator[Tabl
         yield source
         return
     opened = _opened(source, reading)
-    if isinstance(opened, Typed):
+    if isinstance(opened, TypedSource):
         yield from opened.chunks()
     else:
         for block in opened.blocks:
@@ -79,7 +79,7 @@ def read_transposed(source: Source, **reading: Unpack[ReadOptions]) -> Table:
     The first column of the result, `sample`, holds the names in the file's header.
     """
     opened = _opened(source, reading, rows_are_variables=True)
-    blocks = opened.as_text() if isinstance(opened, Typed) else opened.blocks
+    blocks = opened.as_text() if isinstance(opened, TypedSource) else opened.blocks
     if len(opened.names) < 2:
         raise InputError(
             f"--transpose: {opened.origin.name} needs a column of names and one for each sample."
@@ -114,7 +114,7 @@ def read_transposed(source: Source, **reading: Unpack[ReadOptions]) -> Table:
 
 def _opened(
     source: Any, reading: ReadOptions, *, rows_are_variables: bool = False
-) -> Typed | Untyped:
+) -> TypedSource | Untyped:
     conventions, remarks = _conventions(reading), Remarks()
     if not isinstance(source, str | os.PathLike):
         columns, format = _frame_columns(source)
@@ -139,7 +139,7 @@ def _opened(
             str(content.path) if on_disk else content.whole(), origin.name
         )
         names = _names(frame.collect_schema().names(), rows, origin, remarks)
-        return Typed(names, origin, conventions, remarks, frame, rows)
+        return TypedSource(names, origin, conventions, remarks, frame, rows)
     if format == "ARFF":
         return open_arff(content, origin, reading.get("encoding"), conventions, remarks)
     columns, codebook = read_package(content, format, reading.get("encoding"), remarks)
@@ -199,7 +199,7 @@ def _names(titles: list[str], rows: int, origin: Origin, remarks: Remarks) -> tu
 
 def _typed(
     columns: list[pl.Series], origin: Origin, conventions: Conventions, remarks: Remarks
-) -> Typed:
+) -> TypedSource:
     rows = len(columns[0]) if columns else 0
     names = _names([column.name for column in columns], rows, origin, remarks)
-    return Typed(names, origin, conventions, remarks, columns, rows)
+    return TypedSource(names, origin, conventions, remarks, columns, rows)

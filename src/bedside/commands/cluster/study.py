@@ -46,7 +46,7 @@ class ClusterMap:
 
 
 @dataclass(frozen=True)
-class Contrasts:
+class Departures:
     """How far each cluster's mean lies from everyone's, in standard deviations."""
 
     terms: list[str]
@@ -72,7 +72,7 @@ class ClusterStudy(Study):
     candidates: tuple[Partition, ...]
     table1: Unrecorded[TableOne]
     map: Unrecorded[ClusterMap]
-    contrasts: Unrecorded[Contrasts]
+    contrasts: Unrecorded[Departures]
     labelled: Unrecorded[Table]
     """The input, with each row's cluster as its last column."""
 
@@ -161,12 +161,12 @@ def _map(space: Space, labels: Integers, drawn: Integers) -> ClusterMap:
     return ClusterMap(positions[drawn], labels[drawn] + 1, (positions**2).sum(axis=0) / total)
 
 
-def _contrasts(space: Space, labels: Integers) -> Contrasts:
+def _contrasts(space: Space, labels: Integers) -> Departures:
     sizes = np.bincount(labels)
     spread = np.sqrt(np.einsum("ij,ij->j", space.terms, space.terms) / len(labels))
     scores = (np.eye(len(sizes))[labels] / sizes).T @ space.terms / np.where(spread, spread, 1)
     telling = np.argsort(-(sizes @ scores**2), kind="stable")[:_MOST_PROFILED]
-    return Contrasts([space.term_names[term] for term in telling], scores[:, telling].T)
+    return Departures([space.term_names[term] for term in telling], scores[:, telling].T)
 
 
 def _cautions(

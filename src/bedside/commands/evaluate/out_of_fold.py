@@ -9,7 +9,7 @@ import numpy as np
 from bedside.arrays import Flags, Floats, Integers
 from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, counted, listing
-from bedside.outcomes.kind import Predictions
+from bedside.outcomes.kind import ModelColumns
 from bedside.studies import lists
 from bedside.tables import Table
 from bedside.tables.roles.patients import comparable
@@ -67,7 +67,7 @@ class OutOfFold:
             return chosen, replace(options, predictions=None)
         return self, options
 
-    def by_model(self, read: Predictions, null: str | None) -> Predictions:
+    def by_model(self, read: ModelColumns, null: str | None) -> ModelColumns:
         """Each model's predictions by row and repeat. The null model counts only if it is alone."""
         lines = {name: at for name, at in self.lines.items() if name != null} or self.lines
         left_out = [

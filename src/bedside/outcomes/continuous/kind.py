@@ -12,7 +12,7 @@ from bedside.metrics.assessment import Plan
 from bedside.outcomes.continuous import measures, reading, report
 from bedside.outcomes.continuous.leaks import likely_leaks
 from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
-from bedside.outcomes.kind import Options, Outcome, Predictions, Words
+from bedside.outcomes.kind import ModelColumns, Options, Outcome, Words
 from bedside.outcomes.measured.kind import MeasuredKind
 from bedside.outcomes.measured.report import OwnAccount
 from bedside.outcomes.multiclass.kind import MOST_CLASSES
@@ -87,7 +87,7 @@ class Continuous(MeasuredKind):
 
     def read_predictions(
         self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
-    ) -> Predictions:
+    ) -> ModelColumns:
         return reading.read_predictions(table, options.predictions, taken)
 
     def groups(self, outcome: Outcome) -> Categories:
@@ -112,7 +112,7 @@ class Continuous(MeasuredKind):
         return measures.performance(held, name, estimates)
 
     def particulars(self, record: OutcomeRecord, held: HeldOut) -> dict[str, Any]:
-        return {"distribution": report.Distribution.of(held.target.take(held.tested))}
+        return {"distribution": report.OutcomeSummary.of(held.target.take(held.tested))}
 
     def cautions(
         self, target: Target, patients: Integers | None, models: Mapping[str, Any]

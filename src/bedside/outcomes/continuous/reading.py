@@ -9,7 +9,7 @@ import numpy as np
 from bedside.arrays import Floats
 from bedside.errors import InputError, listing
 from bedside.outcomes.continuous.target import Amounts
-from bedside.outcomes.kind import Outcome, Predictions
+from bedside.outcomes.kind import ModelColumns, Outcome
 from bedside.report.format import significant
 from bedside.studies import lists, risks
 from bedside.studies.study import OutcomeRecord
@@ -40,7 +40,7 @@ def read_amounts(table: Table, column: str) -> Outcome:
 
 def read_predictions(
     table: Table, asked: lists.Names | None, taken: Collection[str]
-) -> Predictions:
+) -> ModelColumns:
     """A model is a column, with NAME_low and NAME_high as its interval if the table has both.
 
     Unless columns are named, those with intervals are the only models, as in the file of `predict`.
@@ -60,7 +60,7 @@ def read_predictions(
         aside = {n: why_no_model(table, n) or "no interval" for n in table.names if n not in used}
     ends = {end for name in names for end in intervals.get(name, ())}
     risks.refuse_too_many(len(names := [name for name in names if name not in ends]))
-    return Predictions({n: _columns(table, [n, *intervals.get(n, ())]) for n in names}, aside)
+    return ModelColumns({n: _columns(table, [n, *intervals.get(n, ())]) for n in names}, aside)
 
 
 def quarters(outcome: Outcome) -> Categories:

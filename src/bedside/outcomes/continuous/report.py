@@ -36,7 +36,7 @@ _FROM_RESIDUALS = (
 
 
 @dataclass(frozen=True)
-class Distribution:
+class OutcomeSummary:
     """Of the tested rows' outcomes, with their weights."""
 
     mean: float
@@ -44,7 +44,7 @@ class Distribution:
     quartiles: tuple[float, ...]
 
     @classmethod
-    def of(cls, target: Target) -> "Distribution":
+    def of(cls, target: Target) -> "OutcomeSummary":
         y, weights = target.y, target.weights
         mean = float(np.average(y, weights=weights))
         variance = np.average((y - mean) ** 2, weights=weights) * len(y) / max(len(y) - 1, 1)

@@ -40,7 +40,7 @@ class FeatureTest:
 
 
 @dataclass(frozen=True)
-class Proportionality:
+class BrantTest:
     """Brant's test. `features` begin with the one that departs most clearly."""
 
     overall: ChiSquared
@@ -51,7 +51,7 @@ class Proportionality:
         return [test.feature for test in self.features if test.p_holm < 0.05]
 
 
-def proportionality(sample: Sample, labels: Sequence[str]) -> Proportionality | None:
+def proportionality(sample: Sample, labels: Sequence[str]) -> BrantTest | None:
     """None where the cuts cannot support regressions of their own."""
     from bedside.learners.ordinal.assumption import cut_regressions
     from bedside.learners.training import TrainingRows
@@ -84,10 +84,10 @@ def proportionality(sample: Sample, labels: Sequence[str]) -> Proportionality | 
         )
         for (name, test), p in zip(tests.items(), adjusted, strict=True)
     ]
-    return Proportionality(overall, tuple(sorted(each, key=lambda test: test.p)))
+    return BrantTest(overall, tuple(sorted(each, key=lambda test: test.p)))
 
 
-def verdict(found: Proportionality | None) -> str:
+def verdict(found: BrantTest | None) -> str:
     if found is None:
         return (
             "The assumption of proportional odds could not be tested: that needs two cuts with "
@@ -103,7 +103,7 @@ def verdict(found: Proportionality | None) -> str:
     )
 
 
-def section(found: Proportionality | None) -> Section:
+def section(found: BrantTest | None) -> Section:
     text = (
         "The models take each feature to have the same odds ratio at every cut; one above 1 "
         "favours the higher levels. To check this, a plain logistic regression on all the features "
@@ -134,14 +134,14 @@ def section(found: Proportionality | None) -> Section:
     return Section("Proportional odds", [Paragraph(text), _figure(found), grid])
 
 
-def _terms(found: Proportionality) -> Iterator[tuple[str, dict[str, Estimate], bool]]:
+def _terms(found: BrantTest) -> Iterator[tuple[str, dict[str, Estimate], bool]]:
     for test in found.features:
         for term, cuts in test.coefficients.items():
             if sum(not math.isnan(each.value) for each in cuts.values()) > 1:
                 yield term, cuts, test.p_holm < 0.05
 
 
-def _figure(found: Proportionality) -> Figure:
+def _figure(found: BrantTest) -> Figure:
     terms = list(_terms(found))
     shown, across = terms[:_MOST_PANELS], min(len(terms), _PANELS_ACROSS)
     down = -(-len(shown) // across)
