@@ -1,0 +1,1 @@
+"""Forecasts of the value itself, as quantiles."""
