@@ -36,7 +36,7 @@ def with_reports(panel: Panel, now: str | None, max_delay: int | None) -> Panel:
     most = max(most, 1)
     check_size(length, most + 1, values.shape[1])
     known = np.full((length, most + 1, values.shape[1]), np.nan)
-    for arrival in np.flatnonzero(np.diff(version, prepend=-1)):
+    for arrival in np.flatnonzero(np.diff(version, prepend=-1)).tolist():
         stood = panel.as_of(dates[version[arrival]]).by_series
         delays = np.arange(min(most, arrival) + 1)
         known[arrival - delays, delays] = stood[arrival - delays]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from bedside.arrays import Floats, Integers
@@ -19,6 +20,8 @@ _HISTORY = 130
 _SCALES = np.geomspace(1 / 16, 128, 12)
 # Neighbouring periods share their delays and their trend, and so their errors.
 _SHARED_IN_TIME, _SHARED_FOR, _SHARED_BY_SERIES = 0.7, 8, 0.3
+
+_Kept = tuple[NDArray[np.float32], Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Nowcaster:
     cycle: int
     model: str = "adaptive"
     window: int | None = None
-    _past: dict[int, tuple[Floats, Floats, Floats]] = field(default_factory=dict)
+    _past: dict[int, _Kept] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         most = self.known.shape[1] - 1
@@ -89,7 +92,7 @@ class Nowcaster:
     def _reach(self, origin: int, until: int) -> Integers:
         return np.minimum(self._lags + until - origin, self.known.shape[1] - 1)
 
-    def _kept(self, origin: int) -> tuple[Floats, Floats, Floats]:
+    def _kept(self, origin: int) -> _Kept:
         """At some lags: the changes expected, their doubt, and the gross counts at the time."""
         if origin not in self._past:
             projection = self.project(origin)

@@ -101,8 +101,8 @@ def _near_misses(study: DetectionStudy) -> str:
     """The series without an alarm whose complete count is more likely than not to raise one."""
     recent = slice(-watched_periods(study.completed), None)
     likely = (study.probabilities[recent] > 0.5) & ~np.isnan(study.upper[recent])
-    likely = likely.any(axis=0) & ~study.raised[recent].any(axis=0)
-    return _some(list(compress(study.panel.series_names, likely)))
+    near = np.any(likely, axis=0) > np.any(study.raised[recent], axis=0)
+    return _some(list(compress(study.panel.series_names, near)))
 
 
 def _no_alarm(study: DetectionStudy) -> str:

@@ -84,9 +84,9 @@ def _draw_nowcast(study: NowcastStudy, series: int, axes: "Axes") -> None:
     quantiles, open_edges = study.quantiles[:, series], edges[-done.open_periods - 1 :]
     axes.stairs(counts, edges, fill=True, color="#BBBBBB", label="Reported so far")
     for (low, high), alpha, name in ((LOW, HIGH), 0.3, "95%"), (_QUARTILES, 0.6, "50%"):
-        band = (np.append(quantiles[:, end], quantiles[-1, end]) for end in (low, high))
-        style = {"color": drawing.SKY, "alpha": alpha, "lw": 0, "label": f"{name} interval"}
-        axes.fill_between(open_edges, *band, step="post", **style)
+        bottom, top = quantiles[:, low], quantiles[:, high]
+        band = axes.stairs(top, open_edges, baseline=bottom, fill=True, label=f"{name} interval")
+        band.set(color=drawing.SKY, alpha=alpha, linewidth=0)
     median = quantiles[:, MEDIAN]
     axes.plot(
         time[-len(median) - 1 : -1], median, ".-", c=drawing.BLUE, lw=1, ms=3, label="Nowcast"
