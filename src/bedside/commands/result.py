@@ -16,11 +16,12 @@ from bedside.commands.declaration import Options, declared
 from bedside.commands.out_folder import save_run
 from bedside.errors import InputError, choose
 from bedside.files import Writer, text_writer
-from bedside.report import drawing, record, terminal
+from bedside.report import drawing, naming, record, terminal
 from bedside.report.document import Document, Figure
 from bedside.report.fonts import MissingFontWarning
 from bedside.studies.study import GraveWarning, Study
 from bedside.tables import write_csv
+from bedside.tables.codebook import Labels
 from bedside.version import __version__
 
 
@@ -44,9 +45,14 @@ class Result(Study):
     def _document(self) -> Document:
         raise NotImplementedError
 
+    @property
+    def _labels(self) -> Labels:
+        return next((each.labels for each in self.inputs if each.labels.columns), Labels())
+
     def _opening(self) -> tuple[Document, list[str]]:
         """The document with the grave warnings at its head, and the other warnings."""
-        document = self._document()
+        with naming.using(self._labels):
+            document = self._document()
         grave = [f"Warning: {text}" for text in self.warnings if isinstance(text, GraveWarning)]
         others = [text for text in self.warnings if not isinstance(text, GraveWarning)]
         return dataclasses.replace(document, lead=[*grave, *document.lead]), others
@@ -84,7 +90,8 @@ class Result(Study):
         """The report, as one page."""
         from bedside.report.page import page
 
-        return page(*self._opening(), self.inputs, self.options)
+        with naming.using(self._labels):
+            return page(*self._opening(), self.inputs, self.options)
 
     def save(
         self, out: str | os.PathLike[str], *, figures: str | None = None, overwrite: bool = False
@@ -105,14 +112,16 @@ class Result(Study):
         undrawn: set[str] = set()
         if figures is not None:
             extension = figure_format(figures)
-            for figure in self._document().figures():
+            for figure in self._opening()[0].figures():
                 name = f"figures/{figure.name}.{extension}"
                 writers[name] = partial(_draw, figure, extension, undrawn)
         writers |= others
         writers["results.json"] = text_writer(self.to_json() + "\n")
         writers["report.html"] = text_writer(self.to_html())
         inputs = [Path(origin.path) for origin in self.inputs if origin.path]
-        save_run(folder, self.command, writers, [*inputs, *self._other_paths], overwrite)
+        inputs += map(Path, filter(None, [self._labels.path]))
+        with naming.using(self._labels):
+            save_run(folder, self.command, writers, [*inputs, *self._other_paths], overwrite)
         if undrawn:
             warnings.warn(MissingFontWarning.about(undrawn), stacklevel=2)
         return folder / "report.html"

@@ -1,11 +1,14 @@
 """The options that several commands take."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from bedside.commands.declaration import Declared, Option, Options, declared, flag
 from bedside.errors import InputError
 from bedside.studies.lists import Names, Numbers
+
+if TYPE_CHECKING:
+    from bedside.tables import Source
 
 READING, RUNNING = "Reading the file", "Output and running"
 
@@ -77,6 +80,17 @@ DateOrder = Annotated[
         choices={"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
         open=True,
         unset="Find it",
+        group=READING,
+    ),
+]
+Labels = Annotated[
+    "Source | None",
+    Option(
+        "A data dictionary, for the names and units in tables and figures: a table with column, "
+        "label and perhaps unit and levels, or REDCap's own.",
+        "Data dictionary",
+        "table",
+        hint="For names and units in the report: column, label and unit, or REDCap's own.",
         group=READING,
     ),
 ]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from bedside.errors import counted, in_words, listing
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
-from bedside.report import weighting
+from bedside.report import naming, weighting
 from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval
 from bedside.report.performance import grids
@@ -121,7 +121,10 @@ def against_baselines(
 
 
 def class_counts(study: ValidatedStudy | EvaluationStudy) -> str:
-    counts = in_words(f'{count:,} "{label}"' for label, count in study.class_counts.items())
+    counts = in_words(
+        f'{count:,} "{naming.level(study.outcome.column, label)}"'
+        for label, count in study.class_counts.items()
+    )
     return f" ({counts})"
 
 

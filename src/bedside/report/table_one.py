@@ -1,9 +1,11 @@
 """A paper's "Table 1", for the page and as a CSV file."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
+from bedside.report import naming
 from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval, percent, places, significant
 from bedside.studies.table_one import Characteristic, NumberSummary, Shares, TableOne
@@ -28,16 +30,23 @@ def grid(table: TableOne, caption: str, file: str) -> Grid:
     rows = []
     for row in shown:
         ending = [f"{row.missing:,}", *[interval(row.difference, 2)] * bool(table.groups)]
-        lines = list(_lines(row))
+        name = naming.column(row.name)
+        lines = [
+            (level and naming.level(row.name, level), how, cells)
+            for level, how, cells in _lines(row)
+        ]
         if len(lines) == 1:
             [(level, statistic, cells)] = lines
-            rows.append(
-                [f"{row.name}{f' = {level}' if level else ''}, {statistic}", *cells, *ending]
-            )
+            rows.append([f"{name}{f' = {level}' if level else ''}, {statistic}", *cells, *ending])
         else:
-            rows.append([f"{row.name}, n (%)", *[""] * len(table.sizes), *ending])
+            rows.append([f"{name}, n (%)", *[""] * len(table.sizes), *ending])
             rows += [[f"\u2003{level}", *cells, *[""] * len(ending)] for level, _, cells in lines]
-    columns = ["", *_headings(table), "Missing", *["Standardised difference"] * bool(table.groups)]
+    columns = [
+        "",
+        *_headings(_named(table)),
+        "Missing",
+        *["Standardised difference"] * bool(table.groups),
+    ]
     return Grid(caption, columns, rows, f"{note} {file} has the whole table.")
 
 
@@ -53,6 +62,13 @@ def frame(table: TableOne) -> pl.DataFrame:
             rows.append([row.name, level, statistic, *plain, row.missing, *difference])
     types = schema | {"missing": pl.Int64()} | dict.fromkeys(numbers, pl.Float64())
     return pl.DataFrame(rows, schema=types, orient="row")
+
+
+def _named(table: TableOne) -> TableOne:
+    if table.by is None:
+        return table
+    groups = tuple(naming.level(table.by, group) for group in table.groups)
+    return replace(table, by=naming.column(table.by), groups=groups)
 
 
 def _headings(table: TableOne) -> list[str]:

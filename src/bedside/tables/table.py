@@ -13,7 +13,7 @@ from bedside.errors import InputError, listing
 from bedside.tables import complaints
 from bedside.tables.categories import Categories, of_decimals, of_numbers, of_text
 from bedside.tables.cells import Cells, shortest
-from bedside.tables.codebook import Codebook
+from bedside.tables.codebook import Codebook, Labels
 from bedside.tables.frames import widened
 from bedside.tables.names import ColumnLookup
 from bedside.tables.numerals import Conventions, Numerals, numerals
@@ -39,6 +39,7 @@ class Origin:
     warnings: Unrecorded[tuple[str, ...]] = ()
     """Where the reading may be wrong. They join the warnings of the result."""
     encoding: Unrecorded[str | None] = None
+    labels: Unrecorded[Labels] = field(default_factory=Labels, compare=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +62,12 @@ class Table:
     @property
     def origin(self) -> Origin:
         doubts = self._remarks.warnings(self._origin.name)
-        return replace(self._origin, notes=self._remarks.sentences(), warnings=doubts)
+        labels = self._origin.labels
+        if self.labels:
+            labels = replace(labels, columns=self.names, titles={**self.labels, **labels.titles})
+        return replace(
+            self._origin, notes=self._remarks.sentences(), warnings=doubts, labels=labels
+        )
 
     @property
     def labels(self) -> Mapping[str, str]:
@@ -197,6 +203,18 @@ class Table:
             return self
         codebook = replace(self._codebook, value_labels={**lent, **self._codebook.value_labels})
         return replace(self, _codebook=codebook, _typed={})
+
+    def with_dictionary(
+        self,
+        titles: Mapping[str, str],
+        units: Mapping[str, str],
+        levels: Mapping[str, Mapping[str, str]],
+        path: str | None,
+    ) -> "Table":
+        """Its words reach the report by way of `origin`. Codes that the file labels keep theirs."""
+        bare = {name: levels[name] for name in levels if not self._codebook.value_labels.get(name)}
+        labels = Labels(self.names, titles, units, bare, path)
+        return replace(self, _origin=replace(self._origin, labels=labels))
 
     def header(self, names: Sequence[str], title: str, cells: pl.Series) -> "Table":
         """One column, `title`, with a cell for each of these columns. Messages name their place."""

@@ -15,6 +15,7 @@ from bedside.files import Writer
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table
+from bedside.tables.dictionary import with_labels
 from bedside.tables.options import ReadOptions
 
 
@@ -36,7 +37,8 @@ class Calibration(Result, CalibrationStudy):
 
 
 def _calibrate(data: Source, options: CalibrateOptions) -> Calibration:
-    study = study_calibration(read_table(data, **options.reading), options)
+    table = with_labels(read_table(data, **options.reading), options.labels)
+    study = study_calibration(table, options)
     study = replace(study, saved=remember_codes(study.saved, options.reading))
     return Calibration._of(study, options)
 
@@ -61,6 +63,7 @@ def calibrate(
     thresholds: Numbers | None = None,
     patient: str | None = None,
     prevalence: str | float | None = None,
+    labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
     **reading: Unpack[ReadOptions],

@@ -34,6 +34,7 @@ class CalibrateOptions(shared.OutcomeOptions):
     percent: shared.Percent = False
     thresholds: shared.Thresholds = None
     patient: shared.Patient = None
+    labels: shared.Labels = None
     prevalence: str | float | None = Option(
         "For a case-control sample, the share of its population that has the event.", "Prevalence"
     ).default(None)

@@ -11,9 +11,9 @@ from bedside.commands.fit.report.lead import folds_phrase
 from bedside.errors import counted, listing
 from bedside.outcomes.names import kind_named
 from bedside.outcomes.repair import AFTER, BEFORE, RepairAccount
-from bedside.report import weighting
+from bedside.report import naming, weighting
 from bedside.report.document import Bullets, Document, Figure, Paragraph, Section
-from bedside.report.drawing import GUIDE, as_percent, label
+from bedside.report.drawing import GUIDE, as_percent
 from bedside.report.format import interval
 from bedside.report.performance import grids
 from bedside.version import __version__
@@ -54,8 +54,8 @@ def _account(study: CalibrationStudy) -> RepairAccount:
 def _lead(study: CalibrationStudy, account: RepairAccount) -> Iterator[str]:
     yield from account.opening
     yield (
-        f"{listing([study.predictions])} was repaired by {study.description}, and the repair was "
-        f"judged by {folds_phrase(study.validation)}."
+        f"{listing([naming.column(study.predictions)])} was repaired by {study.description}, and "
+        f"the repair was judged by {folds_phrase(study.validation)}."
     )
     yield f"Before: {account.verdicts[BEFORE]}"
     yield f"After: {account.verdicts[AFTER]}"
@@ -80,7 +80,9 @@ def _map(study: CalibrationStudy) -> Figure:
         axes = canvas.subplots()
         scores, risks = study.curve.to_numpy().T
         axes.plot(scores, risks, clip_on=False)
-        axes.set(xlabel=label(study.predictions, 40), ylabel="Repaired risk", ylim=(0, None))
+        axes.set(
+            xlabel=naming.in_figure(study.predictions, 40), ylabel="Repaired risk", ylim=(0, None)
+        )
         as_percent(axes.yaxis)
         if study.before.is_risk:
             top = min(1, 1.05 * max(scores.max(), risks.max()))

@@ -71,6 +71,7 @@ def curve(
     holdout: str | float | None = None,
     repeats: int | None = None,
     sizes: Numbers | None = None,
+    labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,

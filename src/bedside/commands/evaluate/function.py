@@ -16,6 +16,7 @@ from bedside.commands.twin import twin
 from bedside.errors import InputError, listing
 from bedside.studies.lists import Names, Numbers
 from bedside.tables import Source, read_table
+from bedside.tables.dictionary import with_labels
 from bedside.tables.options import ReadOptions
 
 
@@ -31,7 +32,10 @@ def _evaluate(data: Any, risks: Any, options: EvaluateOptions) -> Evaluation:
     if risks is not None:
         data = _frame(data, risks)
         options = replace(options, predictions=options.predictions or data.columns[:-1])
-    return Evaluation._of(study_evaluation(read_table(data, **options.reading), options), options)
+    return Evaluation._of(
+        study_evaluation(with_labels(read_table(data, **options.reading), options.labels), options),
+        options,
+    )
 
 
 @twin(EvaluateOptions, _evaluate)
@@ -57,6 +61,7 @@ def evaluate(
     by: Names | None = None,
     patient: str | None = None,
     bootstrap: int | None = None,
+    labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
     **reading: Unpack[ReadOptions],

@@ -33,6 +33,7 @@ class EvaluateOptions(shared.OutcomeOptions):
     percent: shared.Percent = False
     thresholds: shared.Thresholds = None
     by: shared.By = None
+    labels: shared.Labels = None
     patient: shared.Patient = None
     prevalence: str | float | None = Option(
         "Also give predictive values at this prevalence, such as 2%.", "Prevalence"

@@ -6,7 +6,7 @@ from bedside.commands.evaluate import out_of_fold
 from bedside.errors import counted, listing
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.names import kind_named
-from bedside.report import weighting
+from bedside.report import naming, weighting
 from bedside.report.document import Bullets, Document, Paragraph, Section
 from bedside.report.performance import subgroups
 from bedside.studies.risks import left_aside_sentence
@@ -14,6 +14,7 @@ from bedside.version import __version__
 
 
 def document(study: EvaluationStudy) -> Document:
+    study = naming.of_models(study, study.models)
     account = kind_named(study.outcome.kind).evaluation_account(study)
     patients = "" if study.patients is None else f" {{}} {counted(study.patients, 'patient')}"
     aside, left_out = study.columns_left_aside, study.rows_left_out

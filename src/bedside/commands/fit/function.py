@@ -19,6 +19,7 @@ from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table, read_transposed
+from bedside.tables.dictionary import with_labels
 from bedside.tables.options import ReadOptions, column_and_code, missing_codes
 
 
@@ -87,6 +88,7 @@ def fit(
     permutations: int | None = None,
     thresholds: Numbers | None = None,
     by: Names | None = None,
+    labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -109,7 +111,7 @@ def open_design(data: Source, options: FitOptions) -> Design:
     # The file of outcomes has a layout of its own, but the same codes for what is missing.
     codes = [entry for entry in missing_codes(reading) if not column_and_code(entry)[0]]
     return read_design(
-        read(data, **reading),
+        with_labels(read(data, **reading), options.labels),
         options,
         outcomes=None if outcomes is None else read_table(outcomes, missing=codes),
         test=None if test is None else read(test, **reading),

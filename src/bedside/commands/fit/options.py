@@ -83,6 +83,7 @@ class ModelOptions(shared.OutcomeOptions):
         hint="For a case-control sample, or if only some positives are confirmed.",
     ).default(None)
     patient: shared.Patient = None
+    labels: shared.Labels = None
     scheduler: shared.Scheduler = None
     site: str | None = Option(
         "Test on each site of this column in turn, to show how the model travels.",

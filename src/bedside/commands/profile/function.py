@@ -9,6 +9,7 @@ from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
+from bedside.tables.dictionary import with_labels
 from bedside.tables.options import ReadOptions
 
 
@@ -21,7 +22,11 @@ class Profile(Result, ProfileStudy):
 
 
 def _profile(data: Source, options: ProfileOptions) -> Profile:
-    return Profile._of(study_profile(read_table(data, **options.reading), options), options)
+    table = with_labels(read_table(data, **options.reading), options.labels)
+    return Profile._of(
+        study_profile(table, options),
+        options,
+    )
 
 
 @twin(ProfileOptions, _profile)
@@ -40,6 +45,7 @@ def profile(
     features: Names | None = None,
     exclude: Names | None = None,
     categorical: Names | None = None,
+    labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
     **reading: Unpack[ReadOptions],

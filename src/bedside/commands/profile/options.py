@@ -27,6 +27,7 @@ class ProfileOptions(shared.KindOptions):
     ).default(None)
     exclude: shared.Exclude = None
     categorical: shared.Categorical = None
+    labels: shared.Labels = None
     seed: int = Option("Changes nothing: nothing here is random.", group=shared.RUNNING).default(0)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bedside.outcomes.continuous.measures import AmountPerformance
+from bedside.report import naming
 from bedside.report.document import Figure
 from bedside.report.drawing import (
     BLUE,
@@ -44,7 +45,10 @@ def calibration(models: Mapping[str, AmountPerformance], outcome: str) -> Figure
         span = (min(ends), max(ends))
         axes.plot(span, span, **GUIDE)
         axes.set(xlim=span, ylim=span)
-        axes.set(xlabel=f"Predicted {label(outcome)}", ylabel=f"Mean observed {label(outcome)}")
+        axes.set(
+            xlabel=f"Predicted {naming.in_figure(outcome)}",
+            ylabel=f"Mean observed {naming.in_figure(outcome)}",
+        )
         axes.locator_params(nbins=5)
         as_amounts(axes.xaxis, axes.yaxis)
         axes.legend(loc="upper left")
@@ -68,7 +72,7 @@ def residuals(name: str, model: AmountPerformance, outcome: str) -> Figure:
         axes.vlines(predicted, low, high, color=BLUE, linewidth=5, alpha=0.45)
         axes.plot(predicted, middle, "_", color=BLUE, markersize=8, label="Median")
         axes.plot(predicted, means, "o", color=VERMILION, markersize=3, label="Mean")
-        axes.set(xlabel=f"Predicted {label(outcome)}", ylabel="Observed − predicted")
+        axes.set(xlabel=f"Predicted {naming.in_figure(outcome)}", ylabel="Observed − predicted")
         axes.locator_params(nbins=5)
         as_amounts(axes.xaxis, axes.yaxis)
         canvas.legend(loc="outside upper right", ncols=2)
@@ -94,7 +98,7 @@ def coverage(name: str, model: AmountPerformance, outcome: str) -> Figure:
         right.set(ylabel="Mean width of the interval")
         right.set_ylim(0, 1.1 * right.get_ylim()[1])
         for axes in (left, right):
-            axes.set_xlabel(f"Predicted {label(outcome)}")
+            axes.set_xlabel(f"Predicted {naming.in_figure(outcome)}")
             axes.locator_params(nbins=5)
         as_percent(left.yaxis)
         as_amounts(left.xaxis, right.xaxis, right.yaxis)

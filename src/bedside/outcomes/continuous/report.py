@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bedside.errors import listing
 from bedside.fitted.amounts import WithInterval
 from bedside.outcomes.continuous import figures
 from bedside.outcomes.continuous.measures import MEASURES, AmountPerformance
 from bedside.outcomes.findings import ValidatedStudy
 from bedside.outcomes.measured.report import OwnAccount, shown
+from bedside.report import naming
 from bedside.report.document import Block, Grid, Section
 from bedside.report.equations import in_full
 from bedside.report.format import interval, significant
@@ -74,7 +74,7 @@ def own_account(study: Any, models: Models) -> OwnAccount:
     return OwnAccount(
         noun="amounts",
         title="Prediction model",
-        outcome=f". The outcome is {listing([column])} ({some}{study.distribution})",
+        outcome=f". The outcome is {naming.quoted([column])} ({some}{study.distribution})",
         participants=f" ({some}outcome: {study.distribution})",
         verdicts={name: " ".join(_verdict(model)) for name, model in models.items()},
         figures=[
@@ -83,12 +83,12 @@ def own_account(study: Any, models: Models) -> OwnAccount:
         ],
         note="R² is the share of the outcome's variance that the predictions account for: 0 for "
         f"the mean of these rows, and below 0 for worse. Errors are in the unit of "
-        f"{listing([column])}. Observed − predicted (calibration-in-the-large) should be 0, and "
-        "the calibration slope 1.",
+        f"{naming.quoted([column])}. Observed − predicted (calibration-in-the-large) should be 0, "
+        "and the calibration slope 1.",
         sections=[Section("Intervals for one patient", list(_intervals(study.models, column)))],
         methods=methods,
         checklist={
-            "8a": f"{listing([column])}, as an amount.",
+            "8a": f"{naming.quoted([column])}, as an amount.",
             "13": "Does not apply to an amount.",
             "15": "The expected amount, with a 95% prediction interval.",
         },

@@ -10,6 +10,7 @@ import numpy as np
 from bedside.errors import listing
 from bedside.metrics.estimate import Estimate, holm, normal_interval
 from bedside.metrics.grouped_calibration import ChiSquared
+from bedside.report import naming
 from bedside.report.document import WIDE, Block, Figure, Folded, Grid, Paragraph, Section
 from bedside.report.drawing import BLUE, GUIDE, VERMILION, label
 from bedside.report.format import decimal, p_value
@@ -117,7 +118,7 @@ def section(found: BrantTest | None) -> Section:
     ]
     rows += [
         [
-            test.feature,
+            naming.column(test.feature),
             decimal(test.statistic, 1),
             str(test.df),
             *map(p_value, (test.p, test.p_holm)),
@@ -157,7 +158,7 @@ def _figure(found: BrantTest) -> Figure:
             names = [f"≥ {label(cut, 12)}" for cut in cuts]
             is_crowded = sum(map(len, names)) > 18
             axes.set_xticks(range(len(cuts)), names, rotation=90 if is_crowded else 0)
-            axes.set(xlim=(-0.5, len(cuts) - 0.5), title=label(term, 24))
+            axes.set(xlim=(-0.5, len(cuts) - 0.5), title=naming.in_figure(term, 24))
         canvas.supylabel("Log odds ratio", size=9)
 
     which = f" These are the first {len(shown)} of {len(terms)} terms." * (len(terms) > len(shown))

@@ -16,6 +16,7 @@ from bedside.outcomes.measured.report import OwnAccount
 from bedside.outcomes.ordinal import assumption
 from bedside.outcomes.ordinal.measures import GradePerformance
 from bedside.outcomes.ordinal.reading import MOST_LEVELS
+from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Section
 from bedside.report.equations import in_full
 from bedside.report.format import interval
@@ -38,7 +39,7 @@ _CURVES_SHOWN_OPEN = 6
 
 
 def own_account(study: Any, models: Models) -> OwnAccount:
-    column, labels = listing([study.outcome.column]), study.outcome.labels
+    column, labels = naming.quoted([study.outcome.column]), study.outcome.labels
     is_fit = isinstance(study, ValidatedStudy)
     is_tested = is_fit and study.proportional_odds is not None
     return OwnAccount(

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from bedside.metrics.estimate import Estimate
+from bedside.report import naming
 from bedside.report.document import Block, Grid, Section
 from bedside.report.drawing import label
 from bedside.report.format import interval
@@ -70,8 +71,9 @@ def of_measures(
         has_events = groups[0].events is not None
         labels = [f"All ({_size(whole, '/')})"]
         labels += [f"{_level(group, label)} ({_size(group, '/')})" for group in groups]
+        by = f'Performance by "{naming.column(column)}"'
         caption = (
-            f'Performance by "{column}". Each row shows its {"events and " * has_events}rows, and '
+            f"{by}. Each row shows its {'events and ' * has_events}rows, and "
             f"estimates with 95% intervals, cut off at the axis.{dagger}"
         )
         blocks.append(forest(f"{title.lower()}_{number}", caption, labels, list(panels(groups))))
@@ -86,7 +88,15 @@ def of_measures(
             for index, (name, model) in enumerate(group.models.items())
         ]
         columns = ["Subgroup", "Model", "Events / rows" if has_events else "Rows", *cells]
-        blocks.append(Grid(f'Performance by "{column}" (95% CI)', columns, rows, note + dagger, 2))
+        blocks.append(
+            Grid(
+                f"{by} (95% CI)",
+                columns,
+                rows,
+                note + dagger,
+                2,
+            )
+        )
     return Section(title, blocks)
 
 
@@ -101,7 +111,7 @@ def estimates(
 
 
 def _level(group: Subgroup, shown: Callable[[str], str] = str) -> str:
-    level = "(missing)" if group.level is None else shown(group.level)
+    level = "(missing)" if group.level is None else shown(naming.level(group.column, group.level))
     return level + (" †" if group.few_events else "")
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from bedside.commands.fit.added import LIKELIHOOD_RATIO, AddedTest, AddedValue
 from bedside.commands.fit.result import FitStudy
-from bedside.errors import in_words, listing
+from bedside.errors import in_words
 from bedside.metrics.estimate import Estimate
+from bedside.report import naming
 from bedside.report.document import Block, Grid, Paragraph, Section
 from bedside.report.format import decimal, in_own_unit, interval, places
 from bedside.report.performance import grids
@@ -23,7 +24,7 @@ def lead(study: FitStudy) -> str:
     changes = [f"the {titles[key]} by {in_own_unit(known[key])}" for key in list(shown)[:2]]
     is_corrected = study.validation.method == scheme.BOOTSTRAP
     how = "Corrected for optimism" if is_corrected else "On held-out rows"
-    text = f"{how}, adding {listing(added.columns)} changes {in_words(changes)}."
+    text = f"{how}, adding {naming.quoted(added.columns)} changes {in_words(changes)}."
     return f"{text} {_tested(added.test)}" if added.test else text
 
 
@@ -36,15 +37,19 @@ def section(study: FitStudy) -> Section:
         if added.net_benefit
         else Paragraph("Net benefit needs the risk of one event, so this outcome has none.")
     )
-    return Section(f"What {listing(added.columns)} add{'s' * (len(added.columns) == 1)}", blocks)
+    return Section(
+        f"What {naming.quoted(added.columns)} add{'s' * (len(added.columns) == 1)}",
+        blocks,
+    )
 
 
 def method(study: FitStudy) -> Iterator[str]:
     if added := study.added_value:
         test = f"the {added.test.method} test, and by " if added.test else ""
         yield (
-            f"The value of adding {in_words(added.columns)} was judged by {test}paired differences "
-            "from the same procedure without it, trained and tested on the same rows."
+            f"The value of adding {in_words(map(naming.column, added.columns))} was judged by "
+            f"{test}paired differences from the same procedure without it, trained and tested on "
+            "the same rows."
         )
 
 

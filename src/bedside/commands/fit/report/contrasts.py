@@ -9,6 +9,7 @@ from bedside.commands.fit.equation import ModelEquation
 from bedside.errors import in_words
 from bedside.learners.contrasts import Contrast, ContrastCurves, Value
 from bedside.learners.term_tests import TermTest
+from bedside.report import naming
 from bedside.report.document import HALF, WIDE, Block, Figure, Folded, Grid
 from bedside.report.drawing import (
     COLOURS,
@@ -46,14 +47,16 @@ def open_if_short(grid: Grid) -> Block:
     return grid if len(grid.rows) <= ROWS_SHOWN_OPEN else Folded(grid.caption, [grid])
 
 
-def _shown(value: Value) -> str:
+def _shown(column: str, value: Value) -> str:
     if isinstance(value, str):
-        return value
-    return f"{round(value, places(value, 4, fewest=1)):.10g}".replace("-", "−")
+        return naming.level(column, value)
+    number = f"{round(value, places(value, 4, fewest=1)):.10g}"
+    meaning = naming.level(column, number)
+    return number.replace("-", "−") if meaning == number else meaning
 
 
 def _settings(values: Mapping[str, Value]) -> list[str]:
-    return [f"{name} = {_shown(value)}" for name, value in values.items()]
+    return [f"{naming.column(name)} = {_shown(name, value)}" for name, value in values.items()]
 
 
 def _contrast_grid(equation: ModelEquation, ratio: str | None) -> Grid:
@@ -62,8 +65,8 @@ def _contrast_grid(equation: ModelEquation, ratio: str | None) -> Grid:
     def row(each: Contrast) -> list[str]:
         sizes = [*map(ratio_interval, each.particulars.values()), in_own_unit(each.difference)]
         return [
-            each.column,
-            f"{_shown(each.value)} against {_shown(each.reference)}",
+            naming.column(each.column),
+            f"{_shown(each.column, each.value)} against {_shown(each.column, each.reference)}",
             *[", ".join(_settings(each.at))] * interacts,
             sizes[0],
             *[p_value(each.p)] * bool(equation.intervals),
@@ -83,7 +86,7 @@ def _contrast_grid(equation: ModelEquation, ratio: str | None) -> Grid:
 
 def _test_grid(tests: tuple[TermTest, ...]) -> Grid:
     denominator = tests[0].denominator_df
-    rows = [[t.term, str(t.df), decimal(t.statistic, 2), p_value(t.p)] for t in tests]
+    rows = [[naming.term(t.term), str(t.df), decimal(t.statistic, 2), p_value(t.p)] for t in tests]
     note = "Wald's tests that all the terms of a row are 0."
     if any(test.term.endswith("interactions)") for test in tests):
         note += " A predictor's test includes its interactions."
@@ -139,7 +142,7 @@ def _panel(axes: "Axes", curves: ContrastCurves, is_ratio: bool) -> None:
     places = np.arange(len(curves.values)) if apart else np.array(curves.values)
     for index, (setting, line) in enumerate(curves.lines.items()):
         middle, low, high = (np.exp(np.clip(line, -40, 40)) if is_ratio else line).T
-        name, colour = label(_shown(setting), 18), COLOURS[index]
+        name, colour = label(_shown(curves.modifier or "", setting), 18), COLOURS[index]
         if apart:
             beside = places + 0.6 * ((index + 0.5) / len(curves.lines) - 0.5)
             axes.vlines(beside, low, high, color=colour, linewidth=1.1)
@@ -149,7 +152,7 @@ def _panel(axes: "Axes", curves: ContrastCurves, is_ratio: bool) -> None:
             axes.plot(places, middle, label=name, **series_style(index))
     axes.axhline(1 if is_ratio else 0, **GUIDE)
     if apart:
-        names = [label(_shown(value), 14) for value in curves.values]
+        names = [label(_shown(curves.column, value), 14) for value in curves.values]
         axes.set_xticks(places, names)
         if len(names) * max(map(len, names)) > 30:
             axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor")
@@ -157,5 +160,5 @@ def _panel(axes: "Axes", curves: ContrastCurves, is_ratio: bool) -> None:
     else:
         axes.locator_params("x", nbins=5)
     if curves.modifier:
-        axes.legend(title=label(curves.modifier, 22), title_fontsize=8, alignment="left")
-    axes.set_xlabel(label(curves.column))
+        axes.legend(title=naming.in_figure(curves.modifier, 22), title_fontsize=8, alignment="left")
+    axes.set_xlabel(naming.in_figure(curves.column))

@@ -7,7 +7,7 @@ from bedside.commands.fit.report import contrasts
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import in_words, printable
 from bedside.fitted.expressions import Expression
-from bedside.report import equations
+from bedside.report import equations, naming
 from bedside.report.document import Block, Code, Folded, Grid, Paragraph, Section
 from bedside.report.format import ABSENT, amount, in_own_unit, interval, p_value, ratio_interval
 
@@ -56,7 +56,11 @@ def _grid(equation: ModelEquation, ratio: str | None) -> Grid:
     columns = ["Term", f"{title} (95% CI)" if equation.intervals else title]
     columns += ["Coefficient"] * bool(ratio) + ["p"] * bool(equation.intervals)
     rows = [_row(term, ratio)[: len(columns)] for term in equation.terms[equation.intercepts :]]
-    levels = [f"{name} = {own}" for name, own in equation.reference.items() if isinstance(own, str)]
+    levels = [
+        f"{naming.column(name)} = {naming.level(name, own)}"
+        for name, own in equation.reference.items()
+        if isinstance(own, str)
+    ]
     if not equation.intervals:
         note += f" The fit is penalised, so the {shrunk} and have no intervals."
     else:
@@ -68,11 +72,11 @@ def _grid(equation: ModelEquation, ratio: str | None) -> Grid:
 def _row(term: Term, ratio: str | None) -> list[str]:
     value, ratios = term.coefficient.value, list(term.particulars.values()) if ratio else []
     if not value:
-        return [term.term, *(ABSENT for _ in ratios), "0", ABSENT]
+        return [naming.term(term.term), *(ABSENT for _ in ratios), "0", ABSENT]
     coefficient = amount(value) if ratios else in_own_unit(term.coefficient)
     if term.particulars and not ratios:
         coefficient = interval(term.coefficient, style=amount)
-    return [term.term, *map(ratio_interval, ratios), coefficient, p_value(term.p)]
+    return [naming.term(term.term), *map(ratio_interval, ratios), coefficient, p_value(term.p)]
 
 
 def _start(equation: ModelEquation) -> float:

@@ -10,6 +10,7 @@ from bedside.arrays import Floats
 from bedside.commands.fit.model_summary import Effect, SelectionSummary
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.kind import Kind, Words
+from bedside.report import naming
 from bedside.report.document import HALF, WIDE, Figure
 from bedside.report.drawing import (
     BLUE,
@@ -162,23 +163,25 @@ def _effect(axes: "Axes", effect: Effect, curves: Mapping[str, Floats]) -> None:
             style = {"color": COLOURS[index % 8], "marker": MARKERS[index % 8], "linestyle": ""}
         axes.plot(places, risks, label=label(name), markersize=4.5, **style)
     if named:
-        names = [label(value, 14) for value in effect.values]
+        names = [label(naming.level(effect.feature, value), 14) for value in effect.values]
         slanted = len(names) * max(map(len, names)) > 21
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(places, names, fontsize=7, **(slant if slanted else {}))
         axes.set_xlim(-0.5, places.size - 0.5)
     elif places.size <= 5:
-        axes.set_xticks(places, [f"{place:g}" for place in places])
+        axes.set_xticks(
+            places, [label(naming.level(effect.feature, f"{place:g}"), 14) for place in places]
+        )
         axes.margins(x=0.15)
     else:
         axes.locator_params("x", nbins=4)
-    axes.set_title(label(effect.feature, 22))
+    axes.set_title(naming.in_figure(effect.feature, 22))
     axes.grid(axis="y")
 
 
 def _bars(axes: "Axes", names: Sequence[str], values: object, colours: object) -> None:
     axes.barh(range(len(names)), values, color=colours, height=0.7)  # type: ignore[arg-type]
-    axes.set_yticks(range(len(names)), [label(name, 24) for name in names])
+    axes.set_yticks(range(len(names)), [naming.in_figure(name, 24, 1) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.axvline(0, **GUIDE)
     axes.tick_params("y", length=0)

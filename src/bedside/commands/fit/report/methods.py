@@ -7,7 +7,7 @@ from bedside.commands.fit.report.lead import how_judged
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, in_words
 from bedside.outcomes.kind import Account
-from bedside.report import weighting
+from bedside.report import naming, weighting
 from bedside.report.document import Bullets, Paragraph, Section
 from bedside.report.performance import methods
 from bedside.validation import scheme
@@ -97,7 +97,7 @@ def model_building(study: FitStudy) -> str:
         )
     if study.equation and study.equation.knots and study.equation.model == study.chosen:
         knots = (
-            f"{name} at {in_words(f'{knot:.4g}' for knot in own)}"
+            f"{naming.term(name)} at {in_words(f'{knot:.4g}' for knot in own)}"
             for name, own in study.equation.knots.items()
         )
         text += (

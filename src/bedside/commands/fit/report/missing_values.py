@@ -7,6 +7,7 @@ from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, listing
 from bedside.preparation.chained_equations import CYCLES, DONORS
 from bedside.preparation.imputer import DRAWS
+from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Paragraph, Section
 from bedside.report.format import percent, significant
 from bedside.validation.scheme import TEST_FILE
@@ -103,18 +104,18 @@ def _incomplete(study: FitStudy, found: ImputationSummary) -> str:
 
 
 def _gaps(study: FitStudy, found: ImputationSummary) -> Grid:
-    def cell(column: ImputedColumn, figures: tuple[float, ...]) -> str:
+    def cell(name: str, column: ImputedColumn, figures: tuple[float, ...]) -> str:
         if column.level is not None:
-            return f"{percent(figures[0], 0)} {listing([column.level])}"
+            return f"{percent(figures[0], 0)} {listing([naming.level(name, column.level)])}"
         low, median, high = map(significant, figures)
         return f"{median} ({low} to {high})"
 
     rows = [
         [
-            name,
+            naming.column(name),
             f"{each.missing:,} ({percent(each.missing / study.n)})",
-            cell(each, each.observed),
-            cell(each, each.imputed),
+            cell(name, each, each.observed),
+            cell(name, each, each.imputed),
         ]
         for name, each in sorted(found.columns.items(), key=lambda item: -item[1].missing)
     ]
@@ -131,7 +132,7 @@ def _information(study: FitStudy, found: ImputationSummary) -> Grid | None:
     intercepts = {term.term for term in study.equation.terms[: study.equation.intercepts]}
     rows = [
         [
-            term.term,
+            naming.term(term.term),
             percent(term.missing_information, 0),
             f"{term.df:,.0f}",
             percent(term.simulation_error, 0),

@@ -6,7 +6,8 @@ from bedside.commands.fit.model_summary import SelectionSummary
 from bedside.commands.fit.report import equation, figures
 from bedside.commands.fit.report.tree import tree_blocks
 from bedside.commands.fit.result import FitStudy
-from bedside.errors import counted, in_words, listing
+from bedside.errors import counted, in_words
+from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Paragraph, Section
 from bedside.report.format import percent, significant
 from bedside.report.performance.grids import small
@@ -31,7 +32,7 @@ def _drivers(study: FitStudy) -> Iterator[Block]:
     if study.effects:
         yield figures.effects(study.effects, study.outcome.labels, study.kind)
     if len(study.importance) > figures.MOST_BARS:
-        rows = [[name, small(rise)] for name, rise in study.importance.items()]
+        rows = [[naming.column(name), small(rise)] for name, rise in study.importance.items()]
         grid = Grid("Importance", ["Feature", f"Rise in {study.kind.words.loss} (95% CI)"], rows)
         yield Folded("The importance of every feature", [grid])
 
@@ -42,8 +43,8 @@ def _selection(selection: SelectionSummary) -> list[Block]:
     kept = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(numbers), max(numbers))))
     text = (
         f"The saved model keeps {counted(len(selection.kept), 'feature')}: "
-        f"{listing(selection.kept, 12)}. The {len(numbers):,} training sets each selected afresh, "
-        f"and kept {kept}. They chose {len(shares):,} in all, of which {steady or 'none'} "
+        f"{naming.quoted(selection.kept, 12)}. The {len(numbers):,} training sets each selected "
+        f"afresh, and kept {kept}. They chose {len(shares):,} in all, of which {steady or 'none'} "
         f"{'was' if steady < 2 else 'were'} chosen at least 80% of the time. A feature that is "
         "seldom chosen may be noise, or one of several that carry the same information."
     )

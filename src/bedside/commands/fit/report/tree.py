@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import printable
 from bedside.learners.findings import TreeNode
+from bedside.report import naming
 from bedside.report.document import WIDE, Block, Code, Figure, Folded
 from bedside.report.drawing import GREY, INK, label
 from bedside.report.format import percent
@@ -40,7 +41,7 @@ def tree_blocks(study: FitStudy) -> list[Block]:
                 )
             text = f"{_verdict(node, labels, 12)} of {node.rows:,}"
             if children:
-                text = f"{label(node.question, 24)}?\n{text}"
+                text = f"{naming.in_figure(node.question or '', 24)}?\n{text}"
             elif node.question:
                 text += " …"
             fill = "white" if children else colormaps["Oranges"](0.05 + 0.55 * max(node.risks))

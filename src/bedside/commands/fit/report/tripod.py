@@ -6,7 +6,7 @@ from bedside.commands.fit.report import methods
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import in_words, listing
 from bedside.outcomes.kind import Account
-from bedside.report import weighting
+from bedside.report import naming, weighting
 from bedside.report.document import Folded, Grid, Paragraph, Section
 from bedside.report.format import percent
 from bedside.studies.risks import left_aside
@@ -34,11 +34,11 @@ def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
     )
     outcome = f"{listing([study.outcome.column])}: {listing(study.outcome.labels, 20)}."
     yield "8a. Outcome", own_answers.get("8a", outcome)
-    yield "9a. Predictors", f"{listing(study.features, _MOST_NAMED)}."
+    yield "9a. Predictors", f"{naming.quoted(study.features, _MOST_NAMED)}."
     if study.sample_size:
         yield "10. Sample size", study.sample_size.sentence
     gaps = sorted(study.missing.items(), key=lambda item: -item[1])[:_MOST_NAMED]
-    shares = in_words(f"{listing([name])} {percent(count / study.n)}" for name, count in gaps)
+    shares = in_words(f"{naming.quoted([name])} {percent(count / study.n)}" for name, count in gaps)
     yield "11. Missing data", methods.missing_data(study) + (f" Missing: {shares}." if gaps else "")
     yield "12a. Use of the data", " ".join(methods.validation(study))
     yield "12c. Model building", methods.model_building(study)

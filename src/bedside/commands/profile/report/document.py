@@ -9,7 +9,7 @@ from bedside.commands.profile.column import ColumnProfile
 from bedside.commands.profile.report import event_curves, figures
 from bedside.commands.profile.study import MOST_CORRELATED, ProfileStudy
 from bedside.errors import counted, in_words, listing, shorten
-from bedside.report import table_one
+from bedside.report import naming, table_one
 from bedside.report.document import Block, Bullets, Document, Figure, Grid, Paragraph, Section
 from bedside.report.format import ABSENT, interval, percent, significant
 from bedside.studies.risks import left_aside_sentence
@@ -164,7 +164,7 @@ def _table_one(study: ProfileStudy) -> list[Block]:
     table = study.table1
     if not table.characteristics:
         return []
-    caption = f"Characteristics by {table.by}" if table.by else "Characteristics"
+    caption = f"Characteristics by {naming.column(table.by)}" if table.by else "Characteristics"
     blocks: list[Block] = [table_one.grid(table, caption, "table1.csv")]
     if rows := table.most_different(25):
         blocks.append(
@@ -200,7 +200,9 @@ def _columns(study: ProfileStudy, shown: list[str]) -> Grid:
         missing = (
             f"{column.missing:,} ({percent(column.missing / study.n)})" if column.missing else "0"
         )
-        rows.append([name, column.type, _summary(column, 4), missing, f"{column.distinct:,}"])
+        rows.append(
+            [naming.column(name), column.type, _summary(column, 4), missing, f"{column.distinct:,}"]
+        )
     note = "columns.csv has the quartiles, means and standard deviations of every column."
     if len(shown) < len(study.columns):
         note = (
@@ -211,7 +213,12 @@ def _columns(study: ProfileStudy, shown: list[str]) -> Grid:
 
 def _headline(study: ProfileStudy, shown: list[str]) -> Grid:
     rows = [
-        [shorten(name, 24), column.type, shorten(_summary(column, 2), 44), f"{column.missing:,}"]
+        [
+            shorten(naming.column(name), 24),
+            column.type,
+            shorten(_summary(column, 2), 44),
+            f"{column.missing:,}",
+        ]
         for name in shown
         for column in [study.columns[name]]
     ]

@@ -8,6 +8,7 @@ import numpy as np
 
 from bedside.commands.profile.column import ColumnHistogram, ColumnProfile
 from bedside.commands.profile.study import ProfileStudy
+from bedside.report import naming
 from bedside.report.document import Figure
 from bedside.report.drawing import BLUE, GREEN, GUIDE, INK, VERMILION, as_percent, label
 from bedside.studies.table_one import Characteristic
@@ -40,7 +41,7 @@ def _panels(columns: Mapping[str, ColumnProfile], suspect: set[str], canvas: "Ca
     down = -(-len(columns) // _ACROSS)
     for place, (name, column) in enumerate(columns.items(), 1):
         axes = canvas.add_subplot(down, _ACROSS, place)
-        axes.set_title(label(name, 22))
+        axes.set_title(naming.in_figure(name, 22))
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)
         if column.histogram:
@@ -78,7 +79,7 @@ def differences(rows: Sequence[Characteristic], canvas: "Canvas") -> None:
         axes.plot(min(size, edge), place, "o" if size < edge else ">", color=BLUE, markersize=4.5)
         axes.hlines(place, max(0, size - margin), size + margin, color=BLUE, linewidth=1)
     axes.axvline(0.1, **GUIDE)
-    axes.set_yticks(range(len(rows)), [label(row.name) for row in rows])
+    axes.set_yticks(range(len(rows)), [naming.in_figure(row.name, lines=1) for row in rows])
     axes.set(xlabel="Size of the standardised difference", ylim=(len(rows) - 0.4, -0.6), xlim=0)
     axes.grid(axis="y")
 
@@ -90,7 +91,7 @@ def missing(study: ProfileStudy, canvas: "Canvas") -> None:
     shares.barh(
         places, [study.columns[name].missing / study.n for name in gaps.columns], color=BLUE
     )
-    shares.set_yticks(places, [label(name) for name in gaps.columns])
+    shares.set_yticks(places, [naming.in_figure(name, lines=1) for name in gaps.columns])
     shares.set(xlabel="Missing", ylim=(len(places) - 0.5, -0.5))
     shares.locator_params("x", nbins=5)
     shares.grid(axis="x")

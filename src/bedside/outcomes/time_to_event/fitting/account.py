@@ -13,6 +13,7 @@ from bedside.outcomes.time_to_event.durations import duration
 from bedside.outcomes.time_to_event.fitting import equation_report
 from bedside.outcomes.time_to_event.fitting.measures import MEASURES
 from bedside.outcomes.time_to_event.report import grids, sections, words
+from bedside.report import naming
 from bedside.report.document import Paragraph, Section
 from bedside.report.performance import sentences
 from bedside.validation import scheme
@@ -117,7 +118,8 @@ def _methods(study: Any) -> Iterator[str]:
             "for ties, and a sandwich variance that allows for estimating the curve of censoring."
         )
     if strata := study.strata:
-        yield f"Each stratum of {' and '.join(strata)} had a baseline hazard of its own."
+        named = " and ".join(map(naming.column, strata))
+        yield f"Each stratum of {named} had a baseline hazard of its own."
     if study.proportional_hazards:
         yield "Proportional hazards were checked by a score test (Grambsch and Therneau 1994)."
     yield from words.measure_methods(record, True)

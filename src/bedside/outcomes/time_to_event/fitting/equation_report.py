@@ -13,6 +13,7 @@ from bedside.outcomes.time_to_event.fitting.regression import (
     Proportionality,
 )
 from bedside.outcomes.time_to_event.target import FollowUpRecord
+from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Paragraph
 from bedside.report.equations import in_full, sum_lines
 from bedside.report.format import ABSENT, p_value, ratio_interval, significant
@@ -84,9 +85,14 @@ def blocks(study: Any) -> Iterator[Block]:
 
 def _competing_grid(found: HazardEquation, record: FollowUpRecord) -> Grid:
     rows = [
-        [t.term, ratio_interval(t.hazard_ratio), significant(t.coefficient.value), p_value(t.p)]
+        [
+            naming.term(t.term),
+            ratio_interval(t.hazard_ratio),
+            significant(t.coefficient.value),
+            p_value(t.p),
+        ]
         if t.coefficient.value
-        else [t.term, ABSENT, "0", ABSENT]
+        else [naming.term(t.term), ABSENT, "0", ABSENT]
         for t in found.competing_terms
     ]
     columns = ["Term", "Cause-specific hazard ratio (95% CI)", "Coefficient", "p"]
@@ -132,7 +138,7 @@ def _proportionality_grid(found: Proportionality) -> Grid:
         name: (test, found.competing_columns.get(name)) for name, test in found.columns.items()
     }
     rows = [
-        [name, *cells(own), cells(other)[2]]
+        [naming.term(name), *cells(own), cells(other)[2]]
         for name, (own, other) in (
             *pairs.items(),
             ("All together", (found.overall, found.competing_overall)),

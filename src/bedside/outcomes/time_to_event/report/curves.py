@@ -9,6 +9,7 @@ import polars as pl
 from bedside.metrics.survival.performance import GroupCurve, HorizonPerformance
 from bedside.outcomes.time_to_event.durations import number, shown_in
 from bedside.outcomes.time_to_event.target import FollowUpRecord
+from bedside.report import naming
 from bedside.report.document import WIDE, Figure
 from bedside.report.drawing import COLOURS, GUIDE, MARKERS, as_percent, label, series_style
 
@@ -48,7 +49,7 @@ def risk_over_time(
         ticks = groups[0].times / length
         axes.set_xticks(ticks, [number(round(tick, 2 if length > 1 else 9)) for tick in ticks])
         axes.tick_params(labelbottom=True)
-        axes.set_xlabel(f"Follow-up ({unit or label(record.time[0])})")
+        axes.set_xlabel(f"Follow-up ({unit or naming.in_figure(record.time[0])})")
         axes.set_ylabel("Observed risk")
         axes.grid(axis="y")
         as_percent(axes.yaxis)

@@ -13,6 +13,7 @@ from bedside.metrics.survival.performance import HorizonComparison
 from bedside.outcomes.time_to_event.durations import duration
 from bedside.outcomes.time_to_event.report import curves, grids
 from bedside.outcomes.time_to_event.target import FollowUpRecord
+from bedside.report import naming
 from bedside.report.document import Block, Figure, Folded, Grid, Paragraph, Section
 from bedside.report.drawing import label
 from bedside.report.format import interval
@@ -123,7 +124,8 @@ def subgroups(title: str, models: Models, groups: Sequence[Any]) -> Section:
 
 
 def _level(group: Any) -> str:
-    return ("(missing)" if group.level is None else group.level) + " †" * group.few_events
+    level = "(missing)" if group.level is None else naming.level(group.column, group.level)
+    return level + " †" * group.few_events
 
 
 def _dagger(groups: Sequence[Any]) -> str:
@@ -147,8 +149,9 @@ def _forest(models: Models, groups: Sequence[Any], stem: str) -> Figure:
     rows = [f"All ({whole.events:,}/{whole.n:,})"]
     rows += [f"{label(_level(group))} ({group.events:,}/{group.n:,})" for group in groups]
     caption = (
-        f'Performance by "{groups[0].column}". Each row shows its events by the horizon and its '
-        "rows, and estimates with 95% intervals, cut off at the axis." + _dagger(groups)
+        f'Performance by "{naming.column(groups[0].column)}". Each row shows its events by the '
+        "horizon and its rows, and estimates with 95% intervals, cut off at the axis."
+        + _dagger(groups)
     )
     return forest(stem, caption, rows, [panel for panel in panels if panel.estimates])
 
@@ -170,7 +173,7 @@ def _subgroup_grid(models: Models, groups: Sequence[Any]) -> Grid:
         for index, (name, model) in enumerate(group.models.items())
     ]
     note = "A subgroup of similar patients has a lower AUC even where its risks are right."
-    caption = f'Performance by "{groups[0].column}" (95% CI)'
+    caption = f'Performance by "{naming.column(groups[0].column)}" (95% CI)'
     return Grid(caption, columns, rows, note + _dagger(groups), text_columns=2)
 
 
