@@ -84,13 +84,14 @@ def test_a_wrong_call_names_the_function():
 
 def test_options_are_recorded_in_order_without_how_the_work_was_spread():
     result = bedside.profile(pl.DataFrame({"age": [61, 70]}), missing=["UNK"], jobs=2)
-    follow_up = ["positive", "time", "horizon", "censored", "date_order"]
+    follow_up = ["positive", "time", "horizon", "censored", "date_order", "kind", "order"]
     assert list(result.options) == [
         "outcome",
         *follow_up,
         "by",
         "exclude",
         "categorical",
+        "labels",
         "seed",
         "missing",
     ]

@@ -1,11 +1,11 @@
-"""A report as plain data, from which the page, the figure files and the terminal's text are made.
+"""A report as plain data, from which the page, the Word file and the terminal's text are made.
 
 All text in a document is text, never markup, so users' names and values are safe in any of it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -70,6 +70,12 @@ Block = Paragraph | Bullets | Code | Grid | Figure | Folded
 class Section:
     title: str
     blocks: Sequence[Block]
+    place: Literal["model", "results", "supplement"] = "results"
+    """In a manuscript, whose results open with the model. The page shows every section alike."""
+
+
+def supplementary(sections: Iterable[Section]) -> list[Section]:
+    return [replace(section, place="supplement") for section in sections]
 
 
 @dataclass(frozen=True)
