@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Any, BinaryIO
 
@@ -15,6 +17,7 @@ from bedside.files import Writer, cannot_write, write_files
 
 LIST = ".bedside-run"
 """Names the command and each file that it wrote, with the file's SHA-256."""
+MANUSCRIPT = "report.docx"
 
 
 def save_run(
@@ -39,10 +42,30 @@ def save_run(
         file.write(json.dumps({"command": command, "files": digests}, indent=2).encode())
 
     every: dict[Path, Writer] = {folder / name: partial(noted, name) for name in writers}
+    # A manuscript is there to be edited. Its copy is not listed, and so is never removed.
+    copies = _rescued(folder, MANUSCRIPT) if MANUSCRIPT in writers else {}
+    every = {folder / name: write for name, write in copies.items()} | every
     write_files(every | {folder / LIST: write_list}, keep, stale)
+    for name in copies:
+        message = f"{MANUSCRIPT} held changes of yours, so it was kept as {name}."
+        warnings.warn(message, stacklevel=3)
     for emptied in {path.parent for path in stale} - {folder}:
         with suppress(OSError):
             emptied.rmdir()
+
+
+def _rescued(folder: Path, name: str) -> dict[str, Writer]:
+    """A copy under a free name, if this file is no longer as a run wrote it."""
+    path = folder / name
+    if not os.path.isfile(path) or _holds(path, _listed(folder).get(name)):
+        return {}
+    copies = (f"{path.stem}-edited-{number}{path.suffix}" for number in count(1))
+    free = next(copy for copy in copies if not os.path.lexists(folder / copy))
+    return {free: partial(_copy, path)}
+
+
+def _copy(path: Path, file: BinaryIO) -> None:
+    file.write(path.read_bytes())
 
 
 def refuse_other_command(folder: Path, command: str, overwrite: bool) -> None:

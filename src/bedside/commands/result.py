@@ -13,12 +13,13 @@ from typing import Any, BinaryIO, ClassVar, Self
 import polars as pl
 
 from bedside.commands.declaration import Options, declared
-from bedside.commands.out_folder import save_run
+from bedside.commands.out_folder import MANUSCRIPT, save_run
 from bedside.errors import InputError, choose
 from bedside.files import Writer, text_writer
 from bedside.report import drawing, naming, record, terminal
 from bedside.report.document import Document, Figure
 from bedside.report.fonts import MissingFontWarning
+from bedside.report.manuscript.arrangement import Paper, manuscript
 from bedside.studies.study import GraveWarning, Study
 from bedside.tables import write_csv
 from bedside.tables.codebook import Labels
@@ -44,6 +45,10 @@ class Result(Study):
 
     def _document(self) -> Document:
         raise NotImplementedError
+
+    def _paper(self) -> Paper | None:
+        """What its manuscript adds to the document, if it has one."""
+        return None
 
     @property
     def _labels(self) -> Labels:
@@ -91,12 +96,12 @@ class Result(Study):
         from bedside.report.page import page
 
         with naming.using(self._labels):
-            return page(*self._opening(), self.inputs, self.options)
+            return page(*self._opening(), self.inputs, self.options, drawing.Pictures())
 
     def save(
         self, out: str | os.PathLike[str], *, figures: str | None = None, overwrite: bool = False
     ) -> Path:
-        """Write the report, results.json and the tables into a folder; return the report's path.
+        """Write the reports, results.json and the tables into a folder; return the report's path.
 
         `figures` is "svg", "pdf", "png" or "tiff", for a file of each figure too. The files of
         an earlier run are removed. A model, or another command's run, needs `overwrite`.
@@ -110,14 +115,16 @@ class Result(Study):
             f"{name}.csv": partial(write_csv, frame) for name, frame in self._tables().items()
         }
         undrawn: set[str] = set()
-        if figures is not None:
-            extension = figure_format(figures)
-            for figure in self._opening()[0].figures():
+        extension = None if figures is None else figure_format(figures)
+        with naming.using(self._labels):
+            reports, drawn = self._reports(undrawn)
+        for figure in drawn:
+            if extension:
                 name = f"figures/{figure.name}.{extension}"
                 writers[name] = partial(_draw, figure, extension, undrawn)
         writers |= others
         writers["results.json"] = text_writer(self.to_json() + "\n")
-        writers["report.html"] = text_writer(self.to_html())
+        writers |= reports
         inputs = [Path(origin.path) for origin in self.inputs if origin.path]
         inputs += map(Path, filter(None, [self._labels.path]))
         with naming.using(self._labels):
@@ -125,6 +132,23 @@ class Result(Study):
         if undrawn:
             warnings.warn(MissingFontWarning.about(undrawn), stacklevel=2)
         return folder / "report.html"
+
+    def _reports(self, undrawn: set[str]) -> tuple[dict[str, Writer], list[Figure]]:
+        """The page and any manuscript, by their files' names, and all their figures."""
+        from bedside.report.page import page
+
+        document, cautions = self._opening()
+        paper = self._paper()
+        arranged = paper and manuscript(document, paper, cautions, self.inputs)
+        pictures = drawing.Pictures(arranged.figures() if arranged else (), undrawn)
+        html = page(document, cautions, self.inputs, self.options, pictures)
+        writers, figures = {"report.html": text_writer(html)}, list(document.figures())
+        if paper and arranged:
+            from bedside.report import word
+
+            writers = {MANUSCRIPT: partial(word.write, arranged, pictures.png), **writers}
+            figures.append(paper.flow)
+        return writers, figures
 
     def __repr__(self) -> str:
         return terminal.summary(*self._opening())

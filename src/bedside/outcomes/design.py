@@ -35,6 +35,7 @@ class Design:
     warnings: tuple[str, ...]
     test_rows: int = 0
     """The last rows of the sample that come from a test file."""
+    test_rows_left_out: int = 0
     stack_column: str | None = None
     """What numbers the completions, in a file that holds several of the same rows."""
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from bedside.metrics.discrimination import RankingCurve
 from bedside.metrics.estimate import Estimate
 from bedside.studies.study import OutcomeRecord, Study, Weighting
 from bedside.studies.subgroups import Subgroup
+from bedside.studies.table_one import TableOne
 from bedside.unrecorded import Extensible, Unrecorded
 from bedside.validation.heterogeneity import Spread
 from bedside.validation.optimism import Correction
@@ -41,6 +42,7 @@ class EvaluationStudy(Evaluated, Study):
     bootstrap: int
     prevalence: float | None
     class_counts: Unrecorded[dict[str, int]]
+    characteristics: Unrecorded[TableOne | None] = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.errors import InputError
+from bedside.errors import InputError, listing
 from bedside.fitted.features import Features
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
@@ -24,6 +24,7 @@ from bedside.outcomes.findings import (
     Validated,
     ValidatedStudy,
 )
+from bedside.report import naming
 from bedside.report.document import Block, Grid, Section
 from bedside.studies import checks, risks
 from bedside.studies.checks import Concern
@@ -137,6 +138,8 @@ class Kind:
     """The resamples behind intervals by patient in `evaluate`; 0 where there is a formula."""
     has_net_benefit: ClassVar[bool] = False
     """Whether a prediction is the risk of one event, on which to act above a threshold."""
+    has_classes: ClassVar[bool] = True
+    """Whether each row's outcome is just one of the labels, by which Table 1 can group them."""
     words: ClassVar[Words] = Words()
     curve_scales: ClassVar[CurveScales] = CurveScales()
 
@@ -160,6 +163,16 @@ class Kind:
     def groups(self, outcome: Outcome) -> Categories:
         """The rows by their outcome, for Table 1."""
         return Categories(np.where(outcome.known, outcome.target.y, -1), outcome.record.labels)
+
+    def outcome_sentence(self, record: OutcomeRecord) -> str:
+        """For a manuscript's methods."""
+        name = naming.column(record.column)
+        levels = [naming.level(record.column, label) for label in record.labels]
+        if record.event is not None:
+            return f"The outcome was {name}, and the event was {listing(levels[-1:])}."
+        order = ", from lowest to highest" * self.words.has_order
+        classes = f", with the levels {listing(levels, 20)}{order}" * bool(levels)
+        return f"The outcome was {name}{classes}."
 
     # Evaluating
 

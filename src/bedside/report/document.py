@@ -64,13 +64,14 @@ class Folded:
 
 
 Block = Paragraph | Bullets | Code | Grid | Figure | Folded
+Place = Literal["model", "results", "supplement"]
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
-    place: Literal["model", "results", "supplement"] = "results"
+    place: Place = "results"
     """In a manuscript, whose results open with the model. The page shows every section alike."""
 
 

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from bedside import console
@@ -28,6 +29,8 @@ FORMATS: dict[str, dict[str, Any]] = {
     "png": {"dpi": 600},
     "tiff": {"dpi": 600, "pil_kwargs": {"compression": "tiff_lzw"}},
 }
+IN_WORD: dict[str, Any] = {"dpi": 200, "pil_kwargs": {"compress_level": 3}}
+"""Of a PNG that is enough for a reviewer. A printer needs `--figures`."""
 
 _STYLE: Any = {
     "font.size": 9,
@@ -54,18 +57,27 @@ _STYLE: Any = {
 
 def render(figure: Figure, file_format: str, undrawn: set[str] | None = None) -> bytes:
     """The characters that come out as boxes, since no font has them, are added to `undrawn`."""
-    content, missing = _drawn(figure, file_format, {})
+    return render_as(figure, {file_format: FORMATS[file_format]}, undrawn)[file_format]
+
+
+def render_as(
+    figure: Figure, formats: Mapping[str, dict[str, Any]], undrawn: set[str] | None = None
+) -> dict[str, bytes]:
+    """In each format, with its settings. It is drawn and laid out once, for the first."""
+    content, missing = _drawn(figure, formats, {})
     if missing and (families := families_for(missing)):
         # A PDF can embed only TrueType fonts as such, but any font as outlines (type 3).
         fonts = {"font.family": ["DejaVu Sans", *families, "sans-serif"], "pdf.fonttype": 3}
-        content, missing = _drawn(figure, file_format, fonts)
+        content, missing = _drawn(figure, formats, fonts)
     # In SVG the reader's own fonts supply the rest.
-    if undrawn is not None and file_format != "svg":
+    if undrawn is not None and formats.keys() != {"svg"}:
         undrawn |= missing
     return content
 
 
-def _drawn(figure: Figure, file_format: str, fonts: dict[str, Any]) -> tuple[bytes, frozenset[str]]:
+def _drawn(
+    figure: Figure, formats: Mapping[str, dict[str, Any]], fonts: dict[str, Any]
+) -> tuple[dict[str, bytes], frozenset[str]]:
     import matplotlib.style
     from matplotlib.figure import Figure as Canvas
     from matplotlib.rcsetup import cycler
@@ -76,10 +88,32 @@ def _drawn(figure: Figure, file_format: str, fonts: dict[str, Any]) -> tuple[byt
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         canvas = Canvas(figsize=figure.size, layout="constrained")
         figure.draw(canvas)
-        file = io.BytesIO()
-        canvas.savefig(file, format=file_format, **FORMATS[file_format])
+        files = {}
+        for file_format, settings in formats.items():
+            canvas.savefig(file := io.BytesIO(), format=file_format, **settings)
+            files[file_format] = file.getvalue()
+            canvas.set_layout_engine(None)
         written = "".join(text.get_text() for text in canvas.findobj(Text))
-        return file.getvalue(), lacking(written, fonts.get("font.family", ["DejaVu Sans"]))
+        return files, lacking(written, fonts.get("font.family", ["DejaVu Sans"]))
+
+
+class Pictures:
+    """The figures of a page and of its manuscript, of which those in both are laid out once."""
+
+    def __init__(self, in_word: Iterable[Figure] = (), undrawn: set[str] | None = None) -> None:
+        self._in_word, self._undrawn = {id(figure.draw) for figure in in_word}, undrawn
+        self._pngs: dict[int, bytes] = {}
+
+    def svg(self, figure: Figure) -> bytes:
+        if id(figure.draw) not in self._in_word:
+            return render(figure, "svg")
+        files = render_as(figure, {"svg": FORMATS["svg"], "png": IN_WORD}, self._undrawn)
+        self._pngs[id(figure.draw)] = files["png"]
+        return files["svg"]
+
+    def png(self, figure: Figure) -> bytes:
+        made = self._pngs.get(id(figure.draw))
+        return made or render_as(figure, {"png": IN_WORD}, self._undrawn)["png"]
 
 
 def label(text: object, most: int = 28) -> str:

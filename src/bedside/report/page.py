@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bedside import progress
 from bedside.report.document import Block, Document, Figure
-from bedside.report.drawing import render
+from bedside.report.drawing import Pictures
 from bedside.tables import Origin
 from bedside.version import __version__
 
@@ -22,10 +22,11 @@ def page(
     warnings: Sequence[str],
     inputs: Sequence[Origin],
     options: Mapping[str, object],
+    pictures: Pictures,
 ) -> str:
     figures = list(document.figures())
     images = {
-        id(figure): base64.b64encode(render(figure, "svg")).decode()
+        id(figure): base64.b64encode(pictures.svg(figure)).decode()
         for figure in progress.steps(figures, "Drawing", len(figures))
     }
     return (

@@ -13,7 +13,7 @@ from bedside.studies.table_one import Characteristic, NumberSummary, Shares, Tab
 MOST_SHOWN = 60
 
 
-def grid(table: TableOne, caption: str, file: str) -> Grid:
+def grid(table: TableOne, caption: str, file: str | None) -> Grid:
     shown: Sequence[Characteristic] = table.characteristics
     note = "Percentages are of the values present."
     if table.groups:
@@ -47,7 +47,7 @@ def grid(table: TableOne, caption: str, file: str) -> Grid:
         "Missing",
         *["Standardised difference"] * bool(table.groups),
     ]
-    return Grid(caption, columns, rows, f"{note} {file} has the whole table.")
+    return Grid(caption, columns, rows, f"{note} {file} has the whole table." if file else note)
 
 
 def frame(table: TableOne) -> pl.DataFrame:
@@ -72,7 +72,7 @@ def _named(table: TableOne) -> TableOne:
 
 
 def _headings(table: TableOne) -> list[str]:
-    titles = ["All", *(f"{table.by}: {group}" for group in table.groups)]
+    titles = ["All", *(f"{table.by}: {own}" if table.by else own for own in table.groups)]
     return [f"{title} (n = {size:,})" for title, size in zip(titles, table.sizes, strict=True)]
 
 

@@ -1,6 +1,6 @@
 """Each column summarised within groups of patients: a paper's "Table 1"."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,17 +58,23 @@ class TableOne:
 def table_one(
     table: Table, types: Mapping[str, ColumnType], by: str | None, groups: Categories | None
 ) -> TableOne:
-    if groups is None:
-        groups, members = Categories(np.zeros(table.rows, dtype=np.int64), ()), []
-    else:
-        members = [np.flatnonzero(groups.codes == code) for code in range(len(groups.labels))]
-    members.insert(0, np.flatnonzero(groups.codes >= 0))
     names = [name for name in types if types[name] in MEASURED and name != by]
-    rows = [
-        _amounts(name, table.numbers(name), members)
-        if types[name] == "number"
-        else _shares(name, table.categories(name), members)
+    columns = (
+        (name, table.numbers(name) if types[name] == "number" else table.categories(name))
         for name in progress.steps(names, "Comparing groups", len(names))
+    )
+    everyone = Categories(np.zeros(table.rows, dtype=np.int64), ())
+    return describe(columns, by, everyone if groups is None else groups)
+
+
+def describe(
+    columns: Iterable[tuple[str, Floats | Categories]], by: str | None, groups: Categories
+) -> TableOne:
+    members = [np.flatnonzero(groups.codes == code) for code in range(len(groups.labels))]
+    members.insert(0, np.flatnonzero(groups.codes >= 0))
+    rows = [
+        _shares(name, own, members) if isinstance(own, Categories) else _amounts(name, own, members)
+        for name, own in columns
     ]
     return TableOne(by, groups.labels, tuple(map(len, members)), tuple(rows))
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Unpack
 
 from bedside import modelfile
-from bedside.commands.calibrate import report
+from bedside.commands.calibrate import paper, report
 from bedside.commands.calibrate.options import CalibrateOptions
 from bedside.commands.calibrate.study import CalibrationStudy, study_calibration
 from bedside.commands.predict.model import RiskModel
@@ -30,6 +30,7 @@ class Calibration(Result, CalibrationStudy):
         return RiskModel(self.saved)
 
     _document = report.document
+    _paper = paper.paper
     _tables = report.tables
 
     def _files(self) -> dict[str, Writer]:

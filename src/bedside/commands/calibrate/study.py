@@ -14,6 +14,7 @@ from bedside.fitted.features import Features
 from bedside.fitted.formula import Formula
 from bedside.metrics.assessment import Plan
 from bedside.modelfile import SavedModel
+from bedside.outcomes import characteristics
 from bedside.outcomes.reading import at_prevalence, read_outcome, weighting
 from bedside.outcomes.repair import AFTER, BEFORE, Repair, RepairStudy
 from bedside.parallel import generator, seeded_map
@@ -21,6 +22,7 @@ from bedside.splits import Split
 from bedside.studies import lists, risks
 from bedside.studies.repeats import dependent_rows
 from bedside.studies.suspects import disguised, suspect_codes
+from bedside.studies.table_one import TableOne
 from bedside.tables import Table
 from bedside.targets import Target
 from bedside.unrecorded import Unrecorded
@@ -35,6 +37,7 @@ _CURVE_POINTS = 201
 @dataclass(frozen=True, kw_only=True)
 class CalibrationStudy(RepairStudy):
     description: Unrecorded[str]
+    characteristics: Unrecorded[TableOne]
     curve: Unrecorded[pl.DataFrame]
     """The saved map from score to risk."""
     saved: Unrecorded[SavedModel]
@@ -125,6 +128,14 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
         weighting=weighting(target.weights, options.weights, options.prevalence),
         validation=validation,
         description=description,
+        characteristics=characteristics.of_predictions(
+            table,
+            kept,
+            {name: scores},
+            (),
+            [column, *observed.other_columns, patient],
+            characteristics.by_outcome(kind, record, target),
+        ),
         curve=pl.DataFrame({"score": grid, "risk": fitted(grid[:, None])[:, 0]}),
         saved=SavedModel(as_model(fitted, name, scores), column, record.labels, about, record.kind),
         out_of_fold=pl.DataFrame(

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from bedside.commands.evaluate import report
+from bedside.commands.evaluate import paper, report
 from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.commands.evaluate.study import EvaluationStudy, study_evaluation
 from bedside.commands.result import Result
@@ -25,6 +25,7 @@ class Evaluation(Result, EvaluationStudy):
 
     command = "evaluate"
     _document = report.document
+    _paper = paper.paper
     _tables = report.tables
 
 

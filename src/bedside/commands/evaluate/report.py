@@ -7,7 +7,7 @@ from bedside.errors import counted, listing
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.names import kind_named
 from bedside.report import naming, weighting
-from bedside.report.document import Bullets, Document, Paragraph, Section
+from bedside.report.document import Bullets, Document, Paragraph, Section, supplementary
 from bedside.report.performance import subgroups
 from bedside.studies.risks import left_aside_sentence
 from bedside.version import __version__
@@ -39,7 +39,7 @@ def document(study: EvaluationStudy) -> Document:
         lead=list(filter(None, [folds, *account.lead])),
         sections=[
             *account.sections,
-            *account.detail,
+            *supplementary(account.detail),
             Section("Methods", [text, Bullets(sorted(account.references), numbered=True)]),
         ],
         headline=account.headline,

@@ -12,6 +12,7 @@ from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, listing
 from bedside.metrics.assessment import Plan
 from bedside.metrics.estimate import UNKNOWN
+from bedside.outcomes import characteristics
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.reading import read_outcome, weighting
 from bedside.studies import lists, risks
@@ -78,10 +79,14 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     warnings += disguised(suspect_codes(table, [column, *amounts]))
     warnings += _resampling_warnings(patient_count, plan.bootstrap)
     origin, left_out = table.origin, table.rows - len(target)
+    first = {name: each[rows, 0] if folds else each[rows] for name, each in read.values.items()}
+    classes = characteristics.by_outcome(kind, outcome.record, target)
+    described = characteristics.of_predictions(
+        table, kept, {} if folds else first, grouping, [*own, patient], classes
+    )
     # The text of millions of cells takes as much memory as measuring does.
     del table
 
-    first = {name: each[rows, 0] if folds else each[rows] for name, each in read.values.items()}
     held = all_tested(target, patients, first)
     held = folds.held_out(held, read.values, kept) if folds else held
     warnings += out_of_fold.limits(held)
@@ -94,6 +99,7 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
         n=len(target),
         events=events,
         class_counts=class_counts,
+        characteristics=described,
         rows_left_out=left_out,
         columns_left_aside=read.aside,
         patients=patient_count,

@@ -7,7 +7,7 @@ from typing import Unpack
 from bedside import modelfile
 from bedside.commands.fit.design import read_design
 from bedside.commands.fit.options import FitOptions
-from bedside.commands.fit.report import document, tables
+from bedside.commands.fit.report import document, paper, tables
 from bedside.commands.fit.result import FitStudy
 from bedside.commands.fit.study import study_fit
 from bedside.commands.predict.model import RiskModel
@@ -34,6 +34,7 @@ class Fit(Result, FitStudy):
         return RiskModel(self.saved)
 
     _document = document.document
+    _paper = paper.paper
     _tables = tables.tables
 
     def _files(self) -> dict[str, Writer]:

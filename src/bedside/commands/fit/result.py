@@ -14,6 +14,7 @@ from bedside.metrics.estimate import Estimate
 from bedside.modelfile import SavedModel
 from bedside.outcomes.findings import ValidatedStudy
 from bedside.outcomes.kind import Kind
+from bedside.studies.table_one import TableOne
 from bedside.unrecorded import Unrecorded
 from bedside.validation.permutation import PermutationTest
 from bedside.validation.stability import Stability
@@ -37,6 +38,9 @@ class FitStudy(ValidatedStudy):
     sample_size: Any
     permutation_test: PermutationTest | None
 
+    characteristics: Unrecorded[TableOne]
+    incomplete_rows: Unrecorded[int]
+    test_rows_left_out: Unrecorded[int]
     kind: Unrecorded[Kind]
     stated: Unrecorded[str | None]
     """The formula, if one was given."""

@@ -20,11 +20,14 @@ from bedside.commands.fit.validating import ValidationRun, check_splits, choose_
 from bedside.learners.findings import Fitted
 from bedside.metrics.estimate import UNKNOWN
 from bedside.modelfile import SavedModel
+from bedside.outcomes import characteristics
 from bedside.outcomes.design import Design
 from bedside.outcomes.kind import Kind
 from bedside.outcomes.reading import weighting
 from bedside.parallel import generator
 from bedside.studies.risks import read_thresholds
+from bedside.studies.table_one import TableOne
+from bedside.tables import Categories
 from bedside.validation import scheme
 from bedside.validation.candidates import CHOSEN, Candidates
 from bedside.validation.held_out_measures import plan_for
@@ -112,6 +115,9 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         permutation_test=test,
         main=candidates.main,
         descriptions=descriptions,
+        characteristics=_characteristics(design, ranked),
+        incomplete_rows=int(np.isnan(sample.features.values).any(axis=1).sum()) if missing else 0,
+        test_rows_left_out=design.test_rows_left_out,
         kind=kind,
         stated=getattr(candidates.requested[chosen].specification, "text", None),
         takes_gaps=candidates.requested[chosen].method.raw,
@@ -126,6 +132,16 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         saved=SavedModel(final.model, outcome.column, outcome.labels, about, outcome.kind),
         out_of_fold=rows.out_of_fold(design, run.held),
     )
+
+
+def _characteristics(design: Design, ranked: Collection[str]) -> TableOne:
+    """By outcome; or with a test file, its rows beside those that made the model."""
+    sample = design.sample
+    by, groups = characteristics.by_outcome(design.kind, design.outcome, sample.target)
+    if design.test_rows:
+        tested = np.arange(len(sample)) >= len(sample) - design.test_rows
+        by, groups = None, Categories(tested.astype(np.int64), ("Development", "Validation"))
+    return characteristics.of_features(sample.features, ranked, design.inputs[0].labels, by, groups)
 
 
 def _final_fits(

@@ -43,6 +43,7 @@ _FEWEST_ROWS = 3
 
 
 class Continuous(MeasuredKind):
+    has_classes = False
     learners: ClassVar = LEARNERS
     plain = "linear"
     null = "mean"

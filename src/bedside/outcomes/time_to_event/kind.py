@@ -9,6 +9,7 @@ from bedside.outcomes.findings import Evaluated, EvaluationStudy
 from bedside.outcomes.kind import Account, Options, Outcome, Words
 from bedside.outcomes.time_to_event import evaluation, reading
 from bedside.outcomes.time_to_event.fitting.kind import REFUSALS, HazardModels
+from bedside.outcomes.time_to_event.report.words import outcome_sentence
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
 from bedside.studies.checks import Concern
 from bedside.studies.follow_up import restated_outcomes
@@ -22,6 +23,7 @@ from bedside.validation.sample import Sample
 
 
 class TimeToEvent(HazardModels):
+    has_classes = False
     repair = Method("outcomes.time_to_event.repair.HorizonRepair", "new risks at the horizon")
     words = Words(
         loss="Brier score",
@@ -42,6 +44,10 @@ class TimeToEvent(HazardModels):
     def read_alike(self, table: Table, record: OutcomeRecord, options: Options) -> Outcome:
         assert isinstance(record, FollowUpRecord)
         return reading.read_alike(table, record, options)
+
+    def outcome_sentence(self, record: OutcomeRecord) -> str:
+        assert isinstance(record, FollowUpRecord)
+        return outcome_sentence(record)
 
     def counts(self, record: OutcomeRecord, target: Target) -> tuple[int | None, dict[str, int]]:
         """The events are those by the horizon; the rows of each status, over all follow-up."""

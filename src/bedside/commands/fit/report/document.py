@@ -14,7 +14,7 @@ from bedside.commands.fit.report import (
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, listing
 from bedside.report import weighting
-from bedside.report.document import Document
+from bedside.report.document import Document, supplementary
 
 
 def document(study: FitStudy) -> Document:
@@ -32,7 +32,7 @@ def document(study: FitStudy) -> Document:
             permutations.section(study),
             missing_values.section(study),
             *model_summary.sections(study),
-            *account.detail,
+            *supplementary(account.detail),
             methods.section(study, account),
             tripod.section(study, account),
         ],

@@ -23,7 +23,7 @@ def section(study: FitStudy) -> Section:
                 "no ratios or tests of predictors. Those need a regression, and an outcome that is "
                 "not several classes without an order."
             )
-            return Section("Equation", [Paragraph(text)])
+            return Section("Equation", [Paragraph(text)], "model")
         return Section("", [])
     noun, is_saved = f"{ratio or 'coefficient'}s", equation.model == study.chosen
     whose = (
@@ -43,7 +43,9 @@ def section(study: FitStudy) -> Section:
         *(_for_a_spreadsheet(equation, study) if is_saved else ()),
         *study.kind.equation_blocks(study),
     ]
-    return Section(f"{noun.capitalize()} and equation", blocks)
+    return Section(
+        f"{noun.capitalize()} and equation", blocks, "model" if is_saved else "supplement"
+    )
 
 
 def _grid(equation: ModelEquation, ratio: str | None) -> Grid:

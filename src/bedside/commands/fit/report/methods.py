@@ -109,6 +109,18 @@ def model_building(study: FitStudy) -> str:
     return text + (" Its settings were tuned by inner cross-validation." if study.tuning else "")
 
 
+def _steps(study: FitStudy) -> list[str]:
+    taken = {
+        "imputation": study.missing and not study.takes_gaps,
+        "encoding": True,
+        "selection": study.selection,
+        "tuning": study.tuning,
+        "choice of model": len(study.descriptions) > 1,
+        "fitting": True,
+    }
+    return [step for step, is_taken in taken.items() if is_taken]
+
+
 def validation(study: FitStudy) -> Iterator[str]:
     method = study.validation.method
     cited = " (Harrell et al. 1996)" if method == scheme.BOOTSTRAP else ""
@@ -116,10 +128,8 @@ def validation(study: FitStudy) -> Iterator[str]:
         ", stratified by outcome" if method in (scheme.CROSS_VALIDATION, scheme.HOLDOUT) else ""
     )
     yield f"The model was validated {how_judged(study)}{cited}{stratified}."
-    yield (
-        "Every step that learns from data (imputation, encoding, selection, tuning, choice of "
-        "model and calibration) used the training rows alone."
-    )
+    steps = in_words(_steps(study))
+    yield f"Every step that learns from data ({steps}) used the training rows alone."
     if study.patients is not None:
         yield "All of a patient's rows were kept on one side of every split."
     if method != scheme.TEST_FILE:

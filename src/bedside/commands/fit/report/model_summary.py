@@ -8,19 +8,23 @@ from bedside.commands.fit.report.tree import tree_blocks
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, in_words
 from bedside.report import naming
-from bedside.report.document import Block, Folded, Grid, Paragraph, Section
+from bedside.report.document import Block, Folded, Grid, Paragraph, Place, Section
 from bedside.report.format import percent, significant
 from bedside.report.performance.grids import small
 
 
 def sections(study: FitStudy) -> list[Section]:
+    has_equation = study.equation is not None and study.equation.model == study.chosen
+    aside: Place = "supplement" if has_equation else "model"
     return [
         Section("Selected features", _selection(study.selection) if study.selection else []),
-        Section(f"What drives the {study.kind.words.prediction}", list(_drivers(study))),
-        Section("The tree", tree_blocks(study)),
+        Section(f"What drives the {study.kind.words.prediction}", list(_drivers(study)), aside),
+        Section(
+            "The tree", tree_blocks(study), "model" if study.chosen == "tree" else "supplement"
+        ),
         equation.section(study),
-        Section("Stability", _stability(study)),
-        Section("The model file", [Paragraph(" ".join(_file(study)))]),
+        Section("Stability", _stability(study), "supplement"),
+        Section("The model file", [Paragraph(" ".join(_file(study)))], "supplement"),
     ]
 
 

@@ -1,13 +1,14 @@
 """The items of the TRIPOD+AI checklist that the data can answer."""
 
+import re
 from collections.abc import Iterator
 
-from bedside.commands.fit.report import methods
+from bedside.commands.fit.report import methods, predictors
 from bedside.commands.fit.result import FitStudy
-from bedside.errors import in_words, listing
+from bedside.errors import counted, in_words, listing
 from bedside.outcomes.kind import Account
 from bedside.report import naming, weighting
-from bedside.report.document import Folded, Grid, Paragraph, Section
+from bedside.report.document import Document, Folded, Grid, Paragraph, Section
 from bedside.report.format import percent
 from bedside.studies.risks import left_aside
 
@@ -41,11 +42,13 @@ def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
     shares = in_words(f"{naming.quoted([name])} {percent(count / study.n)}" for name, count in gaps)
     yield "11. Missing data", methods.missing_data(study) + (f" Missing: {shares}." if gaps else "")
     yield "12a. Use of the data", " ".join(methods.validation(study))
+    yield "12b. Form of the predictors", predictors.handling(study)
     yield "12c. Model building", methods.model_building(study)
     yield (
         "12d, 23b. Heterogeneity",
         "See Sites." if study.sites else "Not examined. If there are several sites, pass --site.",
     )
+    yield "12e. Measures and plots", _measures(study, account)
     yield (
         "13. Class imbalance",
         own_answers.get(
@@ -62,6 +65,7 @@ def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
         "20a, 21. Participants",
         f"{methods.participants(study, account)}; {study.rows_left_out:,} more had no outcome.",
     )
+    yield "20b. Characteristics", _characteristics(study)
     own = study.equation is not None and study.equation.model == study.chosen
     yield "22. Full model", "model.bedside" + (", and the equation above." if own else ".")
     if "23a" in own_answers:
@@ -70,4 +74,29 @@ def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
         "27a. Poor or missing input",
         "In use, gaps are handled as in training. New categories and values outside the training "
         "range are flagged.",
+    )
+
+
+def _measures(study: FitStudy, account: Account) -> str:
+    figures = Document("", "", [], account.sections).figures()
+    plots = dict.fromkeys(re.split(r"[.,] ", figure.caption)[0].rstrip(".") for figure in figures)
+    others = [name for name in study.models if name != study.main]
+    return (
+        "The measures under Performance, each defined in Methods, say how well the model tells "
+        "patients apart, whether its predictions match what happened, and how accurate they are "
+        f"overall. The plots are: {'; '.join(plots)}."
+        + f" It was compared with {listing(others)} on the same rows."
+        * bool(others)
+    )
+
+
+def _characteristics(study: FitStudy) -> str:
+    table = study.characteristics
+    if not table.characteristics:
+        return "The predictors are free text, so only the authors can describe the participants."
+    groups = "by outcome" if table.by else "in the development and validation sets"
+    return (
+        f"Table 1 of report.docx describes {counted(len(table.characteristics), 'predictor')}, "
+        f"overall{f' and {groups}' * bool(table.groups)}, with the number missing. "
+        f"{study.incomplete_rows:,} of {counted(study.n, 'row')} had a gap."
     )

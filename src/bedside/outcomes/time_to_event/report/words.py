@@ -1,14 +1,15 @@
 """The sentences on follow-up and on risks at a horizon, and the account of their methods."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from bedside.errors import counted, listing
+from bedside.errors import counted, in_words, listing
 from bedside.metrics.estimate import Estimate
 from bedside.metrics.survival.performance import FollowUp, HorizonPerformance
 from bedside.outcomes.time_to_event.durations import duration, number, shown_in
 from bedside.outcomes.time_to_event.report.curves import estimator
 from bedside.outcomes.time_to_event.target import FollowUpRecord
+from bedside.report import naming
 from bedside.report.format import interval, percent
 from bedside.report.performance import calibration_words, methods
 from bedside.report.performance.grids import share, small
@@ -47,6 +48,21 @@ def coding(record: FollowUpRecord) -> str:
     return (
         f"In column {listing([record.column])}, {', '.join(parts)}; follow-up is "
         f"{'from ' * (len(record.time) > 1)}{time}"
+    )
+
+
+def outcome_sentence(record: FollowUpRecord) -> str:
+    def shown(codes: Iterable[str | None]) -> str:
+        return listing(naming.level(record.column, code) for code in codes)
+
+    parts = [f"{shown([record.event])} was the event"]
+    parts += [f"{shown(record.competing)} a competing event"] if record.competing else []
+    parts += [f"{shown(record.censored)} censored"] if record.censored else []
+    time = " to ".join(map(naming.column, record.time))
+    return (
+        f"The outcome was {naming.column(record.column)}, in which {in_words(parts)}. Follow-up "
+        f"was {'from ' * (len(record.time) > 1)}{time}, and risks were predicted for "
+        f"{duration(record.horizon, record.unit)}."
     )
 
 

@@ -1,0 +1,56 @@
+"""What the manuscript of an evaluation has beyond its page."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bedside.errors import listing
+from bedside.outcomes import paper_words as words
+from bedside.outcomes.findings import EvaluationStudy
+from bedside.outcomes.names import kind_named
+from bedside.report import naming
+from bedside.report.manuscript.arrangement import Paper
+from bedside.report.manuscript.participants import Stream, characteristics, flow
+
+_MOST_DESCRIBED = 6
+
+
+def paper(study: EvaluationStudy) -> Paper:
+    participants = kind_named(study.outcome.kind).evaluation_account(study).participants
+    names = naming.quoted(study.models)
+    return of_predictions(
+        study,
+        participants,
+        title=f"Evaluation of predictions of {words.outcome(study.outcome)}",
+        methods=f"The predictions were {names}.",
+        step=f"Evaluated: {naming.quoted(study.models, 3)}",
+        performance=" ".join(_performance(study)),
+    )
+
+
+def of_predictions(
+    study: Any, participants: str, *, title: str, methods: str, step: str, performance: str
+) -> Paper:
+    """For any study of predictions that were already made. `step` ends the flow."""
+    why = "outcome or prediction missing" + ", or weight 0" * bool(study.weighting)
+    kept = words.observations(study.n, study.patients)
+    ending = [f"{kept} analysed\n{words.sentence(words.outcomes(study, participants))}", step]
+    table = study.characteristics
+    return Paper(
+        title=title,
+        methods=f"{words.defined(study.outcome)} {methods}",
+        participants=words.included(study, participants, why),
+        flow=flow(Stream("In the data", study.n, study.rows_left_out, why, ending)),
+        characteristics=table and characteristics(table, 0, bool(study.weighting)),
+        performance=performance,
+        columns=[
+            study.outcome.column,
+            *(row.name for row in (table.characteristics if table else ())),
+        ],
+    )
+
+
+def _performance(study: EvaluationStudy) -> Iterator[str]:
+    when = words.horizon(study.outcome).replace(" by ", " at ")
+    for name, model in list(study.models.items())[:_MOST_DESCRIBED]:
+        if measures := words.performance(model, when):
+            yield f"For {listing([naming.column(name)])}, {measures}."

@@ -1,0 +1,1 @@
+"""The report rearranged as a paper, which becomes report.docx."""
