@@ -89,6 +89,7 @@ def test_options_are_recorded_in_order_without_how_the_work_was_spread():
         "outcome",
         *follow_up,
         "by",
+        "features",
         "exclude",
         "categorical",
         "labels",
