@@ -6,8 +6,11 @@ by then. In 24 sites, cases start to double every week during the first week; an
 not found in 35 days counts as 35. False alarms are those of the other 36 sites, counted once for
 each day of onset that is ever named. "As reported" tests the incomplete counts by onset, and heeds
 an alarm on any of the same recent days that `--reported` watches. "When complete" waits 22 days for
-each count. "By date of report" ignores onsets, and takes `--weekdays`. The 80% that an alarm needs
-was fixed before this was run.
+each count. "By date of report" ignores onsets, and takes `--weekdays`. An alarm needs 90% of the
+completions. The first setting was 80%, which gave more false alarms here than the counts as
+reported. On another seed of this simulation, 90% was the lowest of 70, 80, 85, 90 and 95% that gave
+no more (15 against 16; 80% gave 17, and was 1.4 days sooner). Counts of false alarms this small
+differ by chance, and no other outbreak was tried.
 """
 
 from collections.abc import Iterator

@@ -159,7 +159,7 @@ def test_detect_sees_through_the_delay(outbreak):
     assert alarm.observed > alarm.reported
     assert not any("reporting delay" in warning for warning in late.warnings)
     rows = late.tables["alarms"].drop_nulls()
-    assert (rows["alarm"] == (rows["probability"] >= 0.8)).all()
+    assert (rows["alarm"] == (rows["probability"] >= 0.9)).all()
 
 
 @pytest.mark.parametrize("method", ["cusum", "joint"])

@@ -9,7 +9,7 @@ from bedside.commands.completed import Completed
 from bedside.parallel import seeded_map
 from bedside.surveillance.alarms.baseline import Bounds
 
-SURE = 0.8
+SURE = 0.9
 DRAWS = 200
 _MOSTLY_IN = 0.9
 
