@@ -32,7 +32,7 @@ def legend(study: ValidatedStudy, null: str = "share of the outcome") -> str:
         if name == list(study.models)[-1]:
             parts.append(f'"{name}" gives everyone the training rows\' {null}.')
         elif name == WITHOUT_ADDED:
-            parts.append(f'"{name}" is the same procedure without the columns of --added.')
+            parts.append(f'"{name}" is the same procedure without the added columns.')
         elif name != study.main and name not in study.descriptions:
             plain = name.removeprefix("plain_")
             plain = _PROPER_NAMES.get(plain, plain)

@@ -8,7 +8,7 @@ from bedside.metrics.estimate import Estimate
 from bedside.outcomes.names import kind_named
 from bedside.report import naming
 from bedside.report.format import in_own_unit, interval, percent
-from bedside.report.performance import grids
+from bedside.report.performance import grids, sentences
 from bedside.studies.study import OutcomeRecord
 
 # A model has those of its kind of outcome. They are in the order in which a paper gives them.
@@ -20,12 +20,13 @@ _MEASURES = {
     "rmse": ("the root mean squared error", in_own_unit),
     "slope": ("the calibration slope", lambda each: interval(each, 2)),
     "observed_over_expected": ("the ratio of observed to expected", lambda each: interval(each, 2)),
+    "ici": ("the integrated calibration index", grids.small),
     "brier": ("the Brier score", grids.small),
     "rps": ("the ranked probability score", interval),
 }
 
 
-def performance(model: Any, horizon: str = "") -> str:
+def performance(model: Any, horizon: str = "", most: int | None = None) -> str:
     """Such as `the AUC was 0.77 (95% CI 0.72 to 0.82) and the Brier score 0.12 (0.11 to 0.14)`."""
     parts: list[str] = []
     for key, (title, shown) in _MEASURES.items():
@@ -37,7 +38,14 @@ def performance(model: Any, horizon: str = "") -> str:
                 if parts
                 else f"{title}{horizon} was {text.replace('(', '(95% CI ')}"
             )
-    return in_words(parts)
+    return in_words(parts[:most])
+
+
+def benefit(record: OutcomeRecord, name: str, model: Any) -> str:
+    """A model that chance could explain has a net benefit by chance too."""
+    if not kind_named(record.kind).has_net_benefit or not (model.is_risk and model.auc.low > 0.5):
+        return ""
+    return sentences.usefulness(name, model)
 
 
 def horizon(record: OutcomeRecord) -> str:

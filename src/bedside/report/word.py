@@ -20,7 +20,7 @@ _W = nsdecls("w")
 _MARGIN = Mm(22)
 _WIDTH, _TALLEST = Mm(210) - 2 * _MARGIN, Mm(205)
 _CELL_POINTS, _TWIPS_A_LETTER, _CELL_PADDING = 9, 88, 170
-_ROWS_KEPT_TOGETHER = 30
+_ROWS_KEPT_TOGETHER, _LETTERS_KEPT_TOGETHER = 25, 2000
 _RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 # Font, points, bold, and the points before and after.
 _STYLES = {
@@ -45,7 +45,7 @@ def write(document: Document, picture: Callable[[Figure], bytes], file: BinaryIO
         end.addprevious(parse_xml(xml))
 
     add(_paragraph(document.title, "Title"))
-    for text in (document.subtitle, *document.lead):
+    for text in filter(None, (document.subtitle, *document.lead)):
         add(_paragraph(text))
     for section in document.sections:
         if section.title:
@@ -151,10 +151,12 @@ def _caption(text: str, settings: str) -> str:
 def _table(grid: Grid) -> str:
     rows = [[str(cell) for cell in row] for row in (grid.columns, *grid.rows)]
     widths = _widths(rows)
+    letters = sum(len(text) for row in rows for text in row)
+    is_short = len(rows) <= _ROWS_KEPT_TOGETHER and letters <= _LETTERS_KEPT_TOGETHER
 
     def cell(text: str, column: int, row: int) -> str:
         is_last = row == len(rows) - 1
-        keep = (len(rows) <= _ROWS_KEPT_TOGETHER or row < 2) and (not is_last or bool(grid.note))
+        keep = (is_short or row < 1) and (not is_last or bool(grid.note))
         settings = "<w:keepNext/>" * keep + '<w:ind w:left="200"/>' * text.startswith("\u2003")
         settings += '<w:jc w:val="right"/>' * (column >= grid.text_columns)
         rule = f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>'
@@ -185,8 +187,8 @@ def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
     """In twentieths of a point. The longest cells wrap first, and words stay whole if they can."""
     columns = list(zip(*rows, strict=False))
     room = (_WIDTH // 635 - _CELL_PADDING * len(columns)) / _TWIPS_A_LETTER
-    words = [min(24, max(map(len, " ".join(own).split()), default=1) + 1) for own in columns]
-    wanted = [max(len(own[0]) * 2 // 3, *map(len, own[1:]), 1) for own in columns]
+    words = [min(24, max(map(len, " ".join(own).split()), default=1) + 2) for own in columns]
+    wanted = [max(len(own[0]) * 2 // 3, *map(len, own[1:]), 1) + 1 for own in columns]
     for longest in range(min(120, max(wanted)), 0, -1):
         letters = [max(word, min(own, longest)) for word, own in zip(words, wanted, strict=True)]
         if sum(letters) <= room:

@@ -54,3 +54,5 @@ def _performance(study: EvaluationStudy) -> Iterator[str]:
     for name, model in list(study.models.items())[:_MOST_DESCRIBED]:
         if measures := words.performance(model, when):
             yield f"For {listing([naming.column(name)])}, {measures}."
+        if benefit := words.benefit(study.outcome, naming.column(name), model):
+            yield benefit

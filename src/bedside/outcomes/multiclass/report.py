@@ -14,6 +14,7 @@ from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
 from bedside.outcomes.held_out_report import legend
 from bedside.outcomes.kind import Account
 from bedside.outcomes.multiclass.measures import ClassesPerformance
+from bedside.report import naming
 from bedside.report.document import Block, Figure, Grid, Paragraph, Section
 from bedside.report.drawing import label
 from bedside.report.format import interval
@@ -114,12 +115,13 @@ def sections(
 ) -> list[Section]:
     curves: list[Block] = []
     for number, (name, own) in enumerate(model.classes.items(), 1):
+        name = naming.level(study.outcome.column, name)
         figure = figures.calibration({name: own})
         caption = f"Calibration of {listing([name])} against the rest, with a pointwise 95% band."
         curves.append(replace(figure, name=f"calibration_{number}", caption=caption))
     by_class = [
         [
-            name,
+            naming.level(study.outcome.column, name),
             f"{own.events:,}",
             interval(own.auc),
             interval(own.calibration_in_the_large, 2),
@@ -133,7 +135,7 @@ def sections(
     overall += [grids.comparisons(study.comparisons)] if study.comparisons else []
     each = Grid("Each class against the rest (95% CI)", columns, by_class)
     return [
-        Section("Performance", [*overall, _confusion(model)]),
+        Section("Performance", [*overall, _confusion(model, study.outcome.column)]),
         Section("Each class", [each, *curves]),
         *(
             _by_part(title, section)
@@ -148,8 +150,9 @@ def _by_part(title: str, section: Section) -> Section:
     return Section(title, [Paragraph(note), *section.blocks])
 
 
-def _confusion(model: ClassesPerformance) -> Figure:
-    counts, names = np.array(model.confusion), [label(name, 18) for name in model.classes]
+def _confusion(model: ClassesPerformance, outcome: str) -> Figure:
+    counts = np.array(model.confusion)
+    names = [label(naming.level(outcome, name), 18) for name in model.classes]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     def draw(canvas: "Canvas") -> None:

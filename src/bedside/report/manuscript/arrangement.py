@@ -10,6 +10,7 @@ from bedside.report import naming
 from bedside.report.document import (
     Block,
     Bullets,
+    Code,
     Document,
     Figure,
     Folded,
@@ -62,10 +63,10 @@ def manuscript(
     if checklist := paper.checklist:
         supplement.append(replace(checklist, blocks=list(_unfolded(checklist.blocks))))
     supplement.append(Section("Data", [Paragraph(_provenance(origin)) for origin in inputs]))
-    notes = [*page.lead, *(f"Warning: {warning}" for warning in warnings)]
+    notes = [page.subtitle, *page.lead, *(f"Warning: {warning}" for warning in warnings)]
     return Document(
         paper.title,
-        page.subtitle,
+        "",
         [],
         [
             *_part("Notes for the authors", Paragraph(_FOR_THE_AUTHORS), Bullets(notes)),
@@ -109,6 +110,8 @@ def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
     """Without the figures that the page folds away."""
     for block in blocks:
         if isinstance(block, Folded):
+            if block.blocks and isinstance(block.blocks[0], Paragraph | Code):
+                yield Paragraph(f"{block.title}:")
             yield from _unfolded([each for each in block.blocks if not isinstance(each, Figure)])
         else:
             yield block
@@ -138,9 +141,14 @@ def _numbered(sections: Sequence[Section], prefix: str) -> Iterator[Section]:
                 block = replace(block, caption=f"{noun} {prefix}{counts[noun]}. {block.caption}")
             if not isinstance(block, Folded):
                 blocks.append(_for_print(block) if isinstance(block, Grid) else block)
-        cited = in_words(_span(noun, before[noun] + 1, counts[noun]) for noun in counts - before)
+        cited = in_words(
+            _span(noun, before[noun] + 1, counts[noun])
+            for noun in sorted(counts - before, reverse=True)
+        )
+        if any(_unfolded(_folded(section.blocks))):
+            cited = f"{cited}, and the supplement" if cited else "the supplement"
         if cited and not prefix:
-            opening = blocks.pop(0) if isinstance(blocks[0], Paragraph) else None
+            opening = blocks.pop(0) if blocks and isinstance(blocks[0], Paragraph) else None
             text = opening.text if isinstance(opening, Paragraph) else ""
             blocks.insert(0, Paragraph(f"{text} See {cited}.".strip()))
         if blocks:

@@ -1,5 +1,6 @@
 """Who was studied: a diagram of their flow, and Table 1."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -83,6 +84,10 @@ def characteristics(
     if not table.characteristics:
         return None
     by = f", by {naming.column(table.by)}" if table.by else ""
+    groups = tuple(naming.level(table.by or "", group) for group in table.groups)
+    if all(re.search(r"[^\W\d]{4}", group) for group in groups):
+        # Words need no more than the caption says, unlike 0 and 1, or yes and no.
+        table = replace(table, by=None, groups=groups)
     grid = table_one.grid(table, f"Characteristics of the participants{by}", None)
     notes = [grid.note, note, "The figures are not weighted." * is_weighted]
     if columns > len(table.characteristics):

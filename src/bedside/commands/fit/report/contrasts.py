@@ -59,16 +59,24 @@ def _settings(values: Mapping[str, Value]) -> list[str]:
     return [f"{naming.column(name)} = {_shown(name, value)}" for name, value in values.items()]
 
 
+def comparison(each: Contrast) -> str:
+    return f"{_shown(each.column, each.value)} against {_shown(each.column, each.reference)}"
+
+
+def size(each: Contrast) -> str:
+    """As a ratio, if the kind of outcome has one."""
+    return next(map(ratio_interval, each.particulars.values()), in_own_unit(each.difference))
+
+
 def _contrast_grid(equation: ModelEquation, ratio: str | None) -> Grid:
     title, interacts = (ratio or "difference").capitalize(), any(c.at for c in equation.contrasts)
 
     def row(each: Contrast) -> list[str]:
-        sizes = [*map(ratio_interval, each.particulars.values()), in_own_unit(each.difference)]
         return [
             naming.column(each.column),
-            f"{_shown(each.column, each.value)} against {_shown(each.column, each.reference)}",
+            comparison(each),
             *[", ".join(_settings(each.at))] * interacts,
-            sizes[0],
+            size(each),
             *[p_value(each.p)] * bool(equation.intervals),
         ]
 

@@ -54,6 +54,7 @@ def _grid(equation: ModelEquation, ratio: str | None) -> Grid:
     shrunk = "ratios are shrunk towards 1" if ratio else "coefficients are shrunk towards 0"
     if equation.curves:
         ratio, note = None, "Terms that share a column can only be read together, as above."
+        note += " Primes mark the nonlinear terms of a spline." * bool(equation.knots)
     title = (ratio or "coefficient").capitalize()
     columns = ["Term", f"{title} (95% CI)" if equation.intervals else title]
     columns += ["Coefficient"] * bool(ratio) + ["p"] * bool(equation.intervals)

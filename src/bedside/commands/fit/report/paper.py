@@ -1,19 +1,21 @@
 """What the manuscript of a new model has beyond its page."""
 
+import math
 from collections.abc import Iterator
 
-from bedside.commands.fit.report import added, predictors, tripod
+from bedside.commands.fit.equation import ModelEquation
+from bedside.commands.fit.report import contrasts, predictors, tripod
 from bedside.commands.fit.report.lead import how_judged
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, in_words
 from bedside.outcomes import paper_words as words
 from bedside.report import naming
-from bedside.report.format import percent
+from bedside.report.format import percent, significant
 from bedside.report.manuscript.arrangement import Paper
 from bedside.report.manuscript.participants import Stream, characteristics, flow
 from bedside.validation import scheme
 
-_MOST_NAMED = 40
+_MOST_NAMED, _MOST_QUOTED = 40, 3
 
 
 def paper(study: FitStudy) -> Paper:
@@ -56,7 +58,7 @@ def _more(study: FitStudy) -> Iterator[str]:
     if (size := study.sample_size) and isinstance(size.needed, int):
         has = study.patients or study.n
         verdict = "met" if has >= size.needed else "fell short of"
-        yield f"The sample {verdict} the minimum size of {size.needed:,}."
+        yield f"The sample {verdict} the minimum size for a regression model, {size.needed:,}."
 
 
 def _tested(study: FitStudy) -> str:
@@ -81,6 +83,27 @@ def _model(study: FitStudy) -> Iterator[str]:
     yield f"The final model was {study.descriptions[study.chosen]}."
     if selection := study.selection:
         yield f"It kept {len(selection.kept):,} of the {len(study.features):,} predictors."
+    if (equation := study.equation) and equation.model == study.chosen:
+        if equation.intercepts == 1:
+            yield f"Its intercept was {significant(equation.terms[0].coefficient.value, 4)}."
+        yield from _largest(equation, study.kind.equation_ratio(study))
+
+
+def _largest(equation: ModelEquation, ratio: str | None) -> Iterator[str]:
+    """Of the predictors whose effect is the same whatever the others are."""
+    plain = [c for c in equation.contrasts if not c.at and math.isfinite(c.difference.value)]
+    ranked = sorted(plain, key=lambda each: -abs(each.difference.value))[:_MOST_QUOTED]
+    parts = [
+        f"{contrasts.size(each)} for {naming.column(each.column)}, {contrasts.comparison(each)}"
+        for each in ranked
+    ]
+    if len(parts) > 1:
+        among = " without an interaction" * any(each.at for each in equation.contrasts)
+        spread = ", with 95% intervals," * bool(equation.intervals)
+        yield (
+            f"Among the predictors{among}, the strongest adjusted {ratio or 'difference'}s{spread} "
+            f"were {'; '.join(parts[:-1])}; and {parts[-1]}."
+        )
 
 
 def _performance(study: FitStudy) -> Iterator[str]:
@@ -102,4 +125,7 @@ def _performance(study: FitStudy) -> Iterator[str]:
     yield measures and f"Judged {how}, {measures}."
     if study.main != study.chosen:
         yield "These figures are of the whole procedure, including the choice of model."
-    yield added.lead(study)
+    for name in list(study.models)[:-1]:
+        if name != study.main and (first := words.performance(study.models[name], most=1)):
+            yield f'For "{name}", {first}.'
+    yield words.benefit(study.outcome, study.main, study.performance)

@@ -36,19 +36,23 @@ def _in_equation(equation: ModelEquation, study: FitStudy) -> Iterator[str]:
     knots = {f.operands[0].title: len(f.knots) for f in factors if f.operation == "spline"}
     plain = [factor for factor in factors if factor.title not in knots]
     forms = {
-        "Linear terms": [naming.column(f.column) for f in plain if f.operation == "column"],
-        "Restricted cubic splines": [f"{naming.term(x)} with {k} knots" for x, k in knots.items()],
-        "Transformations": [
+        "Linear terms were used for": [
+            naming.column(f.column) for f in plain if f.operation == "column"
+        ],
+        "Restricted cubic splines were used for": [
+            f"{naming.term(x)} with {k} knots" for x, k in knots.items()
+        ],
+        "Transformed terms were": [
             naming.term(f.title) for f in plain if not f.is_leaf and f.operation != "spline"
         ],
-        "Indicators of categories": [
+        "Categories were coded by indicators for": [
             _category(name, equation)
             for name in (f.column for f in plain if f.operation == "level")
         ],
-        "Indicators of a missing value": [
+        "Indicators of a missing value were added for": [
             naming.column(f.column) for f in plain if f.operation == "missing"
         ],
-        "Interactions": [
+        "The model allowed for interaction in": [
             " × ".join(map(naming.column, term.columns))
             for term in terms
             if term.factors[1:] and term.columns[1:]
@@ -57,7 +61,7 @@ def _in_equation(equation: ModelEquation, study: FitStudy) -> Iterator[str]:
     for form, named in forms.items():
         if names := list(dict.fromkeys(named)):
             more = [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
-            yield f"{form} were used for {in_words([*names[:_MOST_NAMED], *more])}."
+            yield f"{form} {in_words([*names[:_MOST_NAMED], *more])}."
     yield "Coefficients are for the predictors in their own units."
 
 
