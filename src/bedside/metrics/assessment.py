@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from bedside import progress
 from bedside.arrays import Flags, Floats, Integers
 from bedside.metrics import binning, bootstrap, discrimination, influence, measuring
+from bedside.metrics.direction import in_own_units
 from bedside.metrics.estimate import (
     UNKNOWN,
     Estimate,
@@ -29,6 +30,10 @@ from bedside.parallel import generator
 class Plan:
     thresholds: tuple[float, ...] = ()
     """They apply to the models that give risks or, where none does, to all."""
+    marker_thresholds: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """These take their place for the models named."""
+    lower: Collection[str] = ()
+    """The markers whose sign was changed, because a low value means the event."""
     prevalence: float = math.nan
     scores_only: Collection[str] = ()
     """Models that are not probabilities, even if these rows of theirs lie within [0, 1]."""
@@ -38,6 +43,10 @@ class Plan:
     """False saves 0.1 s a model, and leaves ICI and its kin without intervals and ranges."""
     seed: int = 0
     jobs: int = 1
+
+    def thresholds_of(self, name: str, risks: Collection[str]) -> tuple[float, ...]:
+        shared = self.thresholds if name in risks or not risks else ()
+        return self.marker_thresholds.get(name, shared)
 
 
 @dataclass(frozen=True)
@@ -90,7 +99,7 @@ def _assess(
     models, placements, layouts = {}, {}, []
     for name in progress.steps(scores, "Measuring", len(scores)):
         counts, bins = tally(outcome, scores[name], weights), None
-        thresholds = plan.thresholds if name in risks or not risks else ()
+        thresholds = plan.thresholds_of(name, risks)
         model = measuring.measure_ranking(
             counts, thresholds, plan.prevalence, top if name in risks else None
         )
@@ -134,7 +143,7 @@ def _assess(
                 models[name], found[name], layout.bins, plan.prevalence
             )
         comparisons = [_resampled(pair, found, patients is not None) for pair in comparisons]
-    return Assessment(models, with_holm(comparisons))
+    return Assessment(in_own_units(models, plan.lower), with_holm(comparisons))
 
 
 def with_holm(comparisons: list[Any]) -> tuple[Any, ...]:

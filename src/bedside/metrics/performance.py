@@ -36,6 +36,8 @@ class Performance:
     n: int
     events: int
     is_risk: bool
+    lower_means_event: bool = False
+    """Then a value at or below a threshold is positive."""
     auc: Estimate
     auc_standard_error: float
     average_precision: Estimate

@@ -52,6 +52,18 @@ class DecisionCurve:
     treat_all: Floats
 
 
+@dataclass(frozen=True)
+class BenefitDifference:
+    """First minus second, on the same rows."""
+
+    first: str
+    second: str
+    threshold: float
+    first_net_benefit: float
+    second_net_benefit: float
+    difference: Estimate
+
+
 def youden_threshold(counts: Tally) -> float:
     """Midway between the two scores where sensitivity plus specificity is highest.
 

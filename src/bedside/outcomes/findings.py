@@ -8,11 +8,13 @@ import polars as pl
 from bedside.arrays import Floats
 from bedside.metrics.discrimination import RankingCurve
 from bedside.metrics.estimate import Estimate
+from bedside.metrics.operating_points import OperatingPoint
+from bedside.metrics.thresholds import BenefitDifference
 from bedside.studies.study import OutcomeRecord, Study, Weighting
 from bedside.studies.subgroups import Subgroup
 from bedside.studies.table_one import TableOne
 from bedside.unrecorded import Extensible, Unrecorded
-from bedside.validation.heterogeneity import Spread
+from bedside.validation.heterogeneity import Pooled, Spread
 from bedside.validation.optimism import Correction
 from bedside.validation.scheme import Scheme
 
@@ -41,6 +43,11 @@ class EvaluationStudy(Evaluated, Study):
     """Where the predictions were held out in several folds."""
     bootstrap: int
     prevalence: float | None
+    net_benefit_differences: tuple[BenefitDifference, ...] = ()
+    operating_points: tuple[OperatingPoint, ...] = ()
+    sites: tuple[Subgroup, ...] = ()
+    pooled: dict[str, dict[str, Pooled]] = field(default_factory=dict)
+    """By model and measure."""
     class_counts: Unrecorded[dict[str, int]]
     characteristics: Unrecorded[TableOne | None] = None
 

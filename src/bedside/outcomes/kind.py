@@ -29,7 +29,7 @@ from bedside.report.document import Block, Grid, Section
 from bedside.studies import checks, risks
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
-from bedside.studies.subgroups import Members
+from bedside.studies.subgroups import Members, Subgroup
 from bedside.tables import Categories, Table
 from bedside.targets import Target
 from bedside.validation.held_out import HeldOut
@@ -181,7 +181,7 @@ class Kind:
     ) -> ModelColumns:
         """By default, a column of risks or scores for each model."""
         read, aside = risks.read_models(
-            table, options.predictions, options.scores, options.percent, taken
+            table, options.predictions, options.scores, options.lower, options.percent, taken
         )
         return ModelColumns(
             {name: scores.values for name, scores in read.items()},
@@ -198,6 +198,17 @@ class Kind:
     ) -> Evaluated:
         """All the rows are tested: in one fold, unless they came from out_of_fold.csv."""
         raise NotImplementedError
+
+    def evaluate_sites(
+        self, record: OutcomeRecord, held: HeldOut, sites: Sequence[Members], plan: Plan
+    ) -> tuple[Subgroup, ...]:
+        """Every model's main measures within each site."""
+        return self.evaluate(record, held, sites, plan).subgroups
+
+    def sides(self, target: Target) -> tuple[Floats, Floats]:
+        """Where there is net benefit: each row's weight as an event, and as a non-event."""
+        weights = np.ones(len(target)) if target.weights is None else target.weights
+        return weights * (target.y == 1), weights * (target.y != 1)
 
     def evaluation_account(self, study: EvaluationStudy) -> Account:
         raise NotImplementedError

@@ -7,6 +7,7 @@ import numpy as np
 
 from bedside.arrays import Integers
 from bedside.errors import counted
+from bedside.metrics.direction import reversal_advice
 from bedside.metrics.performance import Performance
 from bedside.targets import Target
 
@@ -61,8 +62,8 @@ def one_for_each_patient(target: Target, patients: Integers | None) -> Target:
 def _ranking(model: Performance) -> Iterator[str]:
     if model.auc.value < 0.5:
         yield (
-            "has an AUC below 0.5: the outcome or the score may be reversed. Higher values are "
-            "taken to mean the event, and nothing was flipped. Check --positive."
+            "has an AUC below 0.5: the outcome or the score may be reversed."
+            + reversal_advice(model, "Check --positive.")
         )
     if model.auc.value in (0, 1):
         yield (

@@ -26,6 +26,7 @@ def read_models(
     table: Table,
     predictions: Names | None,
     markers: Names | None,
+    lower: Names | None,
     percent: bool,
     taken: Collection[str],
 ) -> tuple[dict[str, Scores], dict[str, str]]:
@@ -40,7 +41,9 @@ def read_models(
         names = [name for name in others if name not in aside]
     elif not names:
         names, aside = find_models(table, taken)
+    scores += listed_columns(table, lower, "--lower")
     names = list(dict.fromkeys([*names, *scores]))
+    aside = {name: reason for name, reason in aside.items() if name not in names}
     refuse_too_many(len(names))
     return {name: read_scores(table, name, percent, name in scores) for name in names}, aside
 
@@ -171,12 +174,13 @@ def read_patients(table: Table, column: str, kept: Flags) -> Integers:
     return codes
 
 
-def read_thresholds(typed: Numbers | None, are_risks: bool) -> tuple[float, ...]:
+def read_thresholds(typed: Numbers | None, are_risks: bool, advice: str = "") -> tuple[float, ...]:
     thresholds = sorted(listed_numbers(typed, "--thresholds"))
     if len(thresholds) > MOST_THRESHOLDS:
         raise InputError(f"--thresholds takes at most {MOST_THRESHOLDS} values.")
     if are_risks and (wrong := [f"{value:g}" for value in thresholds if not 0 <= value < 1]):
         raise InputError(
             f"--thresholds must be at least 0 and below 1, as in 0.2 or 20%, not {listing(wrong)}."
+            + advice
         )
     return tuple(thresholds)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Example, Form, Option, Tour
-from bedside.studies.lists import Names
+from bedside.studies.lists import Names, Numbers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +30,31 @@ class EvaluateOptions(shared.OutcomeOptions):
         "Markers, not risks",
         "columns",
     ).default(None)
+    lower: Names | None = Option(
+        "Markers of which a low value means the event, such as haemoglobin.",
+        "Markers where low means the event",
+        "columns",
+    ).default(None)
+    at_specificity: Numbers | None = Option(
+        "Find the threshold that has this specificity, such as 90%, and its sensitivity.",
+        "At a specificity of",
+    ).default(None)
+    at_sensitivity: Numbers | None = Option(
+        "Find the threshold that has this sensitivity, such as 95%, and its specificity.",
+        "At a sensitivity of",
+    ).default(None)
     percent: shared.Percent = False
-    thresholds: shared.Thresholds = None
+    thresholds: Numbers | None = Option(
+        "Risks at or above which a patient is treated, such as 10%,20%; or a marker's cut-off in "
+        "its own units, such as troponin=14.",
+        "Thresholds",
+    ).default(None)
     by: shared.By = None
+    site: str | None = Option(
+        "The column of centres. Their results are pooled, to show what to expect at a new one.",
+        "Site",
+        "column",
+    ).default(None)
     labels: shared.Labels = None
     patient: shared.Patient = None
     prevalence: str | float | None = Option(

@@ -58,7 +58,7 @@ class OutOfFold:
         }
         by = [n for n in lists.listed_columns(self.table, options.by, "--by") if n != _MODEL]
         options = replace(options, by=by, **implied)
-        given = {"--outcome": options.outcome, "--patient": options.patient}
+        given = {"--outcome": options.outcome, "--patient": options.patient, "--site": options.site}
         for name in (*by, *(self.table.find(n, flag) for flag, n in given.items() if n)):
             self._refuse_if_varying(name)
         asked = lists.listed(options.predictions)

@@ -2,13 +2,14 @@
 
 import polars as pl
 
-from bedside.commands.evaluate import out_of_fold
+from bedside.commands.evaluate import benefit, markers, out_of_fold, sites
 from bedside.errors import counted, listing
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.names import kind_named
 from bedside.report import naming, weighting
 from bedside.report.document import Bullets, Document, Paragraph, Section, supplementary
-from bedside.report.performance import subgroups
+from bedside.report.performance import frames, subgroups
+from bedside.report.performance.methods import HIGGINS
 from bedside.studies.risks import left_aside_sentence
 from bedside.version import __version__
 
@@ -27,8 +28,12 @@ def document(study: EvaluationStudy) -> Document:
         weighting.method(study.weighting),
         folds,
         *account.methods,
+        *markers.methods(study),
+        benefit.method(study),
+        sites.method(study),
         f"The analysis used bedside {__version__}.",
     ]
+    references = [*account.references, *[HIGGINS] * bool(study.sites)]
     text = Paragraph(" ".join(str(sentence) for sentence in methods if sentence))
     return Document(
         title=account.title,
@@ -36,11 +41,14 @@ def document(study: EvaluationStudy) -> Document:
         f"{account.outcome}. {weighting.phrase(study.weighting)}"
         f"{'Model' if len(study.models) == 1 else 'Models'}: {listing(study.models)}."
         + f" {left_aside_sentence(aside, '--predictions')}".rstrip(),
-        lead=list(filter(None, [folds, *account.lead])),
+        lead=list(filter(None, [folds, *account.lead, *markers.lead(study), *sites.lead(study)])),
         sections=[
             *account.sections,
+            markers.section(study),
+            benefit.section(study),
+            sites.section(study),
             *supplementary(account.detail),
-            Section("Methods", [text, Bullets(sorted(account.references), numbered=True)]),
+            Section("Methods", [text, Bullets(sorted(references), numbered=True)]),
         ],
         headline=account.headline,
     )
@@ -48,4 +56,12 @@ def document(study: EvaluationStudy) -> Document:
 
 def tables(study: EvaluationStudy) -> dict[str, pl.DataFrame]:
     found = dict(kind_named(study.outcome.kind).evaluation_account(study).tables)
+    listed = {
+        "net_benefit_differences": study.net_benefit_differences,
+        "operating_points": study.operating_points,
+    }
+    found |= {
+        name: frames.frame([*map(frames.flat, rows)]) for name, rows in listed.items() if rows
+    }
+    found |= sites.tables(study)
     return found | ({"subgroups": subgroups.table(study.subgroups)} if study.subgroups else {})

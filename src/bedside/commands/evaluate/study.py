@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bedside.commands.evaluate import out_of_fold
+from bedside.commands.evaluate import benefit, markers, out_of_fold, sites
 from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, listing
 from bedside.metrics.assessment import Plan
@@ -36,15 +36,27 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     kind, outcome = read_outcome(table, column, options)
     grouping = lists.listed_columns(table, options.by, "--by")
     patient = None if options.patient is None else table.find(options.patient, "--patient")
+    site = None if options.site is None else table.find(options.site, "--site")
+    targets = markers.read_targets(kind, outcome.record.kind, options)
     own = {column, *outcome.other_columns}
-    taken = {*own, *grouping, patient or column, *(folds.other_columns if folds else ())}
+    taken = {
+        *own,
+        *grouping,
+        patient or column,
+        site or column,
+        *(folds.other_columns if folds else ()),
+    }
     read = kind.read_predictions(folds.table if folds else table, outcome.record, options, taken)
-    if risky := set(lists.listed_columns(table, options.scores, "--scores")) - {*read.scores_only}:
-        raise InputError(
-            f"--scores: {listing(risky)} cannot be judged as a marker of a {outcome.record.kind} "
-            "outcome. Leave out --scores, and name the models with --predictions."
-        )
-    for name in own.intersection([*read.values, *grouping, patient]):
+    for flag, given in (("--scores", options.scores), ("--lower", options.lower)):
+        if risky := set(lists.listed_columns(table, given, flag)) - {*read.scores_only}:
+            raise InputError(
+                f"{flag}: {listing(risky)} cannot be judged as a marker of a {outcome.record.kind} "
+                f"outcome. Leave out {flag}, and name the models with --predictions."
+            )
+    if (lower := lists.listed_columns(table, options.lower, "--lower")) and folds:
+        raise InputError("--lower is for markers, and this file holds held-out predictions.")
+    read = markers.turned(read, lower)
+    for name in own.intersection([*read.values, *grouping, patient, site]):
         raise InputError(
             f'"{name}" is the outcome, so it can have no other role. '
             "If the outcome is another column, name it with --outcome."
@@ -60,10 +72,14 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     kind.check_complete(outcome.record, target, f'{table.origin.name}, column "{column}"')
     patients = None if patient is None else risks.read_patients(table, patient, kept)
     members = find_subgroups(table, grouping, kept)
+    centres = sites.members(table, site, kept)
+    thresholds, of_markers = markers.read_thresholds(table, options.thresholds, read, lower)
     are_risks = [name for name in read.values if name not in read.scores_only]
     usual = 0 if patients is None else kind.patient_replicates
     plan = Plan(
-        thresholds=risks.read_thresholds(options.thresholds, bool(are_risks)),
+        thresholds=thresholds,
+        marker_thresholds=of_markers,
+        lower=lower,
         prevalence=math.nan if prevalence is None else lists.proportion(prevalence, "--prevalence"),
         scores_only=read.scores_only,
         bootstrap=_replicates(options.bootstrap, usual),
@@ -91,6 +107,12 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     held = folds.held_out(held, read.values, kept) if folds else held
     warnings += out_of_fold.limits(held)
     found = kind.evaluate(outcome.record, held, members, plan)
+    points, doubts = markers.operating_points(kind, held, targets, lower)
+    brief = replace(plan, thresholds=(), marker_thresholds={}, simulate=False)
+    by_site = kind.evaluate_sites(outcome.record, held, centres, brief) if centres else ()
+    pooled = sites.pooled(by_site)
+    warnings += [*doubts, *sites.warnings(by_site, pooled)]
+    changes = benefit.differences(kind, held, are_risks, thresholds, found.event_rate)
     events, class_counts = kind.counts(outcome.record, target)
     return EvaluationStudy(
         **vars(replace(found, warnings=(*warnings, *_marker_hint(found.models), *found.warnings))),
@@ -105,6 +127,10 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
         patients=patient_count,
         weighting=weighting(target.weights, options.weights),
         validation=out_of_fold.scheme_of(held),
+        net_benefit_differences=tuple(changes),
+        operating_points=points,
+        sites=by_site,
+        pooled=pooled,
         bootstrap=plan.bootstrap,
         prevalence=None if prevalence is None else plan.prevalence,
     )

@@ -13,7 +13,7 @@ from bedside.learners.findings import Fitted
 from bedside.learners.procedure import Procedure
 from bedside.learners.term_tests import columns_test
 from bedside.metrics.estimate import Estimate
-from bedside.metrics.influence import Linearised
+from bedside.outcomes.benefit import net_benefits, thresholds_around
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import Validated
 from bedside.outcomes.kind import Kind
@@ -24,7 +24,6 @@ from bedside.validation.sample import Sample
 
 LIKELIHOOD_RATIO = "likelihood ratio"
 _MOST_COLUMNS_TESTED = 300
-_USUAL_ODDS = np.array([0.5, 1, 2])
 
 
 @dataclass(frozen=True)
@@ -140,19 +139,8 @@ def _benefits(
     if not kind.has_net_benefit:
         return
     target, risks, patients = held.first_repeat(WITHOUT_ADDED)
-    for threshold in thresholds or _around(float(np.average(risks, weights=target.weights))):
-        larger, smaller = (
-            Linearised.mean_of(
-                [kind.net_benefit(target, one, threshold) for one in held.risks[n][:, held.tested]]
-            )
-            for n in (main, WITHOUT_ADDED)
-        )
+    mean_risk = float(np.average(risks, weights=target.weights))
+    for threshold in thresholds or thresholds_around(mean_risk):
+        larger, smaller = net_benefits(kind, held, (main, WITHOUT_ADDED), threshold).values()
         change = larger.minus(smaller).estimate(patients)
         yield AddedBenefit(threshold, larger.value, smaller.value, change)
-
-
-def _around(risk: float) -> list[float]:
-    """Round thresholds near the mean risk, and near half and twice its odds."""
-    odds = _USUAL_ODDS * risk / (1 - risk)
-    near = (float(f"{p:.1g}") if p < 0.1 else round(20 * p) / 20 for p in odds / (1 + odds))
-    return sorted({min(threshold, 0.95) for threshold in near})

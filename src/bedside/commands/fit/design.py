@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from bedside.arrays import Flags, Integers
+from bedside.arrays import Flags
 from bedside.commands.fit.joining import joined
 from bedside.commands.fit.options import FitOptions
 from bedside.commands.fit.stacked import read_stack, refuse_stacked_test, stack_warning
@@ -32,6 +32,7 @@ from bedside.studies import lists, repeats
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
 from bedside.studies.risks import read_patients
+from bedside.studies.sites import read_sites
 from bedside.studies.study import OutcomeRecord
 from bedside.studies.subgroups import find_subgroups
 from bedside.studies.suspects import disguised, suspect_features
@@ -42,7 +43,6 @@ from bedside.validation.candidates import WITHOUT_ADDED, Candidates
 from bedside.validation.sample import Sample
 from bedside.validation.scheme import FEWEST_OF_A_STRATUM
 
-MOST_SITES = 200
 # In a wider table, only the columns at either end are examined for identifiers.
 _MOST_EXAMINED = 2000
 _MOST_BASELINE_TERMS = 300
@@ -119,7 +119,7 @@ def read_design(
             refuse_undefined_terms(copy, specification, features, completions[number])
         features = completions.features
         imputation = Imputation(len(completions), completions.drawn)
-    sites, site_names = _sites(table, roles.get("--site"))
+    sites, site_names = read_sites(table, roles["--site"]) if "--site" in roles else (None, ())
     sample = Sample(features, outcome.target.take(kept), groups, sites)
     _refuse_too_few(sample, outcome.record, table, kind.words.too_few)
     sample = replace(sample, target=at_prevalence(kind, sample.target, options))
@@ -223,21 +223,6 @@ def _feature_names(
             "Name the columns with --features, or a column of free text with --text."
         )
     return names, aside
-
-
-def _sites(table: Table, column: str | None) -> tuple[Integers | None, tuple[str, ...]]:
-    if column is None:
-        return None, ()
-    found = table.categories(column)
-    if (found.codes < 0).any():
-        where = table.where(int(found.codes.argmin()), column)
-        raise InputError(f"{where}: the site is missing. With --site, every row needs one.")
-    if not 2 <= len(found.labels) <= MOST_SITES:
-        raise InputError(
-            f"--site: {listing([column])} has {counted(len(found.labels), 'value')}, and there "
-            f"must be from 2 to {MOST_SITES} sites. For patients with several rows, use --patient."
-        )
-    return found.codes, found.labels
 
 
 def _refuse_too_few(sample: Sample, outcome: OutcomeRecord, table: Table, advice: str) -> None:

@@ -12,6 +12,7 @@ from bedside import progress
 from bedside.arrays import Floats, Integers
 from bedside.metrics import measuring
 from bedside.metrics.assessment import Plan, with_holm, z_of
+from bedside.metrics.direction import in_own_units
 from bedside.metrics.estimate import UNKNOWN, two_sided_p
 from bedside.metrics.influence import Linearised
 from bedside.metrics.survival import decisions, groups
@@ -58,13 +59,13 @@ def assess(
         del found
         if is_risk:
             fields |= of_risks(known, values, units)
-        if is_risk or not risks:
-            fields["thresholds"] = tuple(
-                decisions.cutpoint(known, values, threshold, is_risk, units)
-                for threshold in plan.thresholds
-            )
+        fields["thresholds"] = tuple(
+            decisions.cutpoint(known, values, threshold, is_risk, units)
+            for threshold in plan.thresholds_of(name, risks)
+        )
         if times is not None:
-            fields |= for_figures(known, values, top if is_risk else None, times, units)
+            own = -values if name in plan.lower else values
+            fields |= for_figures(known, values, own, top if is_risk else None, times, units)
         models[name] = HorizonPerformance(
             n=values.size, events=follow_up.events, is_risk=is_risk, follow_up=follow_up, **fields
         )
@@ -76,7 +77,7 @@ def assess(
         pairs = [resampled(pair, drawn[pair.first], drawn[pair.second]) for pair in pairs]
     if sets.has_competing:
         models = {name: replace(model, wolbers_c=model.harrell_c) for name, model in models.items()}
-    return HorizonAssessment(follow_up, models, with_holm(pairs))
+    return HorizonAssessment(follow_up, in_own_units(models, plan.lower), with_holm(pairs))
 
 
 def _compare(

@@ -54,13 +54,18 @@ def of_risks(known: KnownOutcomes, risks: Floats, units: Integers | None) -> dic
 
 
 def for_figures(
-    known: KnownOutcomes, scores: Floats, top: float | None, times: Floats, units: Integers | None
+    known: KnownOutcomes,
+    scores: Floats,
+    own: Floats,
+    top: float | None,
+    times: Floats,
+    units: Integers | None,
 ) -> dict[str, Any]:
-    """`top` is the end of the risk axis, or None for scores that are not probabilities."""
+    """`own` are the scores in their own units. `top` ends the risk axis, if they are risks."""
     sets, horizon = known.sets, known.horizon
     curves = []
     for rows in groups.by_score(scores, _RISK_GROUPS):
-        curve = groups.group_curve(_span(scores[rows], top), sets, rows, horizon, times, units)
+        curve = groups.group_curve(_span(own[rows], top), sets, rows, horizon, times, units)
         mean = np.average(scores[rows], weights=sets.weights[rows]) if top else math.nan
         curves.append(replace(curve, mean_risk=float(mean)))
     counts, weighted = (

@@ -58,6 +58,8 @@ class HorizonPerformance:
     events: int
     """By the horizon."""
     is_risk: bool
+    lower_means_event: bool = False
+    """Then a value at or below a threshold is positive."""
     auc: Estimate
     harrell_c: Estimate
     uno_c: Estimate

@@ -21,9 +21,7 @@ def measures(study: ValidatedStudy, *own: str) -> Iterator[str]:
     if study.patients is not None:
         yield f"Their intervals came from {PATIENT_REPLICATES:,} bootstrap resamples of patients."
     if study.between_sites:
-        yield (
-            "Variation between sites was summarised by random effects (DerSimonian and Laird 1986)."
-        )
+        yield methods.RANDOM_EFFECTS
     if study.reading_saved:
         yield (
             "Screening was judged by the work saved over sampling at 95% recall (Cohen "

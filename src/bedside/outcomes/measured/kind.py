@@ -76,6 +76,11 @@ class MeasuredKind(Kind):
             warnings=(*self.cautions(held.target, held.groups, models), *_small_parts(parts)),
         )
 
+    def evaluate_sites(
+        self, record: OutcomeRecord, held: HeldOut, sites: Sequence[Members], plan: Plan
+    ) -> tuple[Subgroup, ...]:
+        return tuple(self._parts(record, sites, held, None, "Sites", every=True))
+
     def validate(
         self, design: Design, held: HeldOut, refits: Sequence[Refit], final: Fitted, plan: Plan
     ) -> Validated:
@@ -207,9 +212,10 @@ class MeasuredKind(Kind):
         held: HeldOut,
         null: str | None,
         title: str,
+        every: bool = False,
     ) -> Iterator[Subgroup]:
         wanted = self.measures.where(
-            lambda measure: measure.in_headline or measure.guide is not None
+            lambda measure: every or measure.in_headline or measure.guide is not None
         )
         for column, level, rows in progress.steps(members, title, len(members)):
             part = held.within(rows)

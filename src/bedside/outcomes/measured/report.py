@@ -18,6 +18,7 @@ from bedside.report.format import decimal, interval, p_value, places
 from bedside.report.performance import frames, grids, methods, subgroups
 from bedside.report.performance.figures import MOST_DRAWN
 from bedside.report.performance.forest import ForestPanel
+from bedside.report.performance.methods import RANDOM_EFFECTS
 from bedside.studies.subgroups import Subgroup
 from bedside.validation import scheme
 
@@ -285,4 +286,4 @@ def _held_out_methods(measures: Measures, study: ValidatedStudy) -> Iterator[str
         yield "Measures were averaged over the repeats, and figures show the first."
     yield _how_compared(measures, study)
     if study.between_sites:
-        yield "Sites were pooled by random effects (DerSimonian and Laird 1986)."
+        yield RANDOM_EFFECTS

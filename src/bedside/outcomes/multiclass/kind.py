@@ -18,7 +18,7 @@ from bedside.outcomes.kind import Account, Options, Outcome
 from bedside.outcomes.multiclass import measures, report
 from bedside.studies.cautions import ENOUGH_EVENTS, class_sizes
 from bedside.studies.study import OutcomeRecord
-from bedside.studies.subgroups import Members
+from bedside.studies.subgroups import Members, Subgroup
 from bedside.tables import Table, outcome_classes
 from bedside.tables.categories import category_key
 from bedside.targets import Classes, Target
@@ -99,6 +99,11 @@ class Multiclass(SeveralClasses):
         parts = measures.class_parts(held, record.labels, best, subgroups, plan, "Subgroups")
         warnings = tuple(_class_warnings(record.labels, held))
         return Evaluated(models=models, comparisons=comparisons, subgroups=parts, warnings=warnings)
+
+    def evaluate_sites(
+        self, record: OutcomeRecord, held: HeldOut, sites: Sequence[Members], plan: Plan
+    ) -> tuple[Subgroup, ...]:
+        return tuple(measures.whole_parts(held, record.labels, sites, plan))
 
     def evaluation_account(self, study: EvaluationStudy) -> Account:
         return report.evaluation_account(study)

@@ -1,19 +1,22 @@
 """How well held-out risks of several classes did."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
+from bedside import progress
 from bedside.metrics.assessment import Plan, with_holm
 from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.metrics.performance import Comparison, Performance
 from bedside.outcomes.binary.held_out import parts_of
 from bedside.outcomes.design import Design
 from bedside.outcomes.findings import Validated
+from bedside.studies.cautions import ENOUGH_EVENTS
 from bedside.studies.subgroups import Members, Subgroup
+from bedside.unrecorded import Extensible
 from bedside.validation import fold_auc, scheme
 from bedside.validation.averaging import clustered_mean, shifted
 from bedside.validation.held_out import HeldOut
@@ -92,6 +95,23 @@ def of_several_classes(design: Design, held: HeldOut, plan: Plan) -> Validated:
         sites=class_parts(held, labels, main, design.sites, plan, "Sites"),
         subgroups=class_parts(held, labels, main, design.subgroups, plan, "Subgroups"),
     )
+
+
+def whole_parts(
+    held: HeldOut, labels: Sequence[str], members: Sequence[Members], plan: Plan
+) -> Iterator[Subgroup]:
+    """Of every model, over all the classes together."""
+    for column, level, rows in progress.steps(members, "Sites", len(members)):
+        with progress.listening(None):
+            judged = judge_classes(held.within(rows), labels, plan)[0]
+        models = {
+            name: Extensible(
+                particulars={k: getattr(model, k) for k in ("auc", "brier", "log_loss")}
+            )
+            for name, model in judged.items()
+        }
+        few = np.bincount(held.y[rows], minlength=len(labels)).min() < ENOUGH_EVENTS
+        yield Subgroup(column, level, rows.size, None, bool(few), models)
 
 
 def class_parts(

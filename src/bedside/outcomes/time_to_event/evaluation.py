@@ -36,7 +36,7 @@ def evaluated(
         warnings=(
             *measuring.follow_up_warnings(target, record.unit),
             *measuring.model_warnings(found.models, measuring.with_events(target, held.groups)),
-            *measuring.score_warnings(target, ranked, held.groups),
+            *measuring.score_warnings(target, ranked, held.groups, plan.lower),
             *measuring.subgroup_warnings(subgroups),
         ),
     )

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from bedside.arrays import Floats
 from bedside.fitted.method import Method
 from bedside.metrics.assessment import Plan
+from bedside.metrics.survival.censoring import known_outcomes
 from bedside.outcomes.findings import Evaluated, EvaluationStudy
 from bedside.outcomes.kind import Account, Options, Outcome, Words
 from bedside.outcomes.time_to_event import evaluation, reading
@@ -77,6 +79,11 @@ class TimeToEvent(HazardModels):
             return evaluation.evaluated(record, held, subgroups, plan)
         found = super().evaluate(record, held, subgroups, plan)
         return evaluation.within_folds(record, held, subgroups, plan, found)
+
+    def sides(self, target: Target) -> tuple[Floats, Floats]:
+        assert isinstance(target, EventTimes)
+        known = known_outcomes(target.life_table, target.horizon)
+        return known.shares * known.cases, known.shares * ~known.cases
 
     def evaluation_account(self, study: EvaluationStudy) -> Account:
         return evaluation.account(study)

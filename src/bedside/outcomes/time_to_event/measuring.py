@@ -1,7 +1,7 @@
 """Risks judged at the horizon, as a whole and by subgroup, and what a reader must know of that."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from bedside import progress
 from bedside.arrays import Floats, Integers
 from bedside.errors import counted, listing
 from bedside.metrics.assessment import Plan
+from bedside.metrics.direction import reversal_advice
 from bedside.metrics.estimate import Estimate
 from bedside.metrics.survival.assessment import HorizonAssessment, assess
 from bedside.metrics.survival.censoring import known_outcomes
@@ -117,9 +118,13 @@ def follow_up_warnings(target: EventTimes, unit: str | None) -> Iterator[str]:
 
 
 def score_warnings(
-    target: EventTimes, scores: Mapping[str, Floats], patients: Integers | None
+    target: EventTimes,
+    scores: Mapping[str, Floats],
+    patients: Integers | None,
+    lower: Collection[str] = (),
 ) -> Iterator[str]:
-    """`scores` are the best first."""
+    """`scores` are the best first. Those in `lower` had their sign changed."""
+    scores = {name: -values if name in lower else values for name, values in scores.items()}
     time, status = target.time, target.status
     leaks = {name: how for name in scores if (how := restatement(scores[name], time, status))}
     for name, how in leaks.items():
@@ -173,10 +178,8 @@ def model_warnings(
 
 def _faults(model: HorizonPerformance) -> Iterator[str]:
     if model.auc.value < 0.5 - 1e-9:
-        yield (
-            "has an AUC below 0.5. Higher values are taken to mean the event, and nothing was "
-            "flipped. Check that it holds risks and not chances of survival, and check --positive."
-        )
+        advice = "Check that it holds risks and not chances of survival, and check --positive."
+        yield f"has an AUC below 0.5.{reversal_advice(model, advice)}"
     if max(model.auc.value, 1 - model.auc.value) > 1 - 1e-9:
         yield "separates the outcomes completely. Check that it was not made from the follow-up."
     if math.isnan(model.auc.value):

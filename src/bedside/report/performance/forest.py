@@ -9,7 +9,7 @@ import numpy as np
 
 from bedside.metrics.estimate import Estimate
 from bedside.report.document import WIDE, Figure
-from bedside.report.drawing import COLOURS, GUIDE, MARKERS, label
+from bedside.report.drawing import COLOURS, GUIDE, INK, MARKERS, label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,8 +27,10 @@ class ForestPanel:
     """The axis stops here, so that one wild interval does not flatten the rest."""
 
 
-def forest(name: str, caption: str, rows: Sequence[str], panels: Sequence[ForestPanel]) -> Figure:
-    """Pass users' text in `rows` through `label`."""
+def forest(
+    name: str, caption: str, rows: Sequence[str], panels: Sequence[ForestPanel], summaries: int = 0
+) -> Figure:
+    """Pass users' text in `rows` through `label`. The last `summaries` of them stand apart."""
     models = list(panels[0].estimates)
 
     def draw(canvas: "Canvas") -> None:
@@ -37,7 +39,11 @@ def forest(name: str, caption: str, rows: Sequence[str], panels: Sequence[Forest
             _panel(axes, panel, models)
             for row in range(1, len(rows), 2):
                 axes.axhspan(row - 0.5, row + 0.5, color="#F3F5F6", zorder=0, linewidth=0)
+            if summaries:
+                axes.axhline(len(rows) - summaries - 0.5, color=INK, linewidth=0.8)
         every[0].set_yticks(range(len(rows)), rows)
+        for text in every[0].get_yticklabels()[len(rows) - summaries :]:
+            text.set_fontweight("bold")
         every[0].set_ylim(len(rows) - 0.5, -0.5)
         if len(models) > 1:
             handles = every[0].get_legend_handles_labels()

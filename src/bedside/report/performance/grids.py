@@ -199,8 +199,26 @@ def threshold_text(threshold: float, is_risk: bool) -> str:
     return significant(threshold, 5) if threshold % 1 else decimal(threshold, 0)
 
 
-def cutpoints(caption: str, points: Mapping[str, tuple[Cutpoint, bool]], note: str) -> Grid:
-    """`points` has, for each model, its cutpoint and whether it gives risks."""
+def by_threshold(models: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each threshold's caption, and the cutpoint there of each model that has one. Risks lead."""
+    found: dict[tuple[bool, float], dict[str, Any]] = {}
+    for name, model in models.items():
+        for point in model.thresholds:
+            found.setdefault((not model.is_risk, point.threshold), {})[name] = point
+    for (is_score, threshold), points in sorted(found.items()):
+        yield f"At a threshold of {threshold_text(threshold, not is_score)}", points
+
+
+def rule_row(points: Mapping[str, Any], models: Mapping[str, Any]) -> list[str]:
+    """Which values each model's cutpoint calls positive."""
+    texts = [threshold_text(each.threshold, models[name].is_risk) for name, each in points.items()]
+    signs = ["≤" if models[name].lower_means_event else "≥" for name in points]
+    if "≤" not in signs:
+        return ["Positive at or above", *texts]
+    return ["Positive if", *map("{} {}".format, signs, texts)]
+
+
+def cutpoints(caption: str, points: Mapping[str, Cutpoint], models: Models, note: str) -> Grid:
     cells: dict[str, Callable[[Cutpoint], str]] = {
         "True positives / false negatives": lambda c: f"{c.tp:,} / {c.fn:,}",
         "False positives / true negatives": lambda c: f"{c.fp:,} / {c.tn:,}",
@@ -218,12 +236,11 @@ def cutpoints(caption: str, points: Mapping[str, tuple[Cutpoint, bool]], note: s
         "Net benefit": lambda c: small(c.net_benefit),
         "Standardised net benefit": lambda c: interval(c.standardised_net_benefit, 2),
     }
-    chosen = [point for point, _ in points.values()]
+    chosen = list(points.values())
     cells |= {title: cell for title, cell in optional.items() if set(map(cell, chosen)) != {ABSENT}}
-    thresholds = [threshold_text(point.threshold, is_risk) for point, is_risk in points.values()]
     rows = [[title, *map(cell, chosen)] for title, cell in cells.items()]
     columns = ["Measure (95% CI)", *points]
-    return Grid(caption, columns, [["Positive at or above", *thresholds], *rows], note)
+    return Grid(caption, columns, [rule_row(points, models), *rows], note)
 
 
 def risk_groups(caption: str, groups: Sequence[RiskGroup], note: str = "") -> Grid:

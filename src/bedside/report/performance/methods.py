@@ -26,6 +26,15 @@ WEIGHTED_MEASURES = (
 )
 """In place of `MEASURES`, where there are sampling weights."""
 
+RANDOM_EFFECTS = (
+    "Sites were pooled by random effects, with REML, Hartung and Knapp's interval for the mean, "
+    "and a prediction interval for a new site (Higgins et al. 2009)."
+)
+HIGGINS = (
+    "Higgins JPT, Thompson SG, Spiegelhalter DJ. A re-evaluation of random-effects meta-analysis. "
+    "J R Stat Soc Ser A 2009;172:137-59."
+)
+
 
 def weighted_intervals(resampled: bool) -> str:
     """How sampling weights entered the measures, and their intervals."""

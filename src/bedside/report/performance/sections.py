@@ -58,13 +58,11 @@ def measures(models: Models, comparisons: Sequence[Comparison]) -> Section:
 
 
 def thresholds(models: Models) -> Section:
-    given = {name: model for name, model in models.items() if model.thresholds}
-    stated: list[Block] = []
-    for points in zip(*(model.thresholds for model in given.values()), strict=True):
-        text = grids.threshold_text(points[0].threshold, next(iter(given.values())).is_risk)
-        stated += _across(
-            f"At a threshold of {text}", dict(zip(given, points, strict=True)), models
-        )
+    stated: list[Block] = [
+        grid
+        for caption, points in grids.by_threshold(models)
+        for grid in _across(caption, points, models)
+    ]
     if len(stated) > _THRESHOLDS_SHOWN_OPEN:
         stated[_THRESHOLDS_SHOWN_OPEN:] = [
             Folded("More thresholds", stated[_THRESHOLDS_SHOWN_OPEN:])
@@ -80,7 +78,7 @@ def _across(
     if any(model.is_weighted for model in models.values()):
         note = f"{_UNWEIGHTED_COUNTS} {note}".strip()
     return [
-        grids.cutpoints(title, {name: (points[name], models[name].is_risk) for name in part}, text)
+        grids.cutpoints(title, {name: points[name] for name in part}, models, text)
         for title, part, text in grids.in_parts(caption, list(points), note)
     ]
 

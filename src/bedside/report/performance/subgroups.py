@@ -69,9 +69,9 @@ def of_measures(
         groups = [group for group in subgroups if group.column == column]
         dagger = f" † {few}" if any(group.few_events for group in groups) else ""
         has_events = groups[0].events is not None
-        labels = [f"All ({_size(whole, '/')})"]
-        labels += [f"{_level(group, label)} ({_size(group, '/')})" for group in groups]
         by = f'Performance by "{naming.column(column)}"'
+        labels = [f"All ({size(whole, '/')})"]
+        labels += [f"{_level(group, label)} ({size(group, '/')})" for group in groups]
         caption = (
             f"{by}. Each row shows its {'events and ' * has_events}rows, and "
             f"estimates with 95% intervals, cut off at the axis.{dagger}"
@@ -81,7 +81,7 @@ def of_measures(
             [
                 "" if index else _level(group),
                 name,
-                "" if index else _size(group, " / "),
+                "" if index else size(group, " / "),
                 *(cell(model) for cell in cells.values()),
             ]
             for group in groups
@@ -115,6 +115,6 @@ def _level(group: Subgroup, shown: Callable[[str], str] = str) -> str:
     return level + (" †" if group.few_events else "")
 
 
-def _size(rows: Any, slash: str) -> str:
+def size(rows: Any, slash: str) -> str:
     events = getattr(rows, "events", None)
     return f"{rows.n:,}" if events is None else f"{events:,}{slash}{rows.n:,}"

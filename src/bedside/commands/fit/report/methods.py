@@ -25,8 +25,7 @@ _REFERENCES = {
     "Harrell et al. 1996": "Harrell FE, Lee KL, Mark DB. Multivariable prognostic models: issues "
     "in developing models, evaluating assumptions and adequacy, and measuring and reducing "
     "errors. Stat Med 1996;15:361-87.",
-    "DerSimonian and Laird 1986": "DerSimonian R, Laird N. Meta-analysis in clinical trials. "
-    "Control Clin Trials 1986;7:177-88.",
+    "Higgins et al. 2009": methods.HIGGINS,
     "Elkan and Noto 2008": "Elkan C, Noto K. Learning classifiers from only positive and "
     "unlabeled data. Proc 14th ACM SIGKDD 2008:213-20.",
     "Lee and Liu 2003": "Lee WS, Liu B. Learning with positive and unlabeled examples using "

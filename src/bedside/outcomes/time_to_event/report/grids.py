@@ -11,7 +11,14 @@ from bedside.outcomes.time_to_event.report.curves import estimator
 from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval, p_value, percent, places
-from bedside.report.performance.grids import by_model, in_parts, share, small, threshold_text
+from bedside.report.performance.grids import (
+    by_model,
+    by_threshold,
+    in_parts,
+    rule_row,
+    share,
+    small,
+)
 
 Models = Mapping[str, HorizonPerformance]
 
@@ -145,9 +152,8 @@ def comparisons(pairs: Sequence[HorizonComparison], record: FollowUpRecord) -> l
 
 
 def thresholds(models: Models) -> list[Grid]:
-    given = {name: model for name, model in models.items() if model.thresholds}
     cells: dict[str, Callable[[HorizonCutpoint], str]] = {
-        "Rows at or above it": lambda c: f"{c.positives:,}",
+        "Rows called positive": lambda c: f"{c.positives:,}",
         "Sensitivity": lambda c: share(c.sensitivity),
         "Specificity": lambda c: share(c.specificity),
         "PPV": lambda c: share(c.ppv),
@@ -156,10 +162,9 @@ def thresholds(models: Models) -> list[Grid]:
     }
     note = "All are for the event by the horizon, and allow for censoring."
     found = []
-    for points in zip(*(model.thresholds for model in given.values()), strict=True):
-        text = threshold_text(points[0].threshold, next(iter(given.values())).is_risk)
-        at = dict(zip(given, points, strict=True))
-        for title, part, remark in in_parts(f"At a threshold of {text}", list(given), note):
-            rows = [[name, *(cell(at[model]) for model in part)] for name, cell in cells.items()]
+    for caption, at in by_threshold(models):
+        for title, part, remark in in_parts(caption, list(at), note):
+            rows = [rule_row({model: at[model] for model in part}, models)]
+            rows += [[name, *(cell(at[model]) for model in part)] for name, cell in cells.items()]
             found.append(Grid(title, ["Measure (95% CI)", *part], rows, remark))
     return found
