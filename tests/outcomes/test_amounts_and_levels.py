@@ -57,6 +57,7 @@ def test_proportional_odds_agrees_with_rms_from_file_to_c_index(shared):
     result = bedside.fit(file, features=features, model="ordinal", folds=2, repeats=1, **reading)
     errors = sorted(term.standard_error for term in result.equation.terms)
     assert errors == pytest.approx(sorted(expected["se"]))
+    assert [term.term for term in result.equation.terms[:3]] == expected["terms"][:3]
     added = result.model.predict(file).table
     risks = added.select(f"risk_{level}" for level in expected["levels"]).to_numpy()
     assert risks[:10] == pytest.approx(np.array(expected["probability_first_10"]))
@@ -112,6 +113,11 @@ def test_the_ends_of_an_interval_are_found_however_they_are_spelt():
     columns = {"nights": [1, 5, 9, 4], "Stay": [2, 4, 5, 4], "stay low": 1.5, "Stay.High": 8}
     found = bedside.evaluate(pl.DataFrame(columns), **AMOUNT).models
     assert {name: model.coverage.value for name, model in found.items()} == {"Stay": 0.5}
+
+
+def test_an_intercept_is_named_after_its_level(graded):
+    cuts = [f"y>={level}" for level in LEVELS["order"][1:]]
+    assert graded.tables["odds_ratios"]["term"].to_list()[:3] == cuts
 
 
 def test_a_reason_is_the_change_in_the_odds_of_a_higher_level(graded):

@@ -49,7 +49,7 @@ def _run(name: str, command: Command, arguments: tuple[str, ...], typed: dict[st
         name, lambda: function(*arguments, **typed), output, RunOptions(**running), overwrite
     )
     if command.writes and not (output.json or output.quiet):
-        print(f"{command.writes.capitalize()}: {typed['output']}")
+        print(f"Output: {typed['output']}")
     return (
         resolve_name(command.exit_flag.status)(result) if command.exit_flag and sets_status else 0
     )

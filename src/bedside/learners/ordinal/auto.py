@@ -8,7 +8,7 @@ import numpy as np
 from bedside.fitted.formula import Formula, Mean, chain
 from bedside.learners.continuous.auto import RIDGE_ALONE, is_too_wide_to_bend
 from bedside.learners.continuous.boosting import BoostedAmount
-from bedside.learners.ordinal.base import GradeLearner
+from bedside.learners.ordinal.base import GradeLearner, Levels
 from bedside.learners.ordinal.proportional_odds import RIDGE_ODDS, RidgeOdds, SplineOdds
 from bedside.learners.training import TrainingRows
 
@@ -17,7 +17,7 @@ class BoostedOdds(GradeLearner):
     """Boosting scores the level's rank, and proportional odds turns held-out scores into risks."""
 
     def __init__(
-        self, levels: int | None = None, depths: Sequence[int] = (1, 2, 4), random_state: int = 0
+        self, levels: Levels = None, depths: Sequence[int] = (1, 2, 4), random_state: int = 0
     ) -> None:
         self.levels = levels
         self.depths = depths
@@ -46,7 +46,7 @@ class AutoGrade(GradeLearner):
 
     _takes_sparse = True
 
-    def __init__(self, levels: int | None = None, random_state: int = 0) -> None:
+    def __init__(self, levels: Levels = None, random_state: int = 0) -> None:
         self.levels = levels
         self.random_state = random_state
 
@@ -54,7 +54,7 @@ class AutoGrade(GradeLearner):
         RidgeOdds().check_size(rows, terms)
 
     def _learn(self, rows: TrainingRows) -> Formula:
-        levels, seed = self.classes_.size, self.random_state
+        levels, seed = self.levels, self.random_state
         members: dict[str, GradeLearner] = {"ridge": RidgeOdds(levels, random_state=seed)}
         if is_too_wide_to_bend(rows):
             self.notes_.append(RIDGE_ALONE)

@@ -17,12 +17,15 @@ from bedside.solvers.ordinal import OrdinalProblem
 # The weight of the made-up row that keeps a small risk for a level which never occurred.
 _UNSEEN = 0.1
 
+# How many there are, or their names from the lowest.
+Levels = int | tuple[str, ...] | None
+
 
 class GradeLearner(ClassifierMixin, FormulaLearner):
     """`y` is each row's level, counted from 0, of `levels`; by default the highest seen is last."""
 
     _takes_weights = True
-    levels: int | None
+    levels: Levels
     random_state: int
 
     def fit(
@@ -34,7 +37,8 @@ class GradeLearner(ClassifierMixin, FormulaLearner):
     ) -> Self:
         """`weights` are sampling weights. Rows that share a value of `groups` are never parted."""
         matrix, places = self._validated(X, y=y, y_numeric=True)
-        self.classes_ = np.arange(self.levels or int(places.max()) + 1)
+        count = len(self.levels) if isinstance(self.levels, tuple) else self.levels
+        self.classes_ = np.arange(count or int(places.max()) + 1)
         if not np.isin(places, self.classes_).all():
             raise ValueError("y must hold each level's place, counted from 0.")
         self.check_size(*matrix.shape)
@@ -69,4 +73,5 @@ class GradeLearner(ClassifierMixin, FormulaLearner):
 
     @property
     def _cut_names(self) -> tuple[str, ...]:
-        return tuple(f"y>={level}" for level in self.classes_[1:])
+        names = self.levels if isinstance(self.levels, tuple) else self.classes_.tolist()
+        return tuple(f"y>={name}" for name in names[1:])

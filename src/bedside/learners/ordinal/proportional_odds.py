@@ -14,7 +14,7 @@ from bedside.learners.base import refuse_too_many_cells
 from bedside.learners.bending import Bent, refuse_too_many_for_splines
 from bedside.learners.findings import Coefficients
 from bedside.learners.logistic import MOST_TERMS, DesignMatrix
-from bedside.learners.ordinal.base import GradeLearner
+from bedside.learners.ordinal.base import GradeLearner, Levels
 from bedside.learners.training import TrainingRows
 from bedside.preparation.tuning import PATIENCE, ridge_penalties
 from bedside.solvers.ordinal import OrdinalFit, best_ordinal
@@ -38,7 +38,7 @@ class ProportionalOdds(GradeLearner):
 
     _is_plain = True
 
-    def __init__(self, levels: int | None = None, random_state: int = 0) -> None:
+    def __init__(self, levels: Levels = None, random_state: int = 0) -> None:
         self.levels = levels
         self.random_state = random_state
 
@@ -99,7 +99,7 @@ class RidgeOdds(GradeLearner):
 
     def __init__(
         self,
-        levels: int | None = None,
+        levels: Levels = None,
         penalties: Sequence[float] | None = None,
         random_state: int = 0,
     ) -> None:
@@ -165,7 +165,7 @@ class SplineOdds(RidgeOdds):
 
     def __init__(
         self,
-        levels: int | None = None,
+        levels: Levels = None,
         knots: int = 4,
         penalties: Sequence[float] | None = None,
         random_state: int = 0,

@@ -39,4 +39,4 @@ class Grades(Classes):
 
     @property
     def learner_settings(self) -> Mapping[str, Any]:
-        return {"levels": self.count}
+        return {"levels": self.labels or self.count}

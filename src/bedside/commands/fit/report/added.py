@@ -69,7 +69,10 @@ def _tested(test: AddedTest) -> str:
 
 def _test_paragraph(added: AddedValue) -> str:
     if (test := added.test) is None:
-        return "There is no test: an unpenalised regression cannot be fitted to these columns."
+        return (
+            "There is no test. It needs an unpenalised regression of these columns and, with "
+            "weights, patients or imputations, an outcome that has a single equation."
+        )
     text = f'{_tested(test)} It is of the regression "{test.model}", fitted to all the rows.'
     if test.method != LIKELIHOOD_RATIO:
         text += (

@@ -63,9 +63,10 @@ def _stability(study: FitStudy) -> list[Block]:
     if words.is_risk:
         change = f"{100 * found.mean_change:.1f} percentage points"
     middle = found.bands[len(found.bands) // 2]
+    which = " of their likeliest outcome" * (words.is_risk and study.outcome.event is None)
     text = (
         f"Had the model been learnt from another sample of this size, one patient's "
-        f"{words.prediction} would move by about {change}. A typical patient at "
+        f"{words.prediction}{which} would move by about {change}. A typical patient at "
         f"{shown(middle.risk)} might be given anything from {shown(middle.low)} to "
         f"{shown(middle.high)}. This is estimated from {found.refits:,} refits, allowing for the "
         "rows that they share."
