@@ -53,6 +53,17 @@ def test_doubtful_rows_are_counted(patients):
     assert result.n == 69
 
 
+def test_patients_who_differ_in_unused_columns_are_no_copies():
+    rng = np.random.default_rng(0)
+    age = rng.integers(20, 90, 200)
+    frame = pl.DataFrame({"age": age, "smoked": age - 18, "died": rng.integers(2, size=200)})
+    frame = frame.with_columns(entered=rng.random(200))
+    options = QUICK | {"features": "age,smoked"}
+    assert "rows repeat" in " ".join(bedside.fit(frame, **options).warnings)
+    told_apart = frame.with_columns(pulse=rng.integers(50, 150, 200))
+    assert "rows repeat" not in " ".join(bedside.fit(told_apart, **options).warnings)
+
+
 def test_intervals_say_how_they_were_made(patients):
     options = QUICK | {"model": "logistic"}
     assert "imputed afresh" in bedside.fit(patients(), **options).equation.intervals

@@ -43,9 +43,11 @@ def constant_columns(features: Features) -> list[Concern]:
     return [Concern("constant", names, message)]
 
 
-def duplicate_rows(features: Features, outcome: Integers | Floats | None = None) -> list[Concern]:
+def duplicate_rows(
+    table: Table, features: Features, outcome: Integers | Floats | None
+) -> list[Concern]:
     """Rows equal in every column, where the columns are rich enough to make that unlikely."""
-    if not (copies := copied_rows(features, outcome)):
+    if not (copies := copied_rows(table, features, outcome)):
         return []
     message = (
         f"{counted(copies, 'row repeats', 'rows repeat')} an earlier row in every column used. "

@@ -38,12 +38,16 @@ def dependent_rows(table: Table, kept: Flags, outcome: str, predictions: Floats)
         )
 
 
-def copied_rows(features: Features, outcome: Integers | Floats | None = None) -> int:
-    """How many rows repeat an earlier one, if chance cannot explain them."""
+def copied_rows(table: Table, features: Features, outcome: Integers | Floats | None) -> int:
+    """How many rows repeat an earlier one, if neither chance nor the other columns explain them."""
     keys = _row_keys(features, outcome)
     copies = keys.size - np.unique(keys).size
-    suspect = copies and (copies > 3 * _copies_by_chance(features) or _were_pasted(keys))
-    return copies if suspect else 0
+    if not copies or _were_pasted(keys):
+        return copies
+    if copies <= (by_chance := 3 * _copies_by_chance(features)):
+        return 0
+    copies = min(copies, _copies_in_file(table))
+    return copies if copies > by_chance else 0
 
 
 def pasted_rows(table: Table, names: Sequence[str], harm: str) -> Iterator[str]:
@@ -59,6 +63,14 @@ def rows_in_both(features: Features, first_rows: int) -> int:
     keys = _row_keys(features, None)
     copies = int(np.isin(keys[first_rows:], keys[:first_rows]).sum())
     return copies if copies and copies > 3 * _copies_by_chance(features) else 0
+
+
+def _copies_in_file(table: Table) -> int:
+    """A column in which no value repeats may only name the rows, so it tells no two apart."""
+    names = (name for name in examined_columns(table) if not looks_like_identifier(table, name))
+    columns = (comparable(table, name) for name in names)
+    telling = [column for column in columns if np.unique(column).size < table.rows]
+    return table.rows - np.unique(_hashed(np.zeros(table.rows), *telling)).size
 
 
 def _copies_of_whole_rows(table: Table, kept: Flags, outcome: str, predictions: Floats) -> int:

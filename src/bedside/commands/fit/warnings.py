@@ -37,7 +37,7 @@ def column_warnings(
         harm = "The validation is flattered by testing on patients that it trained on"
         yield from several_rows_each(table, f"{harm}: name their column with --patient.", roles)
         outcomes = sample.target.y.reshape(len(sample), -1)[:, 0]
-        yield from (concern.message for concern in checks.duplicate_rows(features, outcomes))
+        yield from (concern.message for concern in checks.duplicate_rows(table, features, outcomes))
     yield from disguised([*suspect_codes(table, outcome), *suspect_features(features)])
     yield from (concern.message for concern in checks.constant_columns(features))
     yield from (concern.message for concern in checks.coded_categories(features))

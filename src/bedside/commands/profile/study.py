@@ -154,7 +154,7 @@ def _between_columns(
         return []
     features = read_features(table, names, {name for name in names if types[name] == "category"})
     concerns = checks.constant_columns(features) + checks.coded_categories(features)
-    for copies in checks.duplicate_rows(features, classes.codes if classes else None):
+    for copies in checks.duplicate_rows(table, features, classes.codes if classes else None):
         # The rest of the message is advice on fitting.
         concerns.append(Concern(copies.kind, (), copies.message.partition(". ")[0] + "."))
     spread = np.nan_to_num([columns[name].sd or 0 for name in names])
