@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.errors import InputError, listing
+from bedside.errors import InputError, in_words, listing
 from bedside.fitted.features import Features
 from bedside.fitted.method import Method
 from bedside.learners.findings import Fitted
@@ -26,6 +26,7 @@ from bedside.outcomes.findings import (
 )
 from bedside.report import naming
 from bedside.report.document import Block, Grid, Section
+from bedside.report.format import percent
 from bedside.studies import checks, risks
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
@@ -173,6 +174,24 @@ class Kind:
         order = ", from lowest to highest" * self.words.has_order
         classes = f", with the levels {listing(levels, 20)}{order}" * bool(levels)
         return f"The outcome was {name}{classes}."
+
+    def outcome_name(self, record: OutcomeRecord) -> str:
+        """For a manuscript's title."""
+        return naming.column(record.column)
+
+    def how_rows_ended(self, study: Any) -> tuple[str, str]:
+        """For a manuscript: a clause that counts the rows by outcome, and any further sentences."""
+        record, events = study.outcome, study.events
+        if record.event is None:
+            counts = (
+                f"{n:,} had {listing([naming.level(record.column, label)])}"
+                for label, n in study.class_counts.items()
+            )
+            return in_words(counts), ""
+        share, others = f"{events:,} ({percent(events / study.n)})", study.n - events
+        if getattr(study, "unlabelled", None):
+            return f"{share} were confirmed positives and {others:,} were unlabelled", ""
+        return f"{share} had the event and {others:,} did not", ""
 
     # Evaluating
 

@@ -1,20 +1,20 @@
 """What the manuscripts of all commands say of an outcome, and of how well it was predicted."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 from bedside.errors import counted, in_words
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.names import kind_named
-from bedside.report import naming
-from bedside.report.format import in_own_unit, interval, percent
+from bedside.report.format import in_own_unit, interval
 from bedside.report.performance import grids, sentences
 from bedside.studies.study import OutcomeRecord
 
 # A model has those of its kind of outcome. They are in the order in which a paper gives them.
 _MEASURES = {
     "auc": ("the AUC", interval),
-    "harrell_c": ("Harrell's C", interval),
+    "harrell_c": ("the c-index", interval),
     "c": ("the c-index", interval),
     "r2": ("R²", interval),
     "rmse": ("the root mean squared error", in_own_unit),
@@ -26,12 +26,14 @@ _MEASURES = {
 }
 
 
-def performance(model: Any, horizon: str = "", most: int | None = None) -> str:
+def performance(
+    model: Any, horizon: str = "", most: int | None = None, but: Collection[str] = ()
+) -> str:
     """Such as `the AUC was 0.77 (95% CI 0.72 to 0.82) and the Brier score 0.12 (0.11 to 0.14)`."""
     parts: list[str] = []
     for key, (title, shown) in _MEASURES.items():
         found = getattr(model, key, None)
-        if isinstance(found, Estimate) and math.isfinite(found.value):
+        if key not in but and isinstance(found, Estimate) and math.isfinite(found.value):
             text = shown(found)
             parts.append(
                 f"{title} {text}"
@@ -48,13 +50,17 @@ def benefit(record: OutcomeRecord, name: str, model: Any) -> str:
     return sentences.usefulness(name, model)
 
 
+def at_horizon(record: OutcomeRecord) -> str:
+    return horizon(record).replace(" by ", " at ")
+
+
 def horizon(record: OutcomeRecord) -> str:
     return kind_named(record.kind).horizon_phrase(record)
 
 
 def outcome(record: OutcomeRecord) -> str:
     """For a title."""
-    return f"{naming.column(record.column)}{horizon(record)}"
+    return kind_named(record.kind).outcome_name(record)
 
 
 def defined(record: OutcomeRecord) -> str:
@@ -65,19 +71,13 @@ def observations(rows: int, patients: int | None) -> str:
     return counted(rows, "record") + (f" of {counted(patients, 'patient')}" if patients else "")
 
 
-def outcomes(study: Any, participants: str) -> str:
-    """How the rows ended. `participants` is as in `Account`."""
-    is_binary = kind_named(study.outcome.kind).has_classes and study.outcome.event is not None
-    if is_binary and getattr(study, "unlabelled", None) is None:
-        return (
-            f"{study.events:,} ({percent(study.events / study.n)}) had the event and "
-            f"{study.n - study.events:,} did not"
-        )
-    text = participants.strip(" ,;")
-    return text[1:-1] if text.startswith("(") else text
+def analysed(study: Any) -> str:
+    """For a box of the flow of participants."""
+    ending, _ = kind_named(study.outcome.kind).how_rows_ended(study)
+    return f"{observations(study.n, study.patients)} analysed\n{_capitalised(ending)}"
 
 
-def included(study: Any, participants: str, why: str) -> str:
+def included(study: Any, why: str) -> str:
     """The opening of the results. `why` is the reason for leaving rows out."""
     kept, left_out = observations(study.n, study.patients), study.rows_left_out
     text = (
@@ -85,11 +85,11 @@ def included(study: Any, participants: str, why: str) -> str:
         if left_out
         else f"All {kept} were analysed."
     )
-    ending = outcomes(study, participants)
-    unweighted = " (counts are not weighted)" * bool(study.weighting and study.events)
-    ending = f"Of these, {ending}" if ending[:1].isdigit() else sentence(ending)
-    return f"{text} {ending}{unweighted}."
+    if (found := kind_named(study.outcome.kind).how_rows_ended(study))[0]:
+        ending = f"Of these, {found[0]}" if found[0][0].isdigit() else _capitalised(found[0])
+        text += f" {ending}{' (counts are not weighted)' * bool(study.weighting)}."
+    return f"{text} {found[1]}".strip()
 
 
-def sentence(text: str) -> str:
+def _capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -105,6 +105,7 @@ def _add_picture(word: Any, figure: Figure, png: bytes) -> None:
     paragraph.paragraph_format.space_after = 0
     scale = min(1, _WIDTH / width, _TALLEST / height)
     shape = paragraph.add_run().add_picture(io.BytesIO(png), width=int(scale * width))
+    shape._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
     shape._inline.docPr.set("descr", printable(figure.caption))
 
 

@@ -1,6 +1,5 @@
 """What the manuscript of a recalibration has beyond its page."""
 
-from bedside.commands.calibrate.report import account_of
 from bedside.commands.calibrate.study import CalibrationStudy
 from bedside.commands.evaluate.paper import of_predictions
 from bedside.commands.fit.report.lead import folds_phrase
@@ -12,7 +11,7 @@ from bedside.report.performance import grids
 
 def paper(study: CalibrationStudy) -> Paper:
     when, folds = (
-        words.horizon(study.outcome).replace(" by ", " at "),
+        words.at_horizon(study.outcome),
         folds_phrase(study.validation),
     )
     performance = (
@@ -23,7 +22,6 @@ def paper(study: CalibrationStudy) -> Paper:
         performance += f" The Brier score changed by {grids.small(study.brier_change)}."
     return of_predictions(
         study,
-        account_of(study).participants,
         title=f"Updating of predictions of {words.outcome(study.outcome)}",
         methods=f"The predictions were {naming.quoted([study.predictions])}.",
         step=f"Update fitted to all, and validated by {folds}",

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def document(study: CalibrationStudy) -> Document:
-    account = account_of(study)
+    account = _account(study)
     patients = "" if study.patients is None else f" of {counted(study.patients, 'patient')}"
     return Document(
         title=account.title,
@@ -42,10 +42,10 @@ def document(study: CalibrationStudy) -> Document:
 
 
 def tables(study: CalibrationStudy) -> dict[str, pl.DataFrame]:
-    return account_of(study).tables | {"map": study.curve, "out_of_fold": study.out_of_fold}
+    return _account(study).tables | {"map": study.curve, "out_of_fold": study.out_of_fold}
 
 
-def account_of(study: CalibrationStudy) -> RepairAccount:
+def _account(study: CalibrationStudy) -> RepairAccount:
     repair = kind_named(study.outcome.kind).repair
     assert repair is not None
     return repair.make().account(study)

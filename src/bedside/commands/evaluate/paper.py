@@ -6,7 +6,6 @@ from typing import Any
 from bedside.errors import listing
 from bedside.outcomes import paper_words as words
 from bedside.outcomes.findings import EvaluationStudy
-from bedside.outcomes.names import kind_named
 from bedside.report import naming
 from bedside.report.manuscript.arrangement import Paper
 from bedside.report.manuscript.participants import Stream, characteristics, flow
@@ -15,11 +14,9 @@ _MOST_DESCRIBED = 6
 
 
 def paper(study: EvaluationStudy) -> Paper:
-    participants = kind_named(study.outcome.kind).evaluation_account(study).participants
     names = naming.quoted(study.models)
     return of_predictions(
         study,
-        participants,
         title=f"Evaluation of predictions of {words.outcome(study.outcome)}",
         methods=f"The predictions were {names}.",
         step=f"Evaluated: {naming.quoted(study.models, 3)}",
@@ -27,18 +24,15 @@ def paper(study: EvaluationStudy) -> Paper:
     )
 
 
-def of_predictions(
-    study: Any, participants: str, *, title: str, methods: str, step: str, performance: str
-) -> Paper:
+def of_predictions(study: Any, *, title: str, methods: str, step: str, performance: str) -> Paper:
     """For any study of predictions that were already made. `step` ends the flow."""
     why = "outcome or prediction missing" + ", or weight 0" * bool(study.weighting)
-    kept = words.observations(study.n, study.patients)
-    ending = [f"{kept} analysed\n{words.sentence(words.outcomes(study, participants))}", step]
+    ending = [words.analysed(study), step]
     table = study.characteristics
     return Paper(
         title=title,
         methods=f"{words.defined(study.outcome)} {methods}",
-        participants=words.included(study, participants, why),
+        participants=words.included(study, why),
         flow=flow(Stream("In the data", study.n, study.rows_left_out, why, ending)),
         characteristics=table and characteristics(table, 0, bool(study.weighting)),
         performance=performance,
@@ -50,7 +44,7 @@ def of_predictions(
 
 
 def _performance(study: EvaluationStudy) -> Iterator[str]:
-    when = words.horizon(study.outcome).replace(" by ", " at ")
+    when = words.at_horizon(study.outcome)
     for name, model in list(study.models.items())[:_MOST_DESCRIBED]:
         if measures := words.performance(model, when):
             yield f"For {listing([naming.column(name)])}, {measures}."

@@ -18,7 +18,7 @@ from bedside.commands.fit.stated import (
     with_added,
     without_added,
 )
-from bedside.commands.fit.warnings import coded_as_numbers, column_warnings
+from bedside.commands.fit.warnings import column_warnings
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.learners.imputation import Imputation
@@ -129,7 +129,6 @@ def read_design(
         candidates = replace(candidates, baselines={WITHOUT_ADDED: smaller} | candidates.baselines)
     warnings += stated_warnings(specification, features)
     warnings += column_warnings(table, kind, sample, aside, taken)
-    warnings += coded_as_numbers(table, features)
     by = lists.listed_columns(table, options.by, "--by")
     shown = [name for name in table.names if name == patient or aside.get(name) == "identifier"]
     design = Design(

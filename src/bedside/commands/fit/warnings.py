@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bedside.errors import counted, listing
-from bedside.fitted.features import Features
+from bedside.errors import counted
 from bedside.outcomes.kind import Kind
 from bedside.studies import checks
 from bedside.studies.repeats import several_rows_each
@@ -55,18 +54,4 @@ def size_warning(size: Any, rows: int) -> Iterator[str]:
             f"The sample is small: by Riley's criteria, a regression with "
             f"{counted(size.parameters, 'parameter')} needs at least {size.needed:,} patients, and "
             f"there are {rows:,}. Expect unstable risks, and validate on new patients before use."
-        )
-
-
-def coded_as_numbers(table: Table, features: Features) -> Iterator[str]:
-    """A dictionary only names things, so it cannot make categories of a column's codes."""
-    levels = table.origin.labels.levels
-    numbers = (name for name in features.names if name in levels and name not in features.levels)
-    codes = {name: set(table.categories(name).labels) for name in numbers}
-    if coded := [
-        name for name, own in codes.items() if len(own) > 2 and own <= levels[name].keys()
-    ]:
-        yield (
-            f"The dictionary gives levels for {listing(coded)}, but the model takes the codes for "
-            f"amounts. If they are categories, pass --categorical {','.join(coded)}."
         )

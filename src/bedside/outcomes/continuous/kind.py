@@ -91,6 +91,9 @@ class Continuous(MeasuredKind):
     ) -> ModelColumns:
         return reading.read_predictions(table, options.predictions, taken)
 
+    def how_rows_ended(self, study: Any) -> tuple[str, str]:
+        return "", report.outcome_sentence(study)
+
     def groups(self, outcome: Outcome) -> Categories:
         return reading.quarters(outcome)
 

@@ -59,11 +59,19 @@ class OutcomeSummary:
         )
 
 
+def _whose(study: Any) -> str:
+    is_part = isinstance(study, ValidatedStudy) and study.performance.n != study.n
+    return "tested rows' " * is_part + "weighted " * (study.weighting is not None)
+
+
+def outcome_sentence(study: Any) -> str:
+    return f"The {_whose(study)}outcome had {study.distribution}."
+
+
 def own_account(study: Any, models: Models) -> OwnAccount:
     column, main = study.outcome.column, next(iter(models))
     is_fit = isinstance(study, ValidatedStudy)
-    some = "tested rows' " if is_fit and study.performance.n != study.n else ""
-    some += "weighted " * (study.weighting is not None)
+    some = _whose(study)
     methods = [_MEASURED]
     if any(model.has_intervals for model in models.values()):
         methods.append(_COVERED)

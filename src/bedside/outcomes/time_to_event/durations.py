@@ -41,7 +41,7 @@ def read_duration(typed: str | float, unit: str | None, option: str = "--horizon
         raise InputError(
             f"{option}: {listing([typed])} cannot be converted, because the file does not show the "
             f"unit of follow-up. Give a plain number in that unit ({', '.join(ways)}), or put the "
-            'unit in the column\'s name, as in "time_days".'
+            'unit in the column\'s name, as in "time_days", or in --labels.'
         )
     return _converted(float(parts[1]), own, unit)
 

@@ -1,7 +1,7 @@
 """The time to an event, with censoring and perhaps competing events."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from bedside.arrays import Floats
 from bedside.fitted.method import Method
@@ -11,8 +11,9 @@ from bedside.outcomes.findings import Evaluated, EvaluationStudy
 from bedside.outcomes.kind import Account, Options, Outcome, Words
 from bedside.outcomes.time_to_event import evaluation, reading
 from bedside.outcomes.time_to_event.fitting.kind import REFUSALS, HazardModels
-from bedside.outcomes.time_to_event.report.words import outcome_sentence
+from bedside.outcomes.time_to_event.report.words import follow_up, outcome_sentence, participants
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
+from bedside.report import naming
 from bedside.studies.checks import Concern
 from bedside.studies.follow_up import restated_outcomes
 from bedside.studies.study import OutcomeRecord
@@ -50,6 +51,20 @@ class TimeToEvent(HazardModels):
     def outcome_sentence(self, record: OutcomeRecord) -> str:
         assert isinstance(record, FollowUpRecord)
         return outcome_sentence(record)
+
+    def outcome_name(self, record: OutcomeRecord) -> str:
+        """The event's own, if it has a label and its column holds other events too."""
+        assert isinstance(record, FollowUpRecord)
+        event = naming.level(record.column, record.event)
+        is_named = record.competing and any(map(str.isalpha, event))
+        return f"{event if is_named else naming.column(record.column)}{self.horizon_phrase(record)}"
+
+    def how_rows_ended(self, study: Any) -> tuple[str, str]:
+        known = study.particulars
+        found = known.get("development_follow_up") or known["follow_up"]
+        counts = participants(found, study.outcome)
+        beyond = f"; {found.event_free:,} were followed beyond then"
+        return counts + beyond, follow_up(found, study.outcome)
 
     def counts(self, record: OutcomeRecord, target: Target) -> tuple[int | None, dict[str, int]]:
         """The events are those by the horizon; the rows of each status, over all follow-up."""

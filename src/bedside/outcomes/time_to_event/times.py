@@ -39,7 +39,7 @@ def read_follow_up(
             f"{table.where(int(wrong.argmax()), column)}: {time[wrong][0]:g} cannot be a length of "
             f"follow-up{_others(table, wrong)}. Correct it, or declare a code with --missing."
         )
-    return time, unit_of(column)
+    return time, unit_of(table.origin.labels.full.get(column, "")) or unit_of(column)
 
 
 def _between_dates(table: Table, start: str, end: str, order: str | None) -> Floats:

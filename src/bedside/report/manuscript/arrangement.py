@@ -134,16 +134,17 @@ def _numbered(sections: Sequence[Section], prefix: str) -> Iterator[Section]:
     counts = Counter[str]()
     for section in sections:
         before, blocks = counts.copy(), list[Block]()
+        nouns: list[str] = []
         for block in section.blocks:
             if isinstance(block, Grid | Figure):
                 noun = "Table" if isinstance(block, Grid) else "Figure"
                 counts[noun] += 1
+                nouns.append(noun)
                 block = replace(block, caption=f"{noun} {prefix}{counts[noun]}. {block.caption}")
             if not isinstance(block, Folded):
                 blocks.append(_for_print(block) if isinstance(block, Grid) else block)
         cited = in_words(
-            _span(noun, before[noun] + 1, counts[noun])
-            for noun in sorted(counts - before, reverse=True)
+            _span(noun, before[noun] + 1, counts[noun]) for noun in dict.fromkeys(nouns)
         )
         if any(_unfolded(_folded(section.blocks))):
             cited = f"{cited}, and the supplement" if cited else "the supplement"

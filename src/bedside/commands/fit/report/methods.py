@@ -105,7 +105,12 @@ def model_building(study: FitStudy) -> str:
         )
     if study.saved.model.columns.texts:
         text += " Free text was turned into TF-IDF weights of its words."
-    return text + (" Its settings were tuned by inner cross-validation." if study.tuning else "")
+    return text + (" Its settings were tuned by inner cross-validation." * _is_tuned(study))
+
+
+def _is_tuned(study: FitStudy) -> bool:
+    """How one patient's interval is made is no setting of the model."""
+    return bool(study.tuning.keys() - {"interval"})
 
 
 def _steps(study: FitStudy) -> list[str]:
@@ -113,7 +118,7 @@ def _steps(study: FitStudy) -> list[str]:
         "imputation": study.missing and not study.takes_gaps,
         "encoding": True,
         "selection": study.selection,
-        "tuning": study.tuning,
+        "tuning": _is_tuned(study),
         "choice of model": len(study.descriptions) > 1,
         "fitting": True,
     }

@@ -27,8 +27,8 @@ def paper(study: FitStudy) -> Paper:
         title=f"Development and {'external' if is_external else 'internal'} validation of a model "
         f"to predict {words.outcome(study.outcome)}",
         methods=" ".join(_methods(study)),
-        participants=" ".join([words.included(study, account.participants, why), *_more(study)]),
-        flow=flow(*_streams(study, account.participants, why)),
+        participants=" ".join([words.included(study, why), *_more(study)]),
+        flow=flow(*_streams(study, why)),
         characteristics=characteristics(
             study.characteristics, len(study.features), bool(study.weighting), before
         ),
@@ -67,15 +67,14 @@ def _tested(study: FitStudy) -> str:
     return counted(study.performance.n, "record") + having
 
 
-def _streams(study: FitStudy, participants: str, why: str) -> Iterator[Stream]:
-    kept = words.observations(study.n, study.patients)
-    ending = [f"{kept} analysed\n{words.sentence(words.outcomes(study, participants))}"]
+def _streams(study: FitStudy, why: str) -> Iterator[Stream]:
+    ending = [words.analysed(study)]
     if study.validation.method != scheme.TEST_FILE:
         ending.append(f"Model fitted to all, and validated {how_judged(study)}")
         yield Stream("In the data", study.n, study.rows_left_out, why, ending)
         return
     yield Stream("Development set", study.n, study.rows_left_out, why, [*ending, "Model fitted"])
-    ending = [f"{_tested(study)}", "Model validated"]
+    ending = [_tested(study), "Model validated"]
     yield Stream("Validation set", study.performance.n, study.test_rows_left_out, why, ending)
 
 
@@ -98,16 +97,16 @@ def _largest(equation: ModelEquation, ratio: str | None) -> Iterator[str]:
         for each in ranked
     ]
     if len(parts) > 1:
-        among = " without an interaction" * any(each.at for each in equation.contrasts)
+        opening = "Apart from interactions, the" if any(c.at for c in equation.contrasts) else "The"
         spread = ", with 95% intervals," * bool(equation.intervals)
         yield (
-            f"Among the predictors{among}, the strongest adjusted {ratio or 'difference'}s{spread} "
+            f"{opening} strongest adjusted {ratio or 'difference'}s{spread} "
             f"were {'; '.join(parts[:-1])}; and {parts[-1]}."
         )
 
 
 def _performance(study: FitStudy) -> Iterator[str]:
-    method, when = study.validation.method, words.horizon(study.outcome)
+    method, when = study.validation.method, words.at_horizon(study.outcome)
     if found := study.unlabelled:
         how = "stated" if found.prevalence_stated else "estimated"
         yield (
@@ -121,7 +120,9 @@ def _performance(study: FitStudy) -> Iterator[str]:
         if method == scheme.TEST_FILE
         else how_judged(study)
     )
-    measures = words.performance(study.performance, when.replace(" by ", " at "))
+    # Pooling the folds of leave-one-out biases the slope, as the warnings say.
+    biased = ["slope"] * (method == scheme.LEAVE_ONE_OUT)
+    measures = words.performance(study.performance, when, but=biased)
     yield measures and f"Judged {how}, {measures}."
     if study.main != study.chosen:
         yield "These figures are of the whole procedure, including the choice of model."

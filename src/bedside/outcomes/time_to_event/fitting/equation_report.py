@@ -12,6 +12,7 @@ from bedside.outcomes.time_to_event.fitting.regression import (
     HazardEquation,
     Proportionality,
 )
+from bedside.outcomes.time_to_event.report.words import competing_events
 from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Paragraph
@@ -101,7 +102,7 @@ def _competing_grid(found: HazardEquation, record: FollowUpRecord) -> Grid:
             ["Term", "Cause-specific hazard ratio", "Coefficient"],
             [r[:3] for r in rows],
         )
-    return Grid(f"The same for the competing event, {listing(record.competing)}", columns, rows)
+    return Grid(f"The same for the competing event, {competing_events(record)}", columns, rows)
 
 
 def _baseline_grid(found: HazardEquation, record: FollowUpRecord) -> Grid:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from bedside.errors import listing, shorten
+from bedside.errors import shorten
 from bedside.metrics.survival.decisions import HorizonCutpoint
 from bedside.metrics.survival.performance import FollowUp, HorizonComparison, HorizonPerformance
 from bedside.outcomes.time_to_event.durations import duration, number
 from bedside.outcomes.time_to_event.report.curves import estimator
+from bedside.outcomes.time_to_event.report.words import competing_events
 from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval, p_value, percent, places
@@ -59,7 +60,7 @@ def follow_up(found: FollowUp, record: FollowUpRecord) -> Grid:
     when, unit = duration(found.horizon, record.unit), f", {record.unit}" if record.unit else ""
     counts = {
         f"Had the event by {when}": found.events,
-        f"Had a competing event first ({listing(record.competing)})": found.competing_events,
+        f"Had a competing event first ({competing_events(record)})": found.competing_events,
         "Censored by then": found.censored,
         "Followed beyond then": found.event_free,
     }

@@ -60,10 +60,14 @@ def outcome_sentence(record: FollowUpRecord) -> str:
     parts += [f"{shown(record.censored)} censored"] if record.censored else []
     time = " to ".join(map(naming.column, record.time))
     return (
-        f"The outcome was {naming.column(record.column)}, in which {in_words(parts)}. Follow-up "
-        f"was {'from ' * (len(record.time) > 1)}{time}, and risks were predicted for "
+        f"The outcome was {naming.column(record.column)}, in which {in_words(parts)}. Time was "
+        f"taken from {time}, and the horizon of prediction was "
         f"{duration(record.horizon, record.unit)}."
     )
+
+
+def competing_events(record: FollowUpRecord) -> str:
+    return listing(naming.level(record.column, code) for code in record.competing)
 
 
 def outcome_phrase(found: FollowUp, record: FollowUpRecord) -> str:
