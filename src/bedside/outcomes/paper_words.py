@@ -35,6 +35,8 @@ def performance(
         found = getattr(model, key, None)
         if key not in but and isinstance(found, Estimate) and math.isfinite(found.value):
             text = shown(found)
+            if key == "auc" and hasattr(model, "classes"):
+                title = "the mean AUC of each class against the rest"
             parts.append(
                 f"{title} {text}"
                 if parts

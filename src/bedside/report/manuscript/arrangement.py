@@ -21,7 +21,7 @@ from bedside.report.document import (
 from bedside.tables import Origin
 
 _MOST_ROWS = 200
-_ADVICE = re.compile(r" ?[A-Z][^.]* --[a-z-]+\.$")
+_ADVICE = re.compile(r"(?<=\.) [A-Z][^.\"]* --[a-z-]+(?: [a-z-]+)?\.$")
 _FOR_THE_AUTHORS = (
     "These notes are not part of the paper. The text below is true of this run, but only you can "
     "add the setting, dates, eligibility, how the outcome and predictors were measured, ethics "
@@ -142,7 +142,7 @@ def _numbered(sections: Sequence[Section], prefix: str) -> Iterator[Section]:
                 nouns.append(noun)
                 block = replace(block, caption=f"{noun} {prefix}{counts[noun]}. {block.caption}")
             if not isinstance(block, Folded):
-                blocks.append(_for_print(block) if isinstance(block, Grid) else block)
+                blocks.append(_for_print(block))
         cited = in_words(
             _span(noun, before[noun] + 1, counts[noun]) for noun in dict.fromkeys(nouns)
         )
@@ -162,8 +162,12 @@ def _span(noun: str, first: int, last: int) -> str:
     return f"{noun}s {first} {'and' if last == first + 1 else 'to'} {last}"
 
 
-def _for_print(grid: Grid) -> Grid:
+def _for_print(block: Block) -> Block:
     """A paper's reader has no use for advice on the command line."""
+    if isinstance(block, Paragraph):
+        return Paragraph(_ADVICE.sub("", block.text))
+    if not isinstance(grid := block, Grid):
+        return block
     note = _ADVICE.sub("", grid.note)
     if len(grid.rows) > _MOST_ROWS:
         note += f" These are the first {_MOST_ROWS} of {len(grid.rows):,} rows; the page has all."

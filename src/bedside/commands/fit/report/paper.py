@@ -83,7 +83,7 @@ def _model(study: FitStudy) -> Iterator[str]:
     if selection := study.selection:
         yield f"It kept {len(selection.kept):,} of the {len(study.features):,} predictors."
     if (equation := study.equation) and equation.model == study.chosen:
-        if equation.intercepts == 1:
+        if equation.intercepts == 1 and not study.unlabelled:
             yield f"Its intercept was {significant(equation.terms[0].coefficient.value, 4)}."
         yield from _largest(equation, study.kind.equation_ratio(study))
 

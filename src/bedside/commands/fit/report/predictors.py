@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bedside.commands.fit.equation import ModelEquation
 from bedside.commands.fit.result import FitStudy
-from bedside.errors import counted, in_words
+from bedside.errors import in_words
 from bedside.report import naming
 
 _MOST_NAMED = 20
@@ -24,7 +24,7 @@ def handling(study: FitStudy) -> str:
     }
     given = in_words(f"{count:,} {how}" for how, count in kinds.items() if count)
     return (
-        f"The model was given {counted(len(columns.all_names), 'predictor')}: {given}. Any scaling "
+        f"Of the predictors, the model took {given}. Any scaling "
         "or transformation was part of the model, and so learnt from the training rows."
     )
 
