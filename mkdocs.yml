@@ -35,6 +35,7 @@ nav:
   - Populations:
       - series.md
       - nowcast.md
+      - growth.md
       - forecast.md
       - detect.md
       - weekly.md

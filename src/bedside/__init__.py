@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from bedside.commands.evaluate.function import evaluate
     from bedside.commands.fit.function import fit
     from bedside.commands.forecast.function import forecast
+    from bedside.commands.growth.function import growth
     from bedside.commands.nowcast.function import nowcast
     from bedside.commands.predict.function import predict
     from bedside.commands.predict.model import load
@@ -36,6 +37,7 @@ __all__ = [
     "evaluate",
     "fit",
     "forecast",
+    "growth",
     "load",
     "nowcast",
     "predict",

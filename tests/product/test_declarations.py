@@ -16,6 +16,8 @@ from bedside.networks.structure import LOCAL_METHODS, WHOLE_METHODS
 from bedside.surveillance.alarms.farrington import BOUNDS
 from bedside.surveillance.levels import FITTED
 from bedside.tables.options import ReadOptions
+from bedside.web.choices import options_of
+from bedside.web.fields import fields_of
 
 TWINS = [(name, getattr(bedside, name)) for name in table.NAMES] + [("predict", RiskModel.predict)]
 
@@ -104,4 +106,7 @@ def test_the_web_app_never_takes_a_file_as_a_path(name):
     types = {key: str(kind) for key, kind in types_of(options).items()}
     for key, each in declared(options).items():
         if each.option.label and ("Source" in types[key] or "Path" in types[key]):
-            assert each.option.holds in ("table", "model"), key
+            assert each.option.holds in ("table", "model", "numbers"), key
+        if each.option.holds == "numbers":
+            with pytest.raises(bedside.InputError, match="is not a number"):
+                options_of(fields_of([each]), {key: ["patients.csv"]})

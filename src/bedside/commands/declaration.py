@@ -13,8 +13,11 @@ from bedside.errors import InputError, choose
 from bedside.tables.options import ReadOptions
 
 T = TypeVar("T")
-Holds = Literal["column", "columns", "value", "names", "table", "model", "output", "formula"]
-"""`value` is one of the outcome's values, and `names` are several of the `choices`."""
+Holds = Literal[
+    "column", "columns", "value", "names", "numbers", "table", "model", "output", "formula"
+]
+"""`value` is one of the outcome's values, and `names` are several of the `choices`.
+`numbers` may also be a table's path, but never from the web app."""
 Guess = Literal["outcome", "risks", "time", "site"]
 
 

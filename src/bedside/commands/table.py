@@ -20,6 +20,7 @@ GROUPS = {
     },
     "Populations": {
         "nowcast": "Estimate the latest counts, while their reports are still coming in.",
+        "growth": "Say whether counts are growing or falling, how fast, and with what Rt.",
         "forecast": "Forecast alert levels for many sites.",
         "detect": "Raise alarms where counts exceed what the past would predict.",
         "track": "Estimate hidden states from noisy signals.",

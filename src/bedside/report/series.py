@@ -1,11 +1,13 @@
 """What the reports on series share: the time axis, and a panel as rows."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from bedside.arrays import Floats
+from bedside.errors import in_words, shorten
 from bedside.report.drawing import label
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
@@ -39,6 +41,11 @@ def name_rows(axes: "Axes", names: list[str]) -> None:
     shown = range(0, len(names), -(-len(names) // _MOST_ROW_LABELS))
     axes.set_yticks(shown, [label(names[row]) for row in shown], fontsize=7)
     axes.tick_params(axis="y", length=0)
+
+
+def some_names(names: Sequence[str], most: int = 6) -> str:
+    hidden = [f"{len(names) - most:,} more"] if len(names) > most else []
+    return in_words([*map(shorten, names[:most]), *hidden])
 
 
 def named_cells(panel: Panel, period: np.ndarray, site: np.ndarray) -> dict[str, pl.Series]:

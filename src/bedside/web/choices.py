@@ -37,6 +37,9 @@ def _option(field: Field, values: list[str]) -> object:
         if not field.is_list:
             raise InputError(f"{field.flag} takes one value, not {len(values)}.")
         return values if any("," in value for value in values) else ",".join(values)
+    if field.kind == "numbers":
+        # As a list they cannot be taken for a path on the server.
+        return [number(each, field.flag) for each in re.split(r"[,; ]+", values[0].strip())]
     if field.kind == "flag":
         return choose(_FLAGS, values[0], field.flag)
     if field.kind == "integer":
@@ -59,7 +62,7 @@ def command_line(
         if value is True:
             words.append(field.flag)
         elif value is not None and value is not False:
-            typed = ",".join(value) if isinstance(value, list) else str(value)
+            typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             words += [f"{field.flag}={typed}"] if typed.startswith("-") else [field.flag, typed]
     if declaration.writes:
         output = f"{declaration.writes}.csv"

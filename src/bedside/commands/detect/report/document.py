@@ -11,9 +11,10 @@ from bedside.commands.detect.late import SURE, watched_periods
 from bedside.commands.detect.report.figures import MOST_SERIES_DRAWN, history_figure, series_figures
 from bedside.commands.detect.report.methods import TITLES, methods
 from bedside.commands.detect.result import AlarmCluster, DetectionStudy
-from bedside.errors import counted, in_words, shorten
+from bedside.errors import counted, shorten
 from bedside.report.document import Block, Document, Folded, Grid, Paragraph, Section
 from bedside.report.format import decimal, percent, significant
+from bedside.report.series import some_names
 from bedside.surveillance.alarms.farrington import Farrington
 
 _TERMINAL_ROWS, _MOST_ROWS, _PAST_CLUSTERS = 10, 300, 25
@@ -75,8 +76,8 @@ def _lead(study: DetectionStudy) -> Iterator[str]:
         yield f"An alarm is also more likely than not in {near}, once the reports are in."
     if study.clusters:
         cluster = study.clusters[0]
-        channels = f" in {_some(cluster.channels)}" * (len(study.panel.channels) > 1)
-        yield f"The strongest evidence comes from {_some(cluster.sites)}{channels}."
+        channels = f" in {some_names(cluster.channels)}" * (len(study.panel.channels) > 1)
+        yield f"The strongest evidence comes from {some_names(cluster.sites)}{channels}."
     if study.tested:
         yield _chance(study)
     untested = study.series - study.tested - len(study.silent)
@@ -87,7 +88,7 @@ def _lead(study: DetectionStudy) -> Iterator[str]:
             "or too little history, and went untested."
         )
     if study.silent:
-        yield f"There is no report for the latest {noun} from {_some(study.silent)}."
+        yield f"There is no report for the latest {noun} from {some_names(study.silent)}."
 
 
 def _current(study: DetectionStudy) -> str:
@@ -102,7 +103,7 @@ def _near_misses(study: DetectionStudy) -> str:
     recent = slice(-watched_periods(study.completed), None)
     likely = (study.probabilities[recent] > 0.5) & ~np.isnan(study.upper[recent])
     near = np.any(likely, axis=0) > np.any(study.raised[recent], axis=0)
-    return _some(list(compress(study.panel.series_names, near)))
+    return some_names(list(compress(study.panel.series_names, near)))
 
 
 def _no_alarm(study: DetectionStudy) -> str:
@@ -111,7 +112,7 @@ def _no_alarm(study: DetectionStudy) -> str:
         return f"No series could be tested in the latest {noun}, so this is not an all clear."
     buts = []
     if study.untested:
-        buts.append(f"{len(study.untested):,} went untested: {_some(study.untested)}")
+        buts.append(f"{len(study.untested):,} went untested: {some_names(study.untested)}")
     if near := _near_misses(study):
         buts.append(f"one is more likely than not in {near} once the reports are in")
     tested = counted(study.tested, "series", "series")
@@ -175,8 +176,8 @@ def _cluster_grid(caption: str, clusters: Sequence[AlarmCluster]) -> Grid:
             [
                 cluster.time,
                 groups[cluster.kind].format(shorten(cluster.centre or "")),
-                _some(cluster.sites),
-                _some(cluster.channels),
+                some_names(cluster.sites),
+                some_names(cluster.channels),
                 decimal(cluster.statistic, 1),
                 decimal(cluster.threshold, 1),
             ]
@@ -185,11 +186,6 @@ def _cluster_grid(caption: str, clusters: Sequence[AlarmCluster]) -> Grid:
         note="Evidence is in standard deviations. Sites and channels are listed strongest first.",
         text_columns=4,
     )
-
-
-def _some(names: Sequence[str], most: int = 6) -> str:
-    hidden = [f"{len(names) - most:,} more"] if len(names) > most else []
-    return in_words([*map(shorten, names[:most]), *hidden])
 
 
 def _amount(value: float) -> str:

@@ -10,14 +10,13 @@ from bedside.arrays import Integers
 from bedside.commands.nowcast.study import HIGH, LOW, MEDIAN, NowcastStudy
 from bedside.errors import counted
 from bedside.report import drawing
+from bedside.report.curves import MOST_DRAWN, draw_bars, draw_estimates, small_multiples
 from bedside.report.document import WIDE, Figure
-from bedside.report.series import time_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
-MOST_DRAWN = 12
 _QUARTILES = 6, -7
 _FEWEST_PERIODS = {"day": 42}
 
@@ -55,42 +54,28 @@ def delay_figure(study: NowcastStudy) -> Figure:
 def _panels(
     name: str, caption: str, study: NowcastStudy, draw: Callable[[NowcastStudy, int, "Axes"], None]
 ) -> Figure:
-    series, names = ranked(study)[:MOST_DRAWN], study.completed.panel.series_names
-    across = 1 if len(series) <= 3 else 2 if len(series) <= 8 else 3
-    rows = -(-len(series) // across)
+    def each(series: int, axes: "Axes") -> None:
+        axes.locator_params(axis="y", integer=True)
+        draw(study, series, axes)
+        axes.set_ylim(bottom=0)
 
-    def each(canvas: "Canvas") -> None:
-        for place, one in enumerate(series.tolist()):
-            axes = canvas.add_subplot(rows, across, place + 1)
-            draw(study, one, axes)
-            axes.set_title(drawing.label(names[one], 90 // across) * (len(names) > 1), y=1)
-            axes.set_ylim(bottom=0)
-            axes.set_ylabel("Cases" * (place % across == 0))
-            axes.locator_params(axis="y", nbins=4, integer=True)
-            time_axis(axes, study.completed.panel.timeline, 10 // across)
-        canvas.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
-
-    if len(names) > MOST_DRAWN:
+    if len(study.recent) > MOST_DRAWN:
         caption += f" The {MOST_DRAWN} series with the most cases are drawn."
-    return Figure(name, caption, each, (WIDE[0], 0.5 + (1.8 * rows if rows > 1 else 2.8)))
+    series = ranked(study)[:MOST_DRAWN]
+    return small_multiples(name, caption, study.completed.panel, series, each, "Cases")
 
 
 def _draw_nowcast(study: NowcastStudy, series: int, axes: "Axes") -> None:
     done, timeline = study.completed, study.completed.panel.timeline
-    shown = min(len(timeline), max(done.open_periods + 7, _FEWEST_PERIODS.get(timeline.noun, 20)))
-    time = timeline.axis(np.arange(len(timeline) - shown, len(timeline) + 1))
-    edges = time - (time[1] - time[0]) / 2
-    counts = np.nan_to_num(done.panel.by_series[-shown:, series])
-    quantiles, open_edges = study.quantiles[:, series], edges[-done.open_periods - 1 :]
-    axes.stairs(counts, edges, fill=True, color="#BBBBBB", label="Reported so far")
-    for (low, high), alpha, name in ((LOW, HIGH), 0.3, "95%"), (_QUARTILES, 0.6, "50%"):
-        bottom, top = quantiles[:, low], quantiles[:, high]
-        band = axes.stairs(top, open_edges, baseline=bottom, fill=True, label=f"{name} interval")
-        band.set(color=drawing.SKY, alpha=alpha, linewidth=0)
-    median = quantiles[:, MEDIAN]
-    axes.plot(
-        time[-len(median) - 1 : -1], median, ".-", c=drawing.BLUE, lw=1, ms=3, label="Nowcast"
-    )
+    shown = max(done.open_periods + 7, _FEWEST_PERIODS.get(timeline.noun, 20))
+    draw_bars(axes, done.panel, series, shown)
+    quantiles = study.quantiles[:, series].T
+    bands = {
+        f"{name} interval": (quantiles[low], quantiles[high])
+        for name, (low, high) in {"95%": (LOW, HIGH), "50%": _QUARTILES}.items()
+    }
+    first = len(timeline) - done.open_periods
+    draw_estimates(axes, timeline, first, ("Nowcast", quantiles[MEDIAN]), bands)
 
 
 def _draw_earlier(study: NowcastStudy, series: int, axes: "Axes") -> None:

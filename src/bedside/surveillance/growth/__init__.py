@@ -1,0 +1,1 @@
+"""How fast a series is growing: its rate, and the reproduction number."""
