@@ -11,7 +11,9 @@ import polars as pl
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, in_words, listing
 from bedside.fitted.features import Features
+from bedside.fitted.formula import LOGISTIC, Formula, chain, line
 from bedside.fitted.method import Method
+from bedside.fitted.model import Model
 from bedside.learners.findings import Fitted
 from bedside.metrics.assessment import Plan
 from bedside.metrics.influence import Linearised
@@ -141,6 +143,9 @@ class Kind:
     """Whether a prediction is the risk of one event, on which to act above a threshold."""
     has_classes: ClassVar[bool] = True
     """Whether each row's outcome is just one of the labels, by which Table 1 can group them."""
+    why_no_equation: ClassVar[str] = (
+        "points need a short equation, such as that of --model {} or of a --formula"
+    )
     words: ClassVar[Words] = Words()
     curve_scales: ClassVar[CurveScales] = CurveScales()
 
@@ -285,6 +290,12 @@ class Kind:
     def spreadsheet_ending(self, study: Any, cell: str) -> dict[str, str]:
         """The same as formulas, by their headings. The sum is in `cell`."""
         return {"risk": f"=1/(1+EXP(-{cell}))"}
+
+    def from_sum(
+        self, intercepts: Floats, model: Model, particulars: Mapping[str, Any]
+    ) -> Formula | str:
+        """The same as a step from a column of sums without the intercept; or why there is none."""
+        return chain(line(intercepts.sum(), 1), LOGISTIC)
 
     def equation_ratio(self, study: Any) -> str | None:
         """What the report calls the exponential of this fit's coefficients."""

@@ -9,6 +9,8 @@ from bedside.commands.fit.added import AddedValue
 from bedside.commands.fit.equation import ModelEquation
 from bedside.commands.fit.missing_values import ImputationSummary
 from bedside.commands.fit.model_summary import Effect, SelectionSummary
+from bedside.commands.fit.points.nomogram import Nomogram
+from bedside.commands.fit.points.study import PointScore
 from bedside.learners.findings import TreeNode
 from bedside.metrics.estimate import Estimate
 from bedside.modelfile import SavedModel
@@ -31,6 +33,9 @@ class FitStudy(ValidatedStudy):
     tuning: dict[str, float | str]
     equation: ModelEquation | None
     added_value: AddedValue | None
+    nomogram: Nomogram | None
+    point_score: PointScore | None
+    why_no_points: str | None
     strongest_terms: dict[str, float]
     importance: dict[str, Estimate]
     stability: Stability

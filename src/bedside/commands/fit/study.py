@@ -15,6 +15,7 @@ from bedside.commands.fit.design import parameters
 from bedside.commands.fit.equation import model_equation
 from bedside.commands.fit.missing_values import imputation_summary, imputation_warnings
 from bedside.commands.fit.options import FitOptions
+from bedside.commands.fit.points.study import by_hand
 from bedside.commands.fit.result import FitStudy
 from bedside.commands.fit.validating import ValidationRun, check_splits, choose_scheme, validate
 from bedside.learners.findings import Fitted
@@ -86,9 +87,12 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     notes += imputation_warnings(design, imputation)
     added = added_value(design, sample, finals, run.validated, run.held, plan.thresholds, seed)
     notes += gap_warning(added, missing)
+    own = equations["equation"]
+    own = own if own and own.model == chosen else None
     return FitStudy(
         **vars(run.validated),
         **equations,
+        **by_hand(design, completed, final.model, own, particulars, plan),
         inputs=design.inputs,
         warnings=tuple(dict.fromkeys(_warnings(design, sample, validation, run, size, notes))),
         outcome=outcome,

@@ -7,7 +7,10 @@ import numpy as np
 
 from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, listing
+from bedside.fitted.amounts import Bounded, WithInterval
+from bedside.fitted.formula import Formula, chain, line
 from bedside.fitted.method import Method
+from bedside.fitted.model import Model
 from bedside.metrics.assessment import Plan
 from bedside.outcomes.continuous import measures, reading, report
 from bedside.outcomes.continuous.leaks import likely_leaks
@@ -151,6 +154,13 @@ class Continuous(MeasuredKind):
 
     def equation_ending(self, study: Any) -> list[str]:
         return report.equation_ending(study)
+
+    def from_sum(
+        self, intercepts: Floats, model: Model, particulars: Mapping[str, Any]
+    ) -> Formula | str:
+        mean = model.formula.mean if isinstance(model.formula, WithInterval) else model.formula
+        limits = [step for step in chain(mean).steps[-1:] if isinstance(step, Bounded)]
+        return chain(line(intercepts.sum(), 1), *limits)
 
     def spreadsheet_ending(self, study: Any, cell: str) -> dict[str, str]:
         return report.spreadsheet_ending(study, cell)

@@ -40,6 +40,7 @@ class Multiclass(SeveralClasses):
         "prevalence": "--prevalence needs an outcome with two classes.",
     }
     bootstraps = False
+    why_no_equation = "classes without an order have a sum each, so no one total gives their risks"
 
     def suits(self, table: Table, column: str, options: Options) -> bool:
         labels = outcome_classes(table, column).labels

@@ -5,8 +5,10 @@ from typing import Any, ClassVar
 
 from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, listing
-from bedside.fitted.formula import log_odds
+from bedside.fitted.formula import Formula, log_odds
+from bedside.fitted.grades import CumulativeLogit
 from bedside.fitted.method import Method
+from bedside.fitted.model import Model
 from bedside.learners.findings import Fitted
 from bedside.metrics import grades
 from bedside.metrics.assessment import Plan
@@ -103,6 +105,11 @@ class Ordinal(MeasuredKind, SeveralClasses):
 
     def equation_ending(self, study: Any) -> list[str]:
         return report.equation_ending(study)
+
+    def from_sum(
+        self, intercepts: Floats, model: Model, particulars: Mapping[str, Any]
+    ) -> Formula | str:
+        return CumulativeLogit(intercepts)
 
     def explained_score(self, predictions: Floats) -> Floats:
         """The cuts' mean log-odds. Under proportional odds, a feature moves them all alike."""

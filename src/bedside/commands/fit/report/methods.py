@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bedside.commands.fit.report import added, missing_values
+from bedside.commands.fit.report import added, missing_values, points
 from bedside.commands.fit.report.lead import how_judged
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, in_words
@@ -139,6 +139,7 @@ def validation(study: FitStudy) -> Iterator[str]:
     if method != scheme.TEST_FILE:
         yield "The final model was then fitted to all the rows."
     yield from added.method(study)
+    yield from points.method(study)
     if study.permutation_test:
         yield (
             "A p-value came from repeating the procedure on "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bedside.commands.fit.model_summary import SelectionSummary
-from bedside.commands.fit.report import equation, figures
+from bedside.commands.fit.report import equation, figures, points
 from bedside.commands.fit.report.tree import tree_blocks
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, in_words
@@ -23,6 +23,7 @@ def sections(study: FitStudy) -> list[Section]:
             "The tree", tree_blocks(study), "model" if study.chosen == "tree" else "supplement"
         ),
         equation.section(study),
+        points.section(study),
         Section("Stability", _stability(study), "supplement"),
         Section("The model file", [Paragraph(" ".join(_file(study)))], "supplement"),
     ]

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from bedside.commands.fit.report import points
 from bedside.commands.fit.result import FitStudy
 from bedside.report.performance import frames, subgroups
 
@@ -34,6 +35,7 @@ def tables(study: FitStudy) -> dict[str, pl.DataFrame]:
             }
             for each in study.equation.contrasts
         ]
+    rows |= points.rows(study)
     if study.imputation:
         rows["missing_information"] = list(map(vars, study.imputation.terms))
     if selection := study.selection:

@@ -8,7 +8,9 @@ from typing import Any, ClassVar
 from bedside.arrays import Floats, Integers
 from bedside.errors import listing
 from bedside.fitted.features import Features
+from bedside.fitted.formula import Formula
 from bedside.fitted.method import Method
+from bedside.fitted.model import Model
 from bedside.learners.findings import Fitted
 from bedside.learners.survival.names import HAZARD_LEARNERS
 from bedside.metrics.assessment import Plan
@@ -105,6 +107,11 @@ class HazardModels(MeasuredKind):
 
     def spreadsheet_ending(self, study: Any, cell: str) -> dict[str, str]:
         return equation_report.spreadsheet_ending(study.hazard_equation, study.outcome, cell)
+
+    def from_sum(
+        self, intercepts: Floats, model: Model, particulars: Mapping[str, Any]
+    ) -> Formula | str:
+        return regression.from_sum(particulars["hazard_equation"])
 
     def equation_ratio(self, study: Any) -> str | None:
         hazard = study.hazard_equation.hazard if study.hazard_equation else "overall"

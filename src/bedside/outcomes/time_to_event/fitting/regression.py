@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.fitted.formula import Linear, chain
+from bedside.fitted.formula import Formula, Linear, Link, chain, line
 from bedside.fitted.hazards import BaselineHazard, ProportionalHazards
 from bedside.fitted.model import Model
 from bedside.fitted.terms import as_terms
@@ -80,6 +80,21 @@ def examined(sample: Sample, finals: Mapping[str, Fitted], chosen: str) -> dict[
             None,
         ),
     }
+
+
+def from_sum(found: HazardEquation | None) -> Formula | str:
+    """From a log hazard ratio to the risk at the horizon, or why no one sum gives that."""
+    if found is None:
+        return "its baseline hazard is not part of its equation"
+    if found.competing_terms:
+        return (
+            "its risk depends on two sums, one for the event and one for the competing event. "
+            "--model fine-gray has one"
+        )
+    if len(found.baselines) > 1:
+        return "each stratum would need a scale of risks of its own. Leave out --strata"
+    hazard = found.baselines[0].cumulative_hazard[STEPS_TO_HORIZON - 1]
+    return chain(line(np.log(max(hazard, 1e-300)), 1), Link("gompertz"))
 
 
 def _is_linear(fitted: Fitted) -> bool:
