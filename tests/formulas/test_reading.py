@@ -118,9 +118,17 @@ def test_a_term_that_cannot_be_estimated_is_named(fit, cohort, outcome):
     rows = cohort.filter((pl.col("sex") == "female") | (pl.col("stage") < 3))
     result = fit("factor(sex, female)*factor(stage, 1)", outcome, rows)
     assert any('cannot estimate "sex = male:stage = 3"' in text for text in result.warnings)
+    assert sum("gives no weight" in text for text in result.warnings) == 1
     assert {test.term: test.df for test in result.equation.tests}["sex:stage"] == 1
     unknown = [c for c in result.equation.contrasts if c.difference.value != c.difference.value]
     assert [(c.value, c.at) for c in unknown] == [("male", {"stage": "3"}), ("3", {"sex": "male"})]
+
+
+def test_with_several_classes_a_repeated_term_is_named_and_not_counted(fit, cohort):
+    rows = cohort.with_columns(months=12 * pl.col("age"))
+    result = fit("age", "multiclass", rows, added="months,crp", model="logistic")
+    assert any('cannot estimate "months"' in text for text in result.warnings)
+    assert result.added_value.test.df == 2
 
 
 @pytest.mark.parametrize(

@@ -208,7 +208,7 @@ def test_terms_without_an_estimate_are_named():
     result = fitted(patients().with_columns(rare=rare.cast(int), twice=2 * pl.col("b")))
     said = " ".join(result.warnings)
     assert 'No finite hazard ratio fits "rare"' in said
-    assert 'no weight to "twice"' in said
+    assert 'cannot estimate "twice", so the equation gives no weight' in said
 
 
 def test_an_extreme_patient_still_counts_against_the_slope(plain):

@@ -53,8 +53,8 @@ class Logistic(Learner):
     With two classes, `coef_` and `intercept_` are in the terms' own units. `covariance_` and
     `standard_errors_` have the intercept first, and are cluster-robust if `groups` is given.
     With `weights` they are those of R's svyglm. `coefficients_` holds the same in one record.
-    Terms that repeat earlier ones are listed in `aliased_` and get a weight of 0. With as many
-    terms as rows there is no such fit: ridge stands in, `notes_` says so, and there are no errors.
+    Terms that repeat earlier ones are listed in `aliased_`, and with two classes get a weight of 0.
+    With as many terms as rows ridge stands in, `notes_` says so, and there are no errors.
 
     >>> model = Logistic().fit([[0], [0], [0], [1], [1], [1]], [0, 0, 1, 0, 1, 1])
     >>> model.odds_ratios_.round(6)
@@ -79,12 +79,12 @@ class Logistic(Learner):
             ridge = RidgeLogistic().fit(X, y, groups, weights)
             self.parameters_, self.method_used_ = ridge.parameters_, RIDGE
             return ridge.formula_
-        if y.max() > 1:
-            ridge = RidgeLogistic(penalties=[_WEAK_PENALTY]).fit(X, y, weights=weights)
-            self.parameters_ = ridge.parameters_
-            return ridge.formula_
-
         design, target = DesignMatrix.of(X), y.astype(float)
+        self.aliased_ = np.setdiff1d(np.arange(X.shape[1]), design.kept - 1)
+        self.parameters_ = (design.kept.size - 1) * int(y.max())
+        if y.max() > 1:
+            return RidgeLogistic(penalties=[_WEAK_PENALTY]).fit(X, y, weights=weights).formula_
+
         counts = np.ones(len(y)) if weights is None else weights
         found = self._maximum_likelihood(design.matrix, target, counts)
         if found is None:
@@ -93,8 +93,6 @@ class Logistic(Learner):
         own, self.covariance_ = self.coefficients_.values, np.asarray(self.coefficients_.covariance)
         self.standard_errors_ = np.sqrt(np.maximum(self.covariance_.diagonal(), 0))
         self.intercept_, self.coef_ = own[:1], own[None, 1:]
-        self.aliased_ = np.setdiff1d(np.arange(X.shape[1]), design.kept - 1)
-        self.parameters_ = design.kept.size - 1
         return chain(Linear(own[1:, None], own[:1]), LOGISTIC)
 
     @property

@@ -264,7 +264,7 @@ class Procedure:
         if not inference:
             return fitted
         fitted = _with_inference(fitted, learner, features, target, groups, seed)
-        return replace(fitted, notes=(*fitted.notes, *_inestimable(fitted, self.strata)))
+        return replace(fitted, notes=(*fitted.notes, *_inestimable(fitted, learner, self.strata)))
 
 
 def _made(method: Method, features: Features, seed: int, **options: Any) -> Any:
@@ -341,18 +341,24 @@ def _pooled_levels(features: Features, encoding: Encoding) -> list[str]:
     return [note] if lost.size else []
 
 
-def _inestimable(fitted: Fitted, strata: Collection[str]) -> list[str]:
-    if (equation := fitted.equation) is None or equation.se is None:
+def _inestimable(fitted: Fitted, learner: Any, strata: Collection[str]) -> list[str]:
+    if (equation := fitted.equation) is None:
+        # Several classes have no single equation, and their weak penalty shares out the weight.
+        terms = fitted.model.encoding.term_names
+        names, fate = [terms()[at] for at in getattr(learner, "aliased_", ())], "gains nothing from"
+    elif equation.se is None:
         return []
-    lost = (np.isnan(equation.se) & (equation.values == 0))[equation.intercepts :]
-    lost[equation.encoding.terms_of(strata)] = False
-    names = listing(equation.terms[equation.intercepts + at] for at in np.flatnonzero(lost))
+    else:
+        lost = (np.isnan(equation.se) & (equation.values == 0))[equation.intercepts :]
+        lost[equation.encoding.terms_of(strata)] = False
+        names = [equation.terms[equation.intercepts + at] for at in np.flatnonzero(lost)]
+        fate = "gives no weight to"
     note = (
-        f"These rows cannot estimate {names}, so the equation gives no weight to "
-        f"{'them: each' if lost.sum() > 1 else 'it: it'} is constant, or follows exactly from the "
-        "terms before it."
+        f"These rows cannot estimate {listing(names)}, so the equation {fate} "
+        f"{'them: each' if len(names) > 1 else 'it: it'} is constant"
+        f"{' within strata' * bool(strata)}, or follows exactly from the terms before it."
     )
-    return [note] if lost.any() else []
+    return [note] if names else []
 
 
 def _with_inference(

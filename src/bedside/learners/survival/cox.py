@@ -84,13 +84,6 @@ class Cox(HazardLearner):
                 "when a level has no events. A weak prior holds it between about 1/100 and 100: "
                 "do not quote it, and merge rare levels or look for a leak."
             )
-        idle = np.flatnonzero(~self.fits_[0].estimable).tolist() if self.fits_ else []
-        if repeats := [names[at] for at in idle if at not in self.strata]:
-            yield (
-                f"The equation gives no weight to {listing(repeats)}: each is constant"
-                f"{' within strata' * bool(len(self.strata))}, or follows exactly from the terms "
-                "before it."
-            )
 
     def _finite_fit(self, X: Floats, cohort: Cohort, cause: int) -> CoxFit:
         sets = cohort.risk_sets(cause)
