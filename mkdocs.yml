@@ -26,6 +26,8 @@ nav:
       - ordinal.md
       - missing-values.md
       - weights.md
+      - manuscript.md
+      - recipe-develop.md
       - cluster.md
       - models.md
       - model-file.md

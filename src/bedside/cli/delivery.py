@@ -38,7 +38,7 @@ OVERWRITE = Declared(
 @dataclass(frozen=True, kw_only=True)
 class Output:
     out: Path | None = Option(
-        "The folder for report.html, results.json and the tables.", group=RUNNING
+        "The folder for the report, results.json and the tables.", group=RUNNING
     ).default(None)
     figures: str | None = FIGURES.default(None)
     json: bool = Option("Print results.json and nothing else.", group=RUNNING).default(False)

@@ -64,7 +64,7 @@ class Folded:
 
 
 Block = Paragraph | Bullets | Code | Grid | Figure | Folded
-Place = Literal["model", "results", "supplement"]
+Place = Literal["model", "results", "supplement", "page"]
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,17 @@ class Section:
     title: str
     blocks: Sequence[Block]
     place: Place = "results"
-    """In a manuscript, whose results open with the model. The page shows every section alike."""
+    """In a manuscript, whose results open with the model. "page" keeps it out of that."""
 
 
 def supplementary(sections: Iterable[Section]) -> list[Section]:
-    return [replace(section, place="supplement") for section in sections]
+    """Those that have no table to show are left to the page."""
+    return [
+        replace(
+            each, place="supplement" if any(isinstance(b, Grid) for b in each.blocks) else "page"
+        )
+        for each in sections
+    ]
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def verdict(found: BrantTest | None) -> str:
     )
 
 
-def section(found: BrantTest | None) -> Section:
+def section(found: BrantTest | None, outcome: str) -> Section:
     text = (
         "The models take each feature to have the same odds ratio at every cut; one above 1 "
         "favours the higher levels. To check this, a plain logistic regression on all the features "
@@ -132,7 +132,7 @@ def section(found: BrantTest | None) -> Section:
     grid: Block = Grid("Brant's test", ["Feature", "χ²", "df", "p", "p (Holm)"], rows, note)
     if len(rows) > _ROWS_SHOWN_OPEN:
         grid = Folded("The test of every feature", [grid])
-    return Section("Proportional odds", [Paragraph(text), _figure(found), grid])
+    return Section("Proportional odds", [Paragraph(text), _figure(found, outcome), grid])
 
 
 def _terms(found: BrantTest) -> Iterator[tuple[str, dict[str, Estimate], bool]]:
@@ -142,7 +142,7 @@ def _terms(found: BrantTest) -> Iterator[tuple[str, dict[str, Estimate], bool]]:
                 yield term, cuts, test.p_holm < 0.05
 
 
-def _figure(found: BrantTest) -> Figure:
+def _figure(found: BrantTest, outcome: str) -> Figure:
     terms = list(_terms(found))
     shown, across = terms[:_MOST_PANELS], min(len(terms), _PANELS_ACROSS)
     down = -(-len(shown) // across)
@@ -155,7 +155,7 @@ def _figure(found: BrantTest) -> Figure:
             axes.axhline(np.nansum(value * precision) / np.nansum(precision), **GUIDE)
             axes.vlines(range(len(cuts)), low, high, color=colour, linewidth=1)
             axes.plot(value, "s" if at_fault else "o", color=colour, markersize=3.5)
-            names = [f"≥ {label(cut, 12)}" for cut in cuts]
+            names = [f"≥ {label(naming.level(outcome, cut), 12)}" for cut in cuts]
             is_crowded = sum(map(len, names)) > 18
             axes.set_xticks(range(len(cuts)), names, rotation=90 if is_crowded else 0)
             axes.set(xlim=(-0.5, len(cuts) - 0.5), title=naming.in_figure(term, 24))

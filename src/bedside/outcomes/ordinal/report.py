@@ -49,11 +49,15 @@ def own_account(study: Any, models: Models) -> OwnAccount:
         participants=held_out_report.class_counts(study),
         verdicts={name: " ".join(_verdict(model)) for name, model in models.items()},
         lead=[assumption.verdict(study.proportional_odds)] if is_fit else [],
-        figures=_curves(models),
+        figures=_curves(models, study.outcome.column),
         note=_NOTE,
         sections=[
-            Section("Calibration at each cut", _cuts(models)),
-            *([assumption.section(study.proportional_odds)] if is_fit else []),
+            Section("Calibration at each cut", _cuts(models, study.outcome.column)),
+            *(
+                [assumption.section(study.proportional_odds, study.outcome.column)]
+                if is_fit
+                else []
+            ),
         ],
         methods=[_MEASURED, *[_TESTED] * is_tested],
         references=[assumption.BRANT] * is_tested,
@@ -116,12 +120,12 @@ def _miscalibrated(model: GradePerformance) -> list[str]:
     ]
 
 
-def _cuts(models: Models) -> list[Block]:
+def _cuts(models: Models, outcome: str) -> list[Block]:
     if not (labels := list(next(iter(models.values())).cuts)):
         return []
     rows = [
         [
-            "" if index else f"≥ {label}",
+            "" if index else f"≥ {naming.level(outcome, label)}",
             name,
             "" if index else f"{cut.events:,} / {cut.n:,}",
             interval(cut.auc),
@@ -141,13 +145,14 @@ def _cuts(models: Models) -> list[Block]:
     return [Grid("Each cut (95% CI)", columns, rows, note, text_columns=2)]
 
 
-def _curves(models: Models) -> list[Block]:
+def _curves(models: Models, outcome: str) -> list[Block]:
     curves: list[Block] = []
     for number, label in enumerate(next(iter(models.values())).cuts, 1):
         own = {name: model.cuts[label] for name, model in models.items()}
         figure = figures.calibration(own)
         caption = figure.caption if number == 1 else "Calibration."
-        caption = caption.replace("Calibration.", f"Calibration of {listing([label])} or above.")
+        level = listing([naming.level(outcome, label)])
+        caption = caption.replace("Calibration.", f"Calibration of {level} or above.")
         curves.append(replace(figure, name=f"calibration_{number}", caption=caption))
     return curves if len(curves) <= _CURVES_SHOWN_OPEN else [Folded("Each cut's curve", curves)]
 

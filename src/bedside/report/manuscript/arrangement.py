@@ -54,7 +54,7 @@ def manuscript(
     sections = [section for section in page.sections if section.blocks]
     methods = [block for each in sections if each.title == "Methods" for block in each.blocks]
     others = [each for each in sections if each.title != "Methods" and each != paper.checklist]
-    results = _results([each for each in others if each.place != "supplement"], paper)
+    results = _results(others, paper)
     supplement = [
         *(Section(each.title, list(_unfolded(_folded(each.blocks)))) for each in results),
         *(each for each in others if each.place == "supplement"),
@@ -95,10 +95,11 @@ def _results(sections: Sequence[Section], paper: Paper) -> list[Section]:
     if paper.model:
         model[0] = replace(model[0], blocks=[Paragraph(paper.model), *model[0].blocks])
     performance: list[Block] = [Paragraph(paper.performance)]
+    shown = [each for each in sections if each.place == "results"]
     merged = ("Performance", "Figures")
     for title in merged:
-        performance += [block for each in sections if each.title == title for block in each.blocks]
-    rest = [each for each in sections if each.place == "results" and each.title not in merged]
+        performance += [block for each in shown if each.title == title for block in each.blocks]
+    rest = [each for each in shown if each.title not in merged]
     return [Section("Participants", described), *model, Section("Performance", performance), *rest]
 
 

@@ -15,7 +15,7 @@ from bedside.report.performance.grids import small
 
 def sections(study: FitStudy) -> list[Section]:
     has_equation = study.equation is not None and study.equation.model == study.chosen
-    aside: Place = "supplement" if has_equation else "model"
+    aside: Place = "page" if has_equation else "model"
     return [
         Section("Selected features", _selection(study.selection) if study.selection else []),
         Section(f"What drives the {study.kind.words.prediction}", list(_drivers(study)), aside),

@@ -62,6 +62,8 @@ def _in_equation(equation: ModelEquation, study: FitStudy) -> Iterator[str]:
         if names := list(dict.fromkeys(named)):
             more = [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
             yield f"{form} {in_words([*names[:_MOST_NAMED], *more])}."
+    if study.chosen in ("ridge", "lasso"):
+        yield "The terms were standardised for the penalty."
     yield "Coefficients are for the predictors in their own units."
 
 
