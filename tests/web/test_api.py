@@ -84,6 +84,7 @@ def test_a_job_gives_the_commands_files_and_goes_when_deleted(server, client):
     assert client.get(status["files"]["results.json"]).json()["n"] == 300
     report = client.get(status["files"]["report.html"])
     assert "<a>" not in report.text and "attachment" in report.headers["content-disposition"]
+    assert client.get(status["files"]["report.docx"]).content.startswith(b"PK")
     assert client.get(f"/api/jobs/{status['id']}/files/..%2f..%2f..%2flog").status_code == 404
     assert client.delete(f"/api/jobs/{status['id']}").status_code == 204
     assert client.get(status["files"]["results.json"]).status_code == 404

@@ -23,6 +23,19 @@ def admissions(folder: Path) -> Path:
     return written(folder / "simulated_patients.csv", _admissions()[:800])
 
 
+def admissions_dictionary(folder: Path) -> Path:
+    rows = [
+        ("died", "Death in hospital", None, "0, Survived | 1, Died"),
+        ("age", "Age", "years", None),
+        ("sex", "Sex", None, None),
+        ("admission", "Type of admission", None, None),
+        ("systolic", "Systolic pressure", "mmHg", None),
+        ("creatinine", "Creatinine", "mg/dL", None),
+    ]
+    frame = pl.DataFrame(rows, schema=["column", "label", "unit", "levels"], orient="row")
+    return written(folder / "dictionary.csv", frame)
+
+
 def new_admissions(folder: Path) -> Path:
     """More such patients, without outcomes. One has an unknown category, and one a wrong unit."""
     frame = _admissions()[800:].drop("died")

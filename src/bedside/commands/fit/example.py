@@ -19,7 +19,10 @@ def example_of_gaps(folder: Path) -> Fit:
 def example_of_formula(folder: Path) -> Fit:
     path = simulated_patients.admissions(folder)
     formula = "rcs(systolic,4) + age*sex + admission + log(creatinine)"
-    return fit(path, outcome="died", formula=formula, added="creatinine", folds=5, repeats=1)
+    labels = simulated_patients.admissions_dictionary(folder)
+    return fit(
+        path, outcome="died", formula=formula, added="creatinine", labels=labels, folds=5, repeats=1
+    )
 
 
 def example_of_survival(folder: Path) -> Fit:
