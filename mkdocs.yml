@@ -12,11 +12,14 @@ nav:
   - Input files: input.md
   - Patients:
       - evaluate.md
+      - markers.md
+      - sites.md
       - reading-a-report.md
       - calibrate.md
       - profile.md
       - fit.md
       - formulas.md
+      - points.md
       - predict.md
       - curve.md
       - hard-data.md
@@ -28,6 +31,7 @@ nav:
       - weights.md
       - manuscript.md
       - recipe-develop.md
+      - recipe-marker.md
       - cluster.md
       - models.md
       - model-file.md

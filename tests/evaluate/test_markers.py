@@ -109,6 +109,12 @@ def test_follow_up_without_censoring_gives_the_same(patients, result):
     assert not any("−" in curve.label for curve in low.curves)
 
 
+def test_a_bare_threshold_beside_risks_is_said_to_be_a_risk(patients, result):
+    found = bedside.evaluate(patients, predictions="full", scores="troponin", thresholds=0.04)
+    assert any("write troponin=VALUE" in warning for warning in found.warnings)
+    assert not any("=VALUE" in warning for warning in result.warnings)
+
+
 def test_a_target_that_no_threshold_reaches_is_told():
     found = bedside.evaluate([0, 0, 1, 0, 1], [1, 2, 3, 3, 3], at_specificity=0.9)
     assert found.to_dict()["operating_points"][0]["threshold"] is None

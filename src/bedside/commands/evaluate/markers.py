@@ -7,6 +7,7 @@ import numpy as np
 
 from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, listing
+from bedside.metrics.assessment import Plan
 from bedside.metrics.operating_points import (
     SENSITIVITY,
     SPECIFICITY,
@@ -56,6 +57,16 @@ def read_thresholds(
         values += () if has_risks else bare
         own[name] = tuple(sorted({-value if name in lower else value for value in values}))
     return bare, own
+
+
+def without_thresholds(plan: Plan, options: EvaluateOptions) -> Iterator[str]:
+    """A cut-off below 1 that was meant for a marker passes for a risk."""
+    unset = [name for name, own in plan.marker_thresholds.items() if not own]
+    if (options.scores or options.lower) and plan.thresholds and unset:
+        yield (
+            f"--thresholds were taken as risks, and not applied to {listing(unset)}. For a "
+            f"marker's own units, write {unset[0]}=VALUE."
+        )
 
 
 def read_targets(kind: Kind, noun: str, options: EvaluateOptions) -> list[tuple[str, float]]:
@@ -118,8 +129,8 @@ def section(study: EvaluationStudy) -> Section:
         model = study.models[point.model]
         if np.isnan(point.threshold):
             return ABSENT
-        # In full, since a value rounded past itself would be another rule.
-        text = f"{100 * point.threshold:.10g}%" if model.is_risk else f"{point.threshold:.10g}"
+        # A marker's is in full, since a value rounded past itself would be another rule.
+        text = f"{100 * point.threshold:.4g}%" if model.is_risk else f"{point.threshold:.7g}"
         return f"{'≤' if model.lower_means_event else '≥'} {text.replace('-', '−')}"
 
     rows = [

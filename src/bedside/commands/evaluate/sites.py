@@ -11,6 +11,7 @@ from bedside.arrays import Flags
 from bedside.errors import counted, in_words, listing
 from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.outcomes.findings import EvaluationStudy
+from bedside.report import naming
 from bedside.report.document import Block, Figure, Folded, Grid, Section
 from bedside.report.drawing import COLOURS, label
 from bedside.report.format import ABSENT, decimal, interval, percent, places, significant
@@ -156,6 +157,10 @@ def tables(study: EvaluationStudy) -> dict[str, pl.DataFrame]:
     return {"sites": subgroups.table(study.sites), "pooled": frames.frame(rows)} if rows else {}
 
 
+def _name(site: Subgroup) -> str:
+    return naming.level(site.column, site.level)
+
+
 def _ranked(study: EvaluationStudy) -> ByModel:
     """The best at ranking first."""
 
@@ -198,7 +203,7 @@ def _forest(number: int, name: str, own: Mapping[str, Pooled], sites: Sequence[S
         rows = [*_by_site(sites, name, key), own[key].mean, own[key].prediction]
         guide = own[key].mean.value if math.isnan(guide) else guide
         panels.append(ForestPanel(_MEASURES[key][0], guide, {name: rows}, widest))
-    labels = [f"{label(site.level)} ({subgroups.size(site, '/')})" for site in sites]
+    labels = [f"{label(_name(site))} ({subgroups.size(site, '/')})" for site in sites]
     caption = (
         f'Forest plot of "{name}". Each site shows its '
         f"{'events and ' * (sites[0].events is not None)}rows, and estimates with 95% intervals, "
@@ -233,9 +238,9 @@ def _each(name: str, study: EvaluationStudy) -> Grid:
     keys, sites = _drawn(study.pooled[name]), study.sites
     estimates = [_by_site(sites, name, key) for key in keys]
     rows = [
-        [str(site.level), subgroups.size(site, " / "), *map(_shown, keys, own)]
+        [_name(site), subgroups.size(site, " / "), *map(_shown, keys, own)]
         for site, *own in zip(sites, *estimates, strict=True)
     ]
     size = "Rows" if sites[0].events is None else "Events / rows"
     columns = ["Site", size, *(_MEASURES[key][0] for key in keys)]
-    return Grid(f'"{name}" by "{sites[0].column}" (95% CI)', columns, rows)
+    return Grid(f'"{name}" by "{naming.column(sites[0].column)}" (95% CI)', columns, rows)

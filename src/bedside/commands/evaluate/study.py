@@ -111,7 +111,11 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     brief = replace(plan, thresholds=(), marker_thresholds={}, simulate=False)
     by_site = kind.evaluate_sites(outcome.record, held, centres, brief) if centres else ()
     pooled = sites.pooled(by_site)
-    warnings += [*doubts, *sites.warnings(by_site, pooled)]
+    warnings += [
+        *markers.without_thresholds(plan, options),
+        *doubts,
+        *sites.warnings(by_site, pooled),
+    ]
     changes = benefit.differences(kind, held, are_risks, thresholds, found.event_rate)
     events, class_counts = kind.counts(outcome.record, target)
     return EvaluationStudy(

@@ -120,9 +120,11 @@ def _both(
         for at in possible.tolist()
     )
     rounded = zero + whole.unit * whole.totals
-    gaps = np.abs(np.subtract(*([*predict(each).values()] for each in (rounded, sums)))).max(axis=0)
+    near, exact = predict(rounded), predict(sums)
+    gaps = np.max([np.abs(near[title] - exact[title]) for title in exact], axis=0)
     losses = _losses(design, sample, link, {"score": rounded, "equation": sums}, plan)
-    cost = Rounding(rows.size, float(gaps.mean()), *np.quantile(gaps, [0.95, 1]).tolist(), losses)
+    most, worst = np.quantile(gaps, [0.95, 1]).tolist()
+    cost = Rounding(rows.size, float(gaps.mean()), most, worst, losses)
     return (
         nomogram(parts, sums, predict, kind.words.is_risk),
         PointScore(whole.items, whole.unit, zero, totals, cost),
@@ -151,7 +153,8 @@ def _losses(
         found = kind.evaluate(design.outcome, all_tested(target, patients, predictions), (), plan)
     return {
         key: Loss(
-            *(getattr(found.models[name], key).value for name in ("equation", "score")),
+            getattr(found.models["equation"], key).value,
+            getattr(found.models["score"], key).value,
             getattr(found.comparisons[0], f"{key}_difference"),
         )
         for key in kind.compared_titles

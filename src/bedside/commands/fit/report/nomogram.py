@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bedside.commands.fit.points.nomogram import CHARACTER, WIDEST, Axis, Nomogram, number_text
 from bedside.learners.contrasts import Value
@@ -62,7 +62,7 @@ def figure(found: Nomogram, titles: Mapping[str, str], is_risk: bool) -> Figure:
         axes.vlines(range(0, WIDEST + 1, 10), 0, predictors - 0.5, color="#E9E9E9", linewidth=0.6)
         for height, row in enumerate(rows):
             places = [tick.at for tick in row.ticks]
-            style = {"color": BLUE if row.is_ruler else INK, "linewidth": 0.9}
+            style: dict[str, Any] = {"color": BLUE if row.is_ruler else INK, "linewidth": 0.9}
             axes.hlines(height, min(places), max(places), **style)
             tips = [height + (-_TICK if tick.is_above else _TICK) for tick in row.ticks]
             axes.vlines(places, height, tips, **style)
