@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 import pytest
 from matplotlib.figure import Figure as Canvas
-from PIL import Image
 
 import bedside
 from bedside.commands.out_folder import save_run
@@ -16,6 +15,7 @@ from bedside.files import text_writer
 from bedside.report import drawing, naming, word
 from bedside.report.document import Code, Document, Figure, Grid, Paragraph, Section
 from bedside.report.manuscript.arrangement import Paper, manuscript
+from tests.manuscript.blank import BLANK
 
 ROWS = 200
 LABELS = pl.DataFrame(
@@ -50,8 +50,7 @@ def patients():
 
 def written(document):
     """With a blank for each figure, since drawing takes most of the time."""
-    Image.new("1", (4, 3)).save(blank := io.BytesIO(), "png")
-    word.write(document, lambda _: blank.getvalue(), file := io.BytesIO())
+    word.write(document, lambda _: BLANK["png"], file := io.BytesIO())
     return docx.Document(file)
 
 

@@ -9,6 +9,7 @@ from matplotlib import font_manager
 
 from bedside.report import drawing, fonts
 from bedside.report.document import Figure
+from tests.manuscript.blank import BLANK
 
 LABEL = "年齢リスク"
 FIGURE = Figure("one", "", lambda canvas: canvas.subplots().set_xlabel(LABEL), (1, 1))
@@ -64,7 +65,7 @@ def test_svg_leaves_them_to_the_reader(installed):
 
 
 def test_without_a_font_there_is_one_warning(installed, run, monkeypatch):
-    monkeypatch.setattr(drawing, "_drawn", lambda *_: (b"", frozenset(LABEL)))
+    monkeypatch.setattr(drawing, "_drawn", lambda *_: (BLANK, frozenset(LABEL)))
     Path("risks.csv").write_text(f"{LABEL},died\n0.1,0\n0.6,0\n0.4,1\n0.9,1\n", "utf-8")
     done = run("evaluate", "risks.csv", "--out", "out", "--figures", "pdf", "--quiet")
     assert done.status == 0

@@ -10,6 +10,7 @@ import pytest
 
 import bedside
 from bedside.commands.out_folder import LIST
+from tests.manuscript.blank import BLANK
 
 RISKS = "sex,risk,died\n" + "f,0.1,0\nm,0.6,0\nf,0.4,1\nm,0.9,1\nm,0.3,0\nf,0.2,1\n" * 3
 EVALUATE = ("evaluate", "risks.csv", "--out", "out")
@@ -18,7 +19,7 @@ SIMULATE = ("simulate", "city", "--periods", 60, "--sites", 2, "--out", "out")
 
 @pytest.fixture(autouse=True)
 def quick(tmp_path, monkeypatch):
-    monkeypatch.setattr("bedside.report.drawing._drawn", lambda *_: (b"<svg/>", frozenset()))
+    monkeypatch.setattr("bedside.report.drawing._drawn", lambda *_: (BLANK, frozenset()))
     (tmp_path / "risks.csv").write_text(RISKS)
 
 
@@ -28,7 +29,8 @@ def contents(folder="out"):
 
 
 def as_the_first_release_left_it():
-    os.remove(f"out/{LIST}")
+    for name in (LIST, "report.docx", "figures/flow.svg"):
+        Path("out", name).unlink(missing_ok=True)
 
 
 @pytest.mark.parametrize("then", [lambda: None, as_the_first_release_left_it])

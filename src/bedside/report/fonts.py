@@ -11,8 +11,8 @@ class MissingFontWarning(UserWarning):
     def about(cls, characters: set[str]) -> "MissingFontWarning":
         return cls(
             f"No font on this computer has {listing(sorted(characters), 3)}, so the figures' files "
-            "show boxes there. Install one that does, such as Noto Sans CJK for Chinese, Japanese "
-            "and Korean, or use --figures svg. The report uses the fonts of its reader."
+            "and any report.docx show boxes there. Install one that does, such as Noto Sans CJK "
+            "for Chinese, Japanese and Korean. The page and --figures svg use their reader's fonts."
         )
 
 

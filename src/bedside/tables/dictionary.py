@@ -107,7 +107,7 @@ def _levels(text: str, where: str) -> dict[str, str]:
     pairs = [_LEVEL.fullmatch(_tidy(part)) for part in text.split("|") if part.strip()]
     levels = {pair[1]: _tidy(_TAG.sub(" ", pair[2])) for pair in pairs if pair}
     # In "1=Male, 2=Female" the first label would swallow the rest.
-    is_run_on = len(levels) == 1 and re.search(r"[,;]\s*\w+\s*[=,]", *levels.values())
+    is_run_on = len(levels) == 1 and re.search(r"[,;]\s*\w+\s*[=,]", "".join(levels.values()))
     if is_run_on or len(set(map(category_key, levels))) < len(pairs):
         raise InputError(
             f"--labels: {where}: the levels {listing([text])} cannot be read. Give each code once, "

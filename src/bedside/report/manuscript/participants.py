@@ -47,7 +47,11 @@ def flow(*streams: Stream) -> Figure:
         line: dict[str, Any] = {"color": INK, "linewidth": 0.8, **look}
 
         def arrow(x: float, y: float, across: float, down: float) -> None:
-            head = {"head_width": 0.05, "head_length": 0.07, "length_includes_head": True}
+            head: dict[str, Any] = {
+                "head_width": 0.05,
+                "head_length": 0.07,
+                "length_includes_head": True,
+            }
             canvas.add_artist(FancyArrow(x, y, across, -down, **(line | head)))
 
         for lane, (stream, texts, sizes) in enumerate(zip(streams, lanes, heights, strict=True)):
