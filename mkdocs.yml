@@ -16,6 +16,9 @@ nav:
       - sites.md
       - reading-a-report.md
       - calibrate.md
+      - define.md
+      - recipe-published.md
+      - size.md
       - profile.md
       - fit.md
       - formulas.md

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bedside.commands.calibrate.function import calibrate
     from bedside.commands.cluster.function import cluster
     from bedside.commands.curve.function import curve
+    from bedside.commands.define.function import define
     from bedside.commands.demo.function import demo
     from bedside.commands.detect.function import detect
     from bedside.commands.discover.function import discover
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from bedside.commands.profile.function import profile
     from bedside.commands.query.function import query
     from bedside.commands.simulate.function import simulate
+    from bedside.commands.size.function import size
     from bedside.commands.track.function import track
 
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "calibrate",
     "cluster",
     "curve",
+    "define",
     "demo",
     "detect",
     "discover",
@@ -44,6 +47,7 @@ __all__ = [
     "profile",
     "query",
     "simulate",
+    "size",
     "track",
 ]
 

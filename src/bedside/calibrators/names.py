@@ -31,6 +31,11 @@ CALIBRATORS = {
     ),
     "sir": Method("calibrators.isotonic.SmoothIsotonicCalibrator", "smooth isotonic regression"),
 }
+UPDATES = CALIBRATORS | {
+    "refit": Method("", "of a saved model, every coefficient afresh"),
+    "closed-test": Method("", "of a saved model, the least update that the data demand"),
+}
+"""The methods of `calibrate`."""
 
 
 def calibrator(name: str, scores: str = "auto") -> "Calibrator":

@@ -165,7 +165,7 @@ def _recorded_options(options: Options) -> dict[str, Any]:
     """A file is recorded by its name, and a frame, which holds patients' rows, by its kind."""
     known = {name: each.option for name, each in declared(type(options)).items()}
     return {
-        name: _recorded(value, name in known and known[name].holds in ("table", "numbers"))
+        name: _recorded(value, name in known and known[name].holds in ("table", "numbers", "model"))
         for name, value in options.keywords.items()
         if name not in known or known[name].recorded
     }

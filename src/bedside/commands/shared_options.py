@@ -1,5 +1,6 @@
 """The options that several commands take."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -92,6 +93,15 @@ Labels = Annotated[
         "table",
         hint="For names and units in the report: column, label and unit, or REDCap's own.",
         group=READING,
+    ),
+]
+ModelFile = Annotated[
+    str | os.PathLike[str] | None,
+    Option(
+        "A model.bedside, from fit, define or calibrate, to apply to these patients first.",
+        "Or a saved model",
+        "model",
+        hint="One that you built or defined here, or a model.bedside.",
     ),
 ]
 Scheduler = Annotated[

@@ -8,6 +8,8 @@ GROUPS = {
     "Patients": {
         "evaluate": "Judge predicted risks against outcomes, and compare models.",
         "calibrate": "Repair a model's risks, or turn its scores into risks.",
+        "define": "Turn a paper's coefficients or points into a model file.",
+        "size": "Learn how many patients a model or its validation needs.",
         "profile": "Look at a table before modelling it.",
         "fit": "Build a risk model, and learn how good it really is.",
         "predict": "Apply a saved model to new patients.",

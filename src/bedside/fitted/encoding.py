@@ -107,6 +107,11 @@ class Encoding:
         return False
 
     @property
+    def fills_gaps(self) -> bool:
+        """Whether it knows what to take a missing value for. A paper's table does not say."""
+        return True
+
+    @property
     def is_additive(self) -> bool:
         """Whether every term comes from one column."""
         return True

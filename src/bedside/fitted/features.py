@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from bedside.arrays import Flags, Floats, Integers
 
+ANY_OTHER = "(any other)"
+"""The reference level of a published model that does not name it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Features:

@@ -91,6 +91,12 @@ class ProportionalHazards(Formula):
         causes = {baseline.jumps.shape[1] for baseline in self.baselines}
         require(causes == {len(self.scores)}, "causes and their hazards differ")
 
+    @classmethod
+    def unstratified(
+        cls, scores: tuple[Formula, ...], baseline: BaselineHazard, horizon: float
+    ) -> "ProportionalHazards":
+        return cls(scores, (baseline,), horizon, np.empty(0, np.int64), np.empty((0, 0)))
+
     def __call__(self, X: Matrix) -> Floats:
         return self.by(X, np.array([self.horizon]))
 

@@ -85,6 +85,10 @@ class TermEncoding(Encoding):
         return bool(np.isnan(self.with_gaps(features)).any())
 
     @property
+    def fills_gaps(self) -> bool:
+        return bool(self.typical or self.shares)
+
+    @property
     def is_additive(self) -> bool:
         return all(len(term.columns) == 1 for term in self.terms)
 

@@ -113,7 +113,7 @@ def read(source: str | PathLike[str] | bytes, check: Check) -> SavedModel:
 
 def _read(file: BinaryIO, name: str, check: Check) -> SavedModel:
     not_a_model = InputError(
-        f"{name} is not a bedside model. Give the model.bedside that fit or calibrate wrote."
+        f"{name} is not a bedside model. Give the model.bedside from fit, define or calibrate."
     )
     if file.read(2) != b"PK":
         raise not_a_model
@@ -192,5 +192,8 @@ def _trial_prediction(saved: SavedModel) -> Floats:
     row = Features(columns.names, values, columns.levels, texts)
     with np.errstate(all="ignore"):
         risks = saved.model.risks(row)
+        if not saved.model.encoding.fills_gaps:
+            risks = saved.model.formula(np.zeros_like(saved.model.encoding.matrix(row)))
+            risks = risks[:, 0] if risks.shape[1] == 1 else risks
         saved.model.intervals(row)
     return risks

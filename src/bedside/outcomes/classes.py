@@ -58,6 +58,8 @@ class SeveralClasses(ClassKind):
         }
 
     def patient_fields(self, labels: Sequence[str], prediction: Any) -> dict[str, Any]:
+        if np.isnan(prediction).any():
+            return {}
         return {"risks": dict(zip(labels, prediction, strict=True))}
 
 

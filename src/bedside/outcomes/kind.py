@@ -357,6 +357,14 @@ class Kind:
     def saved_record(self, saved: SavedModel) -> OutcomeRecord:
         return OutcomeRecord(saved.outcome, saved.kind, saved.labels)
 
+    def options_for(self, saved: SavedModel, table: Table, options: Options) -> Options:
+        """The options under which a table's outcome is read as the saved model's was."""
+        return options
+
+    def aligned(self, saved: SavedModel, record: OutcomeRecord) -> tuple[SavedModel, list[str]]:
+        """The model that predicts the outcome of `record`, and what was assumed of it."""
+        return saved, []
+
     def horizon_phrase(self, record: OutcomeRecord) -> str:
         """The time by which the risks are, as in " by 5 years"."""
         return ""

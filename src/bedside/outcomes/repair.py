@@ -42,7 +42,7 @@ class RepairStudy(Repaired, Study):
     predictions: str
     method: str
     n: int
-    events: int
+    events: int | None
     rows_left_out: int
     patients: int | None
     weighting: Weighting | None
@@ -58,6 +58,8 @@ class RepairAccount:
     participants: str
     opening: tuple[str, ...] = ()
     verdicts: Mapping[str, str]
+    closing: tuple[str, ...] = ()
+    """The findings, where there are no `verdicts`."""
     headline: Grid
     figures: list[Block]
     """The calibration curves come first, and the map is set beside them."""

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from bedside.arrays import Flags, Floats
 from bedside.errors import InputError, counted, listing
-from bedside.fitted.features import Features
+from bedside.fitted.features import ANY_OTHER, Features
 from bedside.studies.features import free_text
 from bedside.tables import Table
 from bedside.tables.categories import LabelIndex, category_key
@@ -21,6 +21,8 @@ class Matched:
     features: Features
     unseen: dict[str, Flags]
     """For each category, the rows whose label is not among its levels, and so reads as missing."""
+    unlisted: dict[str, Flags] = field(default_factory=dict)
+    """The same where there is the level `ANY_OTHER`, which they read as."""
 
 
 def match_features(
@@ -28,10 +30,12 @@ def match_features(
     names: Sequence[str],
     levels: Mapping[str, tuple[str, ...]],
     texts: Sequence[str] = (),
+    places: Mapping[str, str] | None = None,
 ) -> Matched:
-    own = _own_names(table, [*names, *texts])
+    """`places` say where a paper's table names each column."""
+    own = _own_names(table, [*names, *texts], places or {})
     numeric = [index for index, name in enumerate(names) if name not in levels]
-    unseen = {}
+    unseen, unlisted = {}, {}
     if names and not levels:
         values = table.matrix([own[name] for name in names])
     else:
@@ -41,16 +45,21 @@ def match_features(
         for index, name in enumerate(names):
             if name in levels:
                 values[:, index], unseen[name] = _coded(table, own[name], levels[name])
+            if ANY_OTHER in levels.get(name, ()):
+                unlisted[name], unseen[name] = unseen[name], np.zeros(table.rows, bool)
+                values[unlisted[name], index] = levels[name].index(ANY_OTHER)
     free = {name: free_text(table, own[name]) for name in texts}
-    return Matched(Features(tuple(names), values, levels, free), unseen)
+    return Matched(Features(tuple(names), values, levels, free), unseen, unlisted)
 
 
-def _own_names(table: Table, names: Sequence[str]) -> dict[str, str]:
+def _own_names(table: Table, names: Sequence[str], places: Mapping[str, str]) -> dict[str, str]:
     found = {name: table.has(name) or table.has(_respelt(name, table)) for name in names}
     # A column serves one name only: q1_1 must not stand in for an absent q11 as well.
     uses = Counter(found.values())
     found = {name: own if own == name or uses[own] == 1 else None for name, own in found.items()}
     if absent := [name for name, own in found.items() if own is None]:
+        if absent[0] in places:
+            table.find(absent[0], places[absent[0]])  # Names the line, and the nearest columns.
         raise InputError(
             f"{table.origin.name} lacks {counted(len(absent), 'column')} that the model needs: "
             f"{listing(absent)}. Its columns are {listing(table.names, 12)}. Rename them, or add "

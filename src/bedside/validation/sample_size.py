@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from bedside.errors import counted
 
-_SHRINKAGE = 0.9
+SHRINKAGE = 0.9
 _OPTIMISM = 0.05
-_RISK_MARGIN = 0.05
+RISK_MARGIN = 0.05
 # The share of the largest possible R² that Riley et al. advise where nothing better is known.
-_USUAL_SHARE = 0.15
+USUAL_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -33,26 +33,36 @@ class SampleSize:
         )
 
 
-def sample_size(parameters: int, prevalence: float, cox_snell_r2: float) -> SampleSize:
+def sample_size(
+    parameters: int, prevalence: float, cox_snell_r2: float, shrinkage: float = SHRINKAGE
+) -> SampleSize:
     variance = prevalence * (1 - prevalence)
-    return _criteria(parameters, cox_snell_r2, largest_r2(prevalence), variance)
+    return _criteria(parameters, cox_snell_r2, largest_r2(prevalence), variance, shrinkage)
 
 
 def hazard_sample_size(
-    parameters: int, event_share: float, cox_snell_r2: float, risk_variance: float
+    parameters: int,
+    event_share: float,
+    cox_snell_r2: float,
+    risk_variance: float,
+    shrinkage: float = SHRINKAGE,
 ) -> SampleSize:
     """`risk_variance` is that of the observed risk by the horizon, times the number of rows."""
-    return _criteria(parameters, cox_snell_r2, largest_hazard_r2(event_share), risk_variance)
+    return _criteria(
+        parameters, cox_snell_r2, largest_hazard_r2(event_share), risk_variance, shrinkage
+    )
 
 
-def _criteria(parameters: int, cox_snell_r2: float, largest: float, variance: float) -> SampleSize:
+def _criteria(
+    parameters: int, cox_snell_r2: float, largest: float, variance: float, least_shrinkage: float
+) -> SampleSize:
     def rows_for(shrinkage: float) -> int:
         return math.ceil(parameters / ((shrinkage - 1) * math.log(1 - cox_snell_r2 / shrinkage)))
 
     criteria = (
-        rows_for(_SHRINKAGE),
+        rows_for(least_shrinkage),
         rows_for(cox_snell_r2 / (cox_snell_r2 + _OPTIMISM * largest)),
-        math.ceil((1.96 / _RISK_MARGIN) ** 2 * variance),
+        math.ceil((1.96 / RISK_MARGIN) ** 2 * variance),
     )
     return SampleSize(parameters, cox_snell_r2, *criteria, needed=max(criteria))
 
@@ -60,15 +70,20 @@ def _criteria(parameters: int, cox_snell_r2: float, largest: float, variance: fl
 def anticipated_r2(log_loss: float, prevalence: float) -> float:
     """Cox and Snell's R² from a validated log loss, but no less than the usual assumption."""
     validated = 1 - math.exp(2 * min(0, log_loss - _entropy(prevalence)))
-    return max(_USUAL_SHARE * largest_r2(prevalence), validated)
+    return max(USUAL_SHARE * largest_r2(prevalence), validated)
 
 
 def hazard_r2(concordance: float, event_share: float) -> float:
-    """The same from a validated C, by way of Royston's D and O'Quigley's R²."""
+    """The same from a validated C."""
+    validated = r2_of_concordance(concordance, event_share)
+    return max(USUAL_SHARE * largest_hazard_r2(event_share), validated)
+
+
+def r2_of_concordance(concordance: float, event_share: float) -> float:
+    """By way of Royston's D and O'Quigley's R²."""
     gain = concordance - 0.5 if concordance > 0.5 else 0.0
     separation = 5.5 * gain + 10.26 * gain**3
-    validated = 1 - (1 + separation**2 * math.pi / 8) ** -event_share
-    return max(_USUAL_SHARE * largest_hazard_r2(event_share), validated)
+    return 1 - (1 + separation**2 * math.pi / 8) ** -event_share
 
 
 def largest_hazard_r2(event_share: float) -> float:

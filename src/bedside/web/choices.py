@@ -57,17 +57,23 @@ def command_line(
     declaration = table.command(command.name)
     arguments = [named.pop(each.name) for each in declaration.arguments[:-1]]
     words = ["bedside", command.name, *arguments, _as_path(file)]
+    words += flags_of(command, {**options, **named})
+    if declaration.writes:
+        output = f"{declaration.writes}.csv"
+        return shells.joined([*words, "-o", f"new_{output}" if file.lower() == output else output])
+    return shells.joined([*words, "--out", f"{command.name}_report"])
+
+
+def flags_of(command: WebCommand, options: Mapping[str, Any]) -> list[str]:
+    words = []
     for field in command.fields:
-        value = named.get(field.name, options.get(field.name))
+        value = options.get(field.name)
         if value is True:
             words.append(field.flag)
         elif value is not None and value is not False:
             typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             words += [f"{field.flag}={typed}"] if typed.startswith("-") else [field.flag, typed]
-    if declaration.writes:
-        output = f"{declaration.writes}.csv"
-        return shells.joined([*words, "-o", f"new_{output}" if file.lower() == output else output])
-    return shells.joined([*words, "--out", f"{command.name}_report"])
+    return words
 
 
 def _as_path(name: str) -> str:

@@ -19,7 +19,8 @@ class WebCommand:
 
     @property
     def fields(self) -> tuple[Field, ...]:
-        return (*self.main, *self.follow_up, *self.more, *READING)
+        reading = READING if table.command(self.name).reads_tables else ()
+        return (*self.main, *self.follow_up, *self.more, *reading)
 
     @property
     def api_fields(self) -> list[Field]:
@@ -32,7 +33,11 @@ class WebCommand:
 def _web_command(name: str, form: Form) -> WebCommand:
     command = table.command(name)
     options = sorted(declared(command.options).values(), key=place_in_help)
-    figures = [] if command.writes else [Declared("figures", FIGURES, default=None)]
+    figures = (
+        []
+        if command.writes or not command.arguments
+        else [Declared("figures", FIGURES, default=None)]
+    )
     fields = {
         field.name: replace(field, required=field.required or field.name in form.insists)
         for field in fields_of([*command.arguments, *options, *figures])
@@ -46,5 +51,8 @@ def _web_command(name: str, form: Form) -> WebCommand:
 _FORMS = [(name, form) for name in table.NAMES if (form := table.command(name).form)]
 # A form that suits any table is the place to start.
 COMMANDS = {
-    name: _web_command(name, form) for name, form in sorted(_FORMS, key=lambda f: f[1].suits != ())
+    name: _web_command(name, form)
+    for name, form in sorted(_FORMS, key=lambda f: f[1].suits != ())
+    if table.command(name).arguments
 }
+FILELESS = {name: _web_command(name, form) for name, form in _FORMS if name not in COMMANDS}

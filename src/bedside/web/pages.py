@@ -94,7 +94,11 @@ def _form(
     if choices is None:
         guesses = first_guesses(command, upload.preview) if upload.preview else {}
         models = [file.item.id for file in held if file.kind == "model"]
-        guesses |= {field.name: models[:1] for field in command.main if field.kind == "model"}
+        guesses |= {
+            field.name: models[:1]
+            for field in command.main
+            if field.kind == "model" and field.required
+        }
         shared = {field.name: upload.reading.get(field.name, []) for field in READING}
         choices = upload.choices.get(command.name, guesses) | shared
     message = upload.problem or message

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from bedside.errors import counted, listing, printable
 from bedside.report import format
 from bedside.version import __version__
-from bedside.web.commands import COMMANDS
+from bedside.web.commands import COMMANDS, FILELESS
 from bedside.web.guard import set_cookie
 from bedside.web.job_service import service_of
 from bedside.web.store import identifier
@@ -75,7 +75,13 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"version": __version__, "commands": COMMANDS, "dots": dots, "zip": zip}
+    environment.globals |= {
+        "version": __version__,
+        "commands": COMMANDS,
+        "fileless": FILELESS,
+        "dots": dots,
+        "zip": zip,
+    }
     environment.filters |= {
         "counted": counted,
         "decimal": format.decimal,

@@ -79,8 +79,10 @@ class JobStatus(pydantic.BaseModel):
 router = APIRouter(responses={"4XX": {"model": Problem, "description": "Why it was refused"}})
 
 
-def _multipart(fields: Iterable[Field]) -> dict[str, Any]:
+def multipart(fields: Iterable[Field], with_file: bool = True) -> dict[str, Any]:
     properties, required = {"file": _TYPES["table"] | {"description": "The table."}}, ["file"]
+    if not with_file:
+        properties, required = {}, []
     for field in fields:
         words = [f"{field.label.rstrip('?')}.", field.hint]
         words += ["Comma-separated, or the field repeated."] if field.is_list else []
@@ -96,7 +98,7 @@ def _body(kind: str, schema: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {kind: {"schema": schema}}}}
 
 
-def _refuse_unknown(form: FormData, fields: list[Field]) -> None:
+def refuse_unknown(form: FormData, fields: list[Field]) -> None:
     known = ["file", *(field.name for field in fields)]
     if unknown := [name for name in form if name not in known]:
         raise InputError(f"There is no field {listing(unknown)}. Use {listing(known, 99)}.")
@@ -158,7 +160,7 @@ def _answerer(name: str, fields: list[Field]) -> Callable[[Request], Awaitable[R
         service.quick.refuse_if_full()
         try:
             async with form_of(request) as form:
-                _refuse_unknown(form, fields)
+                refuse_unknown(form, fields)
                 choices = await service.choices(visitor, fields, form)
                 require(fields, choices)
                 upload = await service.receive(visitor, form.get("file"))
@@ -181,7 +183,7 @@ def _starter(command: WebCommand) -> Callable[[Request, Response], Awaitable[Job
         service.slow.refuse_if_full()
         try:
             async with form_of(request) as form:
-                _refuse_unknown(form, fields)
+                refuse_unknown(form, fields)
                 choices = await service.choices(visitor, fields, form)
                 require(fields, choices)
                 upload = await service.receive(visitor, form.get("file"))
@@ -211,14 +213,14 @@ def _add_routes(command: WebCommand) -> None:
             description=f"What `bedside {name} --json` prints. The file is deleted before the "
             "answer is sent.",
             response_model=dict[str, Any],
-            openapi_extra=_multipart(fields),
+            openapi_extra=multipart(fields),
         )(_answerer(name, fields))
     router.post(
         f"/api/jobs/{name}",
         status_code=202,
         name=f"start_{name}",
         description=f"Start `bedside {name}`. {command.form.question}",
-        openapi_extra=_multipart(command.api_fields),
+        openapi_extra=multipart(command.api_fields),
     )(_starter(command))
 
 

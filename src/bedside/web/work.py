@@ -25,6 +25,7 @@ from bedside.metrics.estimate import Estimate
 from bedside.outcomes.findings import PatientCurve
 from bedside.outcomes.kind import Words
 from bedside.outcomes.names import kind_named
+from bedside.report.document import Grid
 from bedside.report.format import interval
 from bedside.studies.preview import Preview, preview
 from bedside.tables import read_table
@@ -39,6 +40,17 @@ class Product:
     lead: tuple[str, ...]
     warnings: tuple[str, ...]
     decisions: Decisions | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Of a command that takes no file."""
+
+    lead: tuple[str, ...]
+    warnings: tuple[str, ...]
+    headline: Grid
+    html: str
+    json: str
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,13 @@ def study_json(name: str, path: Path, options: dict[str, Any]) -> str:
     return getattr(bedside, name)(path, **options).to_json() + "\n"
 
 
+def answer(name: str, options: dict[str, Any]) -> Answer:
+    result = getattr(bedside, name)(**options)
+    report, warnings = result._opening()
+    json = result.to_json() + "\n"
+    return Answer(tuple(report.lead), tuple(warnings), report.headline, result.to_html(), json)
+
+
 def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> Product:
     command, figures = table.command(name), options.pop("figures", None)
     arguments = [options.pop(each.name) for each in command.arguments[:-1]]
@@ -114,6 +133,8 @@ def _provenance(about: Mapping[str, Any], when: str) -> str:
     sentences = []
     if {"description", "n"} <= about.keys():
         sentences.append(f"Learnt from {counted(about['n'], 'row')}, by {about['description']}.")
+    elif source := about.get("source"):
+        return f"Defined from {source}, and not validated here. Use the units of its paper."
     if auc := about.get("auc"):
         sentences.append(f"Its validated AUC{when} was {interval(Estimate(**auc), 2)}.")
     elif validated := about.get("validated"):

@@ -1,11 +1,13 @@
 """`calibrate` in the demo."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
 from bedside.commands.calibrate.function import Calibration, calibrate
+from bedside.commands.define.example import example as published
 from bedside.commands.simulated_patients import written
 
 
@@ -22,3 +24,10 @@ def example(folder: Path) -> Calibration:
     )
     path = written(folder / "simulated_old_model.csv", frame)
     return calibrate(path)
+
+
+def example_of_update(folder: Path) -> Calibration:
+    """The model of `define`'s tour, in patients who do better than it expects."""
+    with TemporaryDirectory() as scratch:
+        model = published(folder).save(scratch).with_name("model.bedside")
+        return calibrate(folder / "simulated_pneumonia.csv", model_file=model, method="closed-test")

@@ -1,13 +1,16 @@
 """`bedside.calibrate`."""
 
+import os
 from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
-from bedside import modelfile
+from bedside import console, modelfile
+from bedside.commands.applied_model import apply_model_file, with_model_named
 from bedside.commands.calibrate import paper, report
 from bedside.commands.calibrate.options import CalibrateOptions
 from bedside.commands.calibrate.study import CalibrationStudy, study_calibration
+from bedside.commands.calibrate.updating.study import study_update
 from bedside.commands.predict.model import RiskModel
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
@@ -36,11 +39,19 @@ class Calibration(Result, CalibrationStudy):
     def _files(self) -> dict[str, Writer]:
         return {"model.bedside": partial(modelfile.write, self.saved)}
 
+    def __repr__(self) -> str:
+        equation = self.particulars["equation"] if "update" in self.particulars else None
+        return super().__repr__() + (f"\n\n{console.as_shown(equation.text)}" if equation else "")
+
 
 def _calibrate(data: Source, options: CalibrateOptions) -> Calibration:
-    table = with_labels(read_table(data, **options.reading), options.labels)
-    study = study_calibration(table, options)
-    study = replace(study, saved=remember_codes(study.saved, options.reading))
+    if options.model_file is None:
+        table = with_labels(read_table(data, **options.reading), options.labels)
+        study, reading = study_calibration(table, options), options.reading
+    else:
+        applied = apply_model_file(data, options)
+        study, reading = with_model_named(study_update(applied), applied), applied.options.reading
+    study = replace(study, saved=remember_codes(study.saved, reading))
     return Calibration._of(study, options)
 
 
@@ -60,6 +71,7 @@ def calibrate(
     weights: str | None = None,
     predictions: str | None = None,
     method: str = "smooth",
+    model_file: str | os.PathLike[str] | None = None,
     percent: bool = False,
     thresholds: Numbers | None = None,
     patient: str | None = None,

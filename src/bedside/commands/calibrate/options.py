@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bedside.commands import shared_options as shared
 from bedside.commands.declaration import Command, Form, Option, Tour
+from bedside.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +15,7 @@ class CalibrateOptions(shared.OutcomeOptions):
     model.bedside, which `bedside predict` applies to new risks. For example:
 
         bedside calibrate risks.csv --outcome died --predictions old_risk --out repair
+        bedside calibrate patients.csv --model-file model.bedside --method closed-test --out new
     """
 
     outcome: shared.Outcome = None
@@ -25,12 +27,14 @@ class CalibrateOptions(shared.OutcomeOptions):
     ).default(None)
     method: str = Option(
         "smooth, platt, isotonic, logistic (intercept and slope), intercept or sir. With --time, "
-        "logistic and intercept work on the log cumulative hazard, as in Cox regression.",
+        "logistic and intercept work on the log cumulative hazard, as in Cox regression. With "
+        "--model-file, also refit and closed-test.",
         "Method",
         hint="",
-        choices="bedside.calibrators.names:CALIBRATORS",
+        choices="bedside.calibrators.names:UPDATES",
         unset="Recommended",
     ).default("smooth")
+    model_file: shared.ModelFile = None
     percent: shared.Percent = False
     thresholds: shared.Thresholds = None
     patient: shared.Patient = None
@@ -39,15 +43,29 @@ class CalibrateOptions(shared.OutcomeOptions):
         "For a case-control sample, the share of its population that has the event.", "Prevalence"
     ).default(None)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model_file is None and self.method in ("refit", "closed-test"):
+            raise InputError(f"--method {self.method} needs the model itself: pass --model-file.")
+        if self.model_file is not None and (self.predictions is not None or self.percent):
+            raise InputError(
+                "--model-file makes its own risks. Leave out --predictions and --percent."
+            )
+
 
 COMMAND = Command(
     CalibrateOptions,
-    tours={"calibrate": Tour("Can I repair them?")},
+    tours={
+        "calibrate": Tour("Can I repair them?"),
+        "update": Tour(
+            "Does a published model need updating for my patients?", "example_of_update"
+        ),
+    },
     saves_model=True,
     form=Form(
         "Repair risks",
         "Can risks that are too high or too low be put right?",
-        main=("outcome", "positive", "predictions"),
-        insists=("outcome", "predictions"),
+        main=("outcome", "positive", "predictions", "model_file", "method"),
+        insists=("outcome",),
     ),
 )

@@ -18,7 +18,7 @@ def paper(study: CalibrationStudy) -> Paper:
         f"Before the update, {words.performance(study.before, when)}. After it, judged by {folds}, "
         f"{words.performance(study.after, when)}."
     )
-    if study.before.is_risk:
+    if getattr(study.before, "is_risk", False):
         performance += f" The Brier score changed by {grids.small(study.brier_change)}."
     return of_predictions(
         study,

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from bedside.commands.calibrate.study import CalibrationStudy
+from bedside.commands.calibrate.updating import report as updating
 from bedside.commands.fit.report.lead import folds_phrase
 from bedside.errors import counted, listing
+from bedside.outcomes.measured.repair import repair_of
 from bedside.outcomes.names import kind_named
 from bedside.outcomes.repair import AFTER, BEFORE, RepairAccount
 from bedside.report import naming, weighting
@@ -33,7 +35,8 @@ def document(study: CalibrationStudy) -> Document:
         ).strip(),
         lead=list(_lead(study, account)),
         sections=[
-            Section("Figures", [account.figures[0], _map(study), *account.figures[1:]]),
+            *([updating.section(study)] if _is_update(study) else []),
+            Section("Figures", [*account.figures[:1], *_map(study), *account.figures[1:]]),
             *account.sections,
             _methods(study, account),
         ],
@@ -42,21 +45,34 @@ def document(study: CalibrationStudy) -> Document:
 
 
 def tables(study: CalibrationStudy) -> dict[str, pl.DataFrame]:
-    return _account(study).tables | {"map": study.curve, "out_of_fold": study.out_of_fold}
+    own = updating.tables(study) if study.curve is None else {"map": study.curve}
+    return _account(study).tables | own | {"out_of_fold": study.out_of_fold}
 
 
 def _account(study: CalibrationStudy) -> RepairAccount:
-    repair = kind_named(study.outcome.kind).repair
-    assert repair is not None
-    return repair.make().account(study)
+    return repair_of(kind_named(study.outcome.kind)).account(study)
+
+
+def _is_update(study: CalibrationStudy) -> bool:
+    return "update" in study.particulars
 
 
 def _lead(study: CalibrationStudy, account: RepairAccount) -> Iterator[str]:
     yield from account.opening
-    yield (
-        f"{listing([naming.column(study.predictions)])} was repaired by {study.description}, and "
-        f"the repair was judged by {folds_phrase(study.validation)}."
-    )
+    if _is_update(study):
+        yield (
+            f"{study.inputs[-1].name} was updated by {study.description}, and the update was "
+            f"judged by {folds_phrase(study.validation)}."
+        )
+        yield from updating.lead(study)
+    else:
+        yield (
+            f"{listing([naming.column(study.predictions)])} was repaired by {study.description}, "
+            f"and the repair was judged by {folds_phrase(study.validation)}."
+        )
+    if not account.verdicts:
+        yield from account.closing
+        return
     yield f"Before: {account.verdicts[BEFORE]}"
     yield f"After: {account.verdicts[AFTER]}"
     if study.before.is_risk:
@@ -72,13 +88,20 @@ def _lead(study: CalibrationStudy, account: RepairAccount) -> Iterator[str]:
             else "These data do not show that the repair helps"
         )
         yield f"{verdict}: the {name} changes by {grids.small(change)}."
-    yield f"No repair can improve the ranking, whose AUC is {interval(study.before.auc)}."
+    if study.method in ("refit", "closed-test"):
+        before, after = interval(study.before.auc), interval(study.after.auc)
+        yield f"The AUC is {before} before, and {after} after."
+    else:
+        yield f"No repair can improve the ranking, whose AUC is {interval(study.before.auc)}."
 
 
-def _map(study: CalibrationStudy) -> Figure:
+def _map(study: CalibrationStudy) -> list[Figure]:
+    if (curve := study.curve) is None:
+        return []
+
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplots()
-        scores, risks = study.curve.to_numpy().T
+        scores, risks = curve.to_numpy().T
         axes.plot(scores, risks, clip_on=False)
         axes.set(
             xlabel=naming.in_figure(study.predictions, 40), ylabel="Repaired risk", ylim=(0, None)
@@ -91,7 +114,7 @@ def _map(study: CalibrationStudy) -> Figure:
             as_percent(axes.xaxis)
 
     caption = "The saved repair, fitted to all the rows. It is also in map.csv, as a table."
-    return Figure("map", caption, draw)
+    return [Figure("map", caption, draw)]
 
 
 def _methods(study: CalibrationStudy, account: RepairAccount) -> Section:
@@ -102,8 +125,10 @@ def _methods(study: CalibrationStudy, account: RepairAccount) -> Section:
         f"{folds_phrase(study.validation)}{grouped}, so that no row was judged by a map fitted to "
         "it.",
         weighting.method(study.weighting),
+        updating.methods(study) if _is_update(study) else "",
         account.methods,
         f"The analysis used bedside {__version__}.",
     ]
+    cited = [updating.VERGOUWE] * ("closed_test" in study.particulars)
     text = Paragraph(" ".join(filter(None, sentences)))
-    return Section("Methods", [text, Bullets(sorted(account.references), numbered=True)])
+    return Section("Methods", [text, Bullets(sorted([*account.references, *cited]), numbered=True)])

@@ -38,7 +38,7 @@ _CURVE_POINTS = 201
 class CalibrationStudy(RepairStudy):
     description: Unrecorded[str]
     characteristics: Unrecorded[TableOne]
-    curve: Unrecorded[pl.DataFrame]
+    curve: Unrecorded[pl.DataFrame | None]
     """The saved map from score to risk."""
     saved: Unrecorded[SavedModel]
     out_of_fold: Unrecorded[pl.DataFrame]
@@ -63,8 +63,8 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     if kind.repair is None:
         raise InputError(
             f"calibrate repairs the risks of an event, but {listing([column])} is "
-            f"{observed.record.kind}. Judge its predictions with evaluate, or fit "
-            "a new model to these patients instead."
+            f"{observed.record.kind}. Judge its predictions with evaluate, fit "
+            "a new model to these patients, or update a saved one with --model-file."
         )
     repair, record = kind.repair.make(), observed.record
     description = repair.description(method, record)
@@ -83,7 +83,9 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
             f"{table.origin.name}, column {listing([column])}: a repair cannot be judged on other "
             "patients than it was fitted to without at least two events and two non-events."
         )
-    warnings += filter(None, [risks.left_aside_sentence(aside, "--predictions")])
+    if aside:
+        remedy = "To repair another column, name it with --predictions."
+        warnings.append(f"Left aside: {risks.left_aside(aside)}. {remedy}")
     if groups is None:
         warnings += dependent_rows(table, kept, column, read.values)
     warnings += disguised(suspect_codes(table, [name]))

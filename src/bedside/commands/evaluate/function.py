@@ -1,5 +1,6 @@
 """`bedside.evaluate`."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from bedside.commands.applied_model import apply_model_file, with_model_named
 from bedside.commands.evaluate import paper, report
 from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.commands.evaluate.study import EvaluationStudy, study_evaluation
@@ -33,6 +35,10 @@ def _evaluate(data: Any, risks: Any, options: EvaluateOptions) -> Evaluation:
     if risks is not None:
         data = _frame(data, risks)
         options = replace(options, predictions=options.predictions or data.columns[:-1])
+    if options.model_file is not None:
+        applied = apply_model_file(data, options)
+        study = study_evaluation(*applied.as_columns(), applied.predictors)
+        return Evaluation._of(with_model_named(study, applied), options)
     return Evaluation._of(
         study_evaluation(with_labels(read_table(data, **options.reading), options.labels), options),
         options,
@@ -59,6 +65,7 @@ def evaluate(
     lower: Names | None = None,
     at_specificity: Numbers | None = None,
     at_sensitivity: Numbers | None = None,
+    model_file: str | os.PathLike[str] | None = None,
     percent: bool = False,
     thresholds: Numbers | None = None,
     prevalence: str | float | None = None,

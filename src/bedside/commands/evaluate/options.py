@@ -43,6 +43,7 @@ class EvaluateOptions(shared.OutcomeOptions):
         "Find the threshold that has this sensitivity, such as 95%, and its specificity.",
         "At a sensitivity of",
     ).default(None)
+    model_file: shared.ModelFile = None
     percent: shared.Percent = False
     thresholds: Numbers | None = Option(
         "Risks at or above which a patient is treated, such as 10%,20%; or a marker's cut-off in "
@@ -76,7 +77,7 @@ COMMAND = Command(
     form=Form(
         "Evaluate risks",
         "Can I trust these predicted risks? Which model is better?",
-        main=("outcome", "positive", "thresholds", "predictions"),
+        main=("outcome", "positive", "thresholds", "predictions", "model_file"),
         insists=("outcome",),
         suits=("outcome", "risks"),
         immediate=True,

@@ -1,7 +1,7 @@
 """Judge predicted risks against outcomes."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,7 +27,10 @@ _FEW_PATIENTS = 30
 _FAR_RATIO, _FAR_GAP = 1.5, 0.1
 
 
-def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
+def study_evaluation(
+    table: Table, options: EvaluateOptions, predictors: Sequence[str] = ()
+) -> EvaluationStudy:
+    """`predictors` are those of a saved model, which Table 1 describes."""
     if folds := out_of_fold.recognise(table):
         folds, options = folds.settled(options)
         table = folds.one_line_for_each_row()
@@ -98,7 +101,12 @@ def study_evaluation(table: Table, options: EvaluateOptions) -> EvaluationStudy:
     first = {name: each[rows, 0] if folds else each[rows] for name, each in read.values.items()}
     classes = characteristics.by_outcome(kind, outcome.record, target)
     described = characteristics.of_predictions(
-        table, kept, {} if folds else first, grouping, [*own, patient], classes
+        table,
+        kept,
+        {} if folds else first,
+        [*dict.fromkeys([*predictors, *grouping])],
+        [*own, patient],
+        classes,
     )
     # The text of millions of cells takes as much memory as measuring does.
     del table

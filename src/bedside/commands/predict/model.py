@@ -1,5 +1,6 @@
 """`bedside.load`."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ class RiskModel:
         found = [
             Feature(name, "category", columns.levels[name])
             if name in columns.levels
-            else Feature(name, "number", (), low, high)
+            else Feature(name, "number", (), *((low, high) if high < math.inf else ()))
             for name, low, high in ranges
         ]
         return (*found, *(Feature(name, "text") for name in columns.texts))
@@ -98,7 +99,7 @@ class RiskModel:
 
 
 def load(model: str | os.PathLike[str] | bytes, /) -> RiskModel:
-    """Open a model that `fit` or `calibrate` saved. The file holds no code, and none is run.
+    """Open a model that bedside saved. The file holds no code, and none is run.
 
     >>> model = load("model.bedside")  # doctest: +SKIP
     >>> model.predict({"age": 71, "sex": "female"}).table["risk"]  # doctest: +SKIP

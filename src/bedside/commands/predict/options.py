@@ -38,7 +38,7 @@ class PredictOptions(Options):
 
 
 _MODEL = Option(
-    "A model.bedside that `fit` or `calibrate` saved.",
+    "A model.bedside that `fit`, `define` or `calibrate` saved.",
     "Model",
     "model",
     hint="One that you built here, or a model.bedside.",

@@ -126,12 +126,14 @@ def _warnings(saved: SavedModel, checked: Checked, row: int) -> Iterator[str]:
     ):
         if places.size:
             yield sentence.format(listing(columns.names[at] for at in places))
+    if unlisted := [name for name, rows in checked.unlisted.items() if rows[row]]:
+        yield f"The model does not list this {listing(unlisted)}, and took it for the reference."
     yield from kind_named(saved.kind).horizon_warnings(saved)
     if saved.about.get("unlabelled"):
         yield "The model had no known negatives, so its risks rest on an assumed prevalence."
 
 
 def _gap_sentence(saved: SavedModel, noun: str) -> str:
-    if saved.about.get("command") == "calibrate":
-        return "There is no risk without {}."
+    if "scores" in saved.about or not saved.model.encoding.fills_gaps:
+        return f"There is no {noun} without {{}}."
     return f"No value was given for {{}}. The {noun} may change much when that is known."

@@ -69,7 +69,7 @@ def _lead(study: PredictionStudy) -> Iterator[str]:
             if known
             else ""
         )
-        if follow_up := about.get("follow_up"):
+        if (follow_up := about.get("follow_up")) and follow_up["observed"] is not None:
             rate = f", where the training rows' observed risk was {percent(follow_up['observed'])}"
         yield f"The mean risk is {percent(next(iter(means.values())))}{rate}."
     gaps = f"{counted(study.incomplete, 'row')} had missing values. " if study.incomplete else ""
@@ -132,6 +132,8 @@ def _model(study: PredictionStudy, when: str) -> Iterator[str]:
     about = study.about_model
     if {"description", "n"} <= about.keys():
         yield f"It was learnt from {counted(about['n'], 'row')}, by {about['description']}."
+    if source := about.get("source"):
+        yield f"It was first defined from {listing([source])}."
     if auc := about.get("auc"):
         yield f"Its validated AUC{when} was {interval(Estimate(**auc))}."
     elif validated := about.get("validated"):

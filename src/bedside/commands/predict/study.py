@@ -20,6 +20,7 @@ from bedside.studies.lists import Numbers, listed
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
 from bedside.studies.study import OutcomeRecord, Study
+from bedside.studies.unlisted_levels import check_levels
 from bedside.tables import Origin, Table
 from bedside.unrecorded import Unrecorded
 
@@ -30,6 +31,7 @@ _ABOUT = (
     "command",
     "model",
     "description",
+    "source",
     "n",
     "class_counts",
     "unlabelled",
@@ -78,6 +80,7 @@ class Checked:
     features: Features
     doubts: dict[str, Flags]
     missing: Flags
+    unlisted: dict[str, Flags]
 
     @property
     def flagged(self) -> Flags:
@@ -134,7 +137,7 @@ class InputSurvey:
             particulars={"mean_prediction": float(amounts.mean())} if amounts.size else {},
             amounts=amounts,
             inputs=(self.origin,),
-            warnings=tuple(dict.fromkeys(self._warnings(saved))),
+            warnings=tuple(dict.fromkeys(self.warnings(saved))),
             outcome=kind_named(saved.kind).saved_record(saved),
             n=self.rows,
             mean_risk={
@@ -151,8 +154,8 @@ class InputSurvey:
             histograms=self.histograms,
         )
 
-    def _warnings(self, saved: SavedModel) -> Iterator[str]:
-        repairs = saved.about.get("command") == "calibrate"
+    def warnings(self, saved: SavedModel) -> Iterator[str]:
+        repairs = "scores" in saved.about
         noun = kind_named(saved.kind).words.prediction
         texts = {
             "unseen": "Categories that the model never saw were treated as missing",
@@ -162,6 +165,8 @@ class InputSurvey:
             else "Values are missing from columns that were complete in training, and were "
             "filled in",
         }
+        if not saved.model.encoding.fills_gaps:
+            texts["unexpected"] = f"A published model gives no {noun} where a value is missing"
         for kind, counts in self.doubts.items():
             if counts:
                 shown = [f"{count:,} in {listing([name])}" for name, count in counts.most_common(6)]
@@ -188,9 +193,11 @@ def at_horizons(saved: SavedModel, horizons: Numbers | None) -> dict[str, SavedM
 
 
 def check(saved: SavedModel, table: Table) -> Checked:
-    columns = saved.model.columns
+    columns, places = saved.model.columns, saved.about.get("places")
     table = table.with_value_labels(saved.about.get("value_labels", {}))
-    matched = match_features(table, columns.names, columns.levels, columns.texts)
+    matched = match_features(table, columns.names, columns.levels, columns.texts, places)
+    if places:
+        check_levels(table, matched, places)
     if saved.about.get("scores") == "risk":
         risks = replace(matched.features, values=_risks_to_repair(saved, table))
         matched = replace(matched, features=risks)
@@ -212,7 +219,7 @@ def doubt(saved: SavedModel, matched: Matched) -> Checked:
         "outside": ((values < columns.low) | (values > columns.high)) & ~columns.categorical,
         "unexpected": missing & (complete | missing.all(axis=1, keepdims=True)),
     }
-    return Checked(features, doubts, missing)
+    return Checked(features, doubts, missing, matched.unlisted)
 
 
 def predicted_columns(saved: SavedModel, checked: Checked, name: str) -> pl.DataFrame:

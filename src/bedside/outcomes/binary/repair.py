@@ -75,6 +75,7 @@ class BinaryRepair(Repair):
 
     def account(self, study: RepairStudy) -> RepairAccount:
         models, record, measures = study._models, study.outcome, methods.MEASURES
+        assert study.events is not None
         if study.weighting:
             intervals = methods.weighted_intervals(study.patients is not None)
             measures = f"{methods.WEIGHTED_MEASURES} {intervals}"

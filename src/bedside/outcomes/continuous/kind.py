@@ -171,16 +171,20 @@ class Continuous(MeasuredKind):
         return {"outcome": target.y, **self.prediction_columns((), predictions, "prediction")}
 
     def is_sound(self, labels: Sequence[str], prediction: Floats) -> bool:
+        if prediction.shape == (1,):  # A paper may give no residual spread, and so no interval.
+            return bool(np.isfinite(prediction[0]))
         return prediction.shape == (1, 3) and prediction[0, 1] <= prediction[0, 2]
 
     def prediction_columns(
         self, labels: Sequence[str], predictions: Floats, name: str
     ) -> dict[str, Floats]:
         stem = "prediction" if name == "risk" else name
-        return dict(zip((stem, f"{stem}_low", f"{stem}_high"), predictions.T, strict=True))
+        names = stem, f"{stem}_low", f"{stem}_high"
+        return dict(zip(names, np.atleast_2d(predictions.T), strict=False))
 
     def explained_score(self, predictions: Floats) -> Floats:
         return predictions[:, 0]
 
     def patient_fields(self, labels: Sequence[str], prediction: Any) -> dict[str, Any]:
-        return dict(zip(("prediction", "low", "high"), prediction, strict=True))
+        known = (float(x) for x in np.atleast_1d(prediction) if not np.isnan(x))
+        return dict(zip(("prediction", "low", "high"), known, strict=False))

@@ -1,6 +1,7 @@
 """One of several levels that have an order, such as a grade or a score of disability."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from bedside.arrays import Floats, Integers
@@ -12,6 +13,7 @@ from bedside.fitted.model import Model
 from bedside.learners.findings import Fitted
 from bedside.metrics import grades
 from bedside.metrics.assessment import Plan
+from bedside.modelfile import SavedModel
 from bedside.outcomes.classes import SeveralClasses
 from bedside.outcomes.continuous.leaks import likely_leaks
 from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
@@ -24,6 +26,7 @@ from bedside.studies.cautions import ENOUGH_EVENTS, class_sizes
 from bedside.studies.checks import Concern
 from bedside.studies.study import OutcomeRecord
 from bedside.tables import Table
+from bedside.tables.categories import LabelIndex
 from bedside.targets import Target
 from bedside.validation.held_out import HeldOut
 from bedside.validation.learning import CurveScales
@@ -65,6 +68,17 @@ class Ordinal(MeasuredKind, SeveralClasses):
     def read_alike(self, table: Table, record: OutcomeRecord, options: Options) -> Outcome:
         source = f"the training rows ({listing(record.labels, reading.MOST_LEVELS)})"
         return reading.as_levels(table, table.find(record.column, "--test"), record.labels, source)
+
+    def options_for(self, saved: SavedModel, table: Table, options: Options) -> Options:
+        return replace(options, order=options.order or saved.labels)
+
+    def aligned(self, saved: SavedModel, record: OutcomeRecord) -> tuple[SavedModel, list[str]]:
+        places = list(map(LabelIndex(saved.labels).place, record.labels))
+        if None in places or places != sorted(places):  # type: ignore[type-var]
+            raise InputError(
+                f"The model's levels are {listing(saved.labels, 20)}. Leave out --order."
+            )
+        return saved, []
 
     def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
         if len(target) < 2 or target.y.min() == target.y.max():

@@ -26,6 +26,12 @@ def unit_of(column: str) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
+def typed_unit(typed: str | float) -> str | None:
+    """The unit in a time such as 5y."""
+    parts = _DURATION.fullmatch(str(typed).strip().lower())
+    return _UNITS.get(parts[2]) if parts else None
+
+
 def read_duration(typed: str | float, unit: str | None, option: str = "--horizon") -> float:
     """A number in the unit of follow-up or, where that is known, one such as 5y or 18 months."""
     parts = _DURATION.fullmatch(str(typed).strip().lower())

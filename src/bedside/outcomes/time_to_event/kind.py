@@ -7,9 +7,10 @@ from bedside.arrays import Floats
 from bedside.fitted.method import Method
 from bedside.metrics.assessment import Plan
 from bedside.metrics.survival.censoring import known_outcomes
+from bedside.modelfile import SavedModel
 from bedside.outcomes.findings import Evaluated, EvaluationStudy
 from bedside.outcomes.kind import Account, Options, Outcome, Words
-from bedside.outcomes.time_to_event import evaluation, reading
+from bedside.outcomes.time_to_event import aligning, evaluation, reading
 from bedside.outcomes.time_to_event.fitting.kind import REFUSALS, HazardModels
 from bedside.outcomes.time_to_event.report.words import follow_up, outcome_sentence, participants
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
@@ -65,6 +66,13 @@ class TimeToEvent(HazardModels):
         counts = participants(found, study.outcome)
         beyond = f"; {found.event_free:,} were followed beyond then"
         return counts + beyond, follow_up(found, study.outcome)
+
+    def options_for(self, saved: SavedModel, table: Table, options: Options) -> Options:
+        return aligning.follow_up_options(saved, table, options)
+
+    def aligned(self, saved: SavedModel, record: OutcomeRecord) -> tuple[SavedModel, list[str]]:
+        assert isinstance(record, FollowUpRecord)
+        return aligning.at_same_horizon(saved, record)
 
     def counts(self, record: OutcomeRecord, target: Target) -> tuple[int | None, dict[str, int]]:
         """The events are those by the horizon; the rows of each status, over all follow-up."""

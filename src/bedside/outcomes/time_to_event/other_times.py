@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.errors import InputError, listing
+from bedside.errors import InputError, in_words, listing
 from bedside.fitted.features import Features
 from bedside.fitted.hazards import hazards_in, risks_by, with_horizon
 from bedside.fitted.model import Model
@@ -26,11 +26,15 @@ def at_horizon(saved: SavedModel, typed: str) -> SavedModel:
     horizon = read_duration(typed, record.unit)
     if horizon == record.horizon:
         return saved
-    if not found:
-        raise InputError(
-            f"--horizon: this model knows risks only by {duration(record.horizon, record.unit)}. "
-            "For other times, it must be one that fit saved."
-        )
+    if only := only_times(saved):
+        near = [time for time in only if abs(horizon / time - 1) <= CALENDAR_SLACK]
+        if not near:
+            raise InputError(
+                "--horizon: this model knows risks only by "
+                f"{in_words(duration(time, record.unit) for time in only)}. For other times, it "
+                "must be one that fit saved, or that calibrate --model-file gave a new baseline."
+            )
+        return _moved(saved, near[0])
     everyone = found[0].baselines[-1]
     first, last = everyone.times[everyone.jumps[:, 0] > 0][0], everyone.follow_up
     slack = CALENDAR_SLACK if typed[-1].isalpha() else 0
@@ -40,7 +44,16 @@ def at_horizon(saved: SavedModel, typed: str) -> SavedModel:
             f"--horizon: {duration(horizon, record.unit)} is {fault} of the patients from whom "
             f"the model was learnt. {horizon_range(first, last, record.unit)}"
         )
-    horizon = min(horizon, last)
+    return _moved(saved, min(horizon, last))
+
+
+def only_times(saved: SavedModel) -> list[float]:
+    """Those by which a model knows risks, if it has no curve."""
+    alone = [] if hazards_in(saved.model.formula) else [saved.about["follow_up"]["horizon"]]
+    return saved.about.get("only_times", alone)
+
+
+def _moved(saved: SavedModel, horizon: float) -> SavedModel:
     model = replace(saved.model, formula=with_horizon(saved.model.formula, horizon))
     kept = saved.about["follow_up"] | {"horizon": horizon}
     return replace(saved, model=model, about=saved.about | {"follow_up": kept})
@@ -76,8 +89,9 @@ def short_strata(follow_up: Mapping[str, float], horizon: float, unit: str | Non
 
 def patient_curve(saved: SavedModel, patient: Features) -> PatientCurve | None:
     """It ends where few were left at risk, or at the horizon if that is later."""
-    if not (found := hazards_in(saved.model.formula)):
+    if only_times(saved):
         return None
+    found = hazards_in(saved.model.formula)
     record, terms = saved_follow_up.record(saved), saved.model.encoding.matrix(patient)
     followed = found[0].baselines[found[0].stratum_of(terms)[0]].follow_up
     end = max(record.horizon, min(saved.about["follow_up"]["few_at_risk_from"], followed))
@@ -88,6 +102,8 @@ def patient_curve(saved: SavedModel, patient: Features) -> PatientCurve | None:
     risks = model.averaged(
         lambda rows: risks_by(model.formula, model.encoding.matrix(rows), times), patient
     )[0]
+    if np.isnan(risks).any():
+        return None
     return PatientCurve(
         unit or f"in the unit of {listing(record.time)}",
         dict(zip((times / length).tolist(), risks.tolist(), strict=True)),

@@ -108,11 +108,12 @@ class HorizonRepair(Repair):
         tables.pop("roc", None)
         *figures, over_time = sections.main_figures(models, record, independent, AFTER).blocks
         figures += [curves.grouped_calibration(models, when), over_time]
-        equation = study.particulars["equation"]
+        is_update = "update" in study.particulars
+        way = "The map's censoring weights were estimated within up to ten bands of the score."
+        if study.particulars["equation"]:
+            way = "" if is_update else "The map is a line on the complementary log-log scale."
         methods = [
-            "The map is a line on the complementary log-log scale."
-            if equation
-            else "The map's censoring weights were estimated within up to ten bands of the score.",
+            way,
             "Measures were computed within each repeat and averaged; those at thresholds and by "
             "risk group are of the first. The AUC and C after recalibration are the original ones "
             "plus the mean change within folds.",
@@ -128,11 +129,11 @@ class HorizonRepair(Repair):
             headline=grids.headline(models),
             figures=figures,
             sections=[
-                Section("The repair", list(_equation(study, when))),
+                Section("The repair", [] if is_update else list(_equation(study, when))),
                 sections.measures(models, (), record),
                 sections.thresholds(models),
             ],
-            methods=" ".join(methods),
+            methods=" ".join(methods).strip(),
             references=words.references(record, True, 0),
             tables=tables,
         )
@@ -169,6 +170,7 @@ def _equation(study: RepairStudy, when: str) -> Iterator[Code | Paragraph]:
         line = f"{found.intercept:.7g} + {found.slope:.7g} × x"
         yield Code(f"x = {x}\nrisk by {when} = 1 - exp(-exp({line}))")
     yield Paragraph(
-        f"The repair gives risks by {when}, and by no other time."
+        f"The repair gives risks by {when}, and by no other time. To keep a model's whole "
+        "curve, update it with --model-file."
         + ("" if found else " For one that can be published as an equation, use --method logistic.")
     )

@@ -69,6 +69,7 @@ class Arithmetic:
 
     def _bend(self, symbol: Symbol, inner: Expression) -> Expression:
         name = inner.column if inner.operation == "column" else str(inner)
+        name = next((key for key in self.knots if key.casefold() == name.casefold()), name)
         if name not in self.knots:
             fault = f"This is a curved term of a spline, but {listing([name])} has no knots."
             raise self.typed.mistake(symbol.start, fault)

@@ -1,0 +1,118 @@
+"""--model-file: a saved model applied to patients whose outcomes are known."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from bedside.arrays import Floats
+from bedside.commands.predict.study import InputSurvey, check
+from bedside.errors import InputError, listing
+from bedside.fitted.features import Features
+from bedside.modelfile import SavedModel
+from bedside.outcomes.kind import Options
+from bedside.outcomes.names import kind_named
+from bedside.outcomes.reading import read_outcome
+from bedside.outcomes.saved import read_model
+from bedside.studies import lists
+from bedside.studies.missing_codes import with_remembered_codes
+from bedside.studies.study import GraveWarning
+from bedside.tables import Origin, Source, Table, read_table
+from bedside.tables.categories import category_key
+from bedside.tables.dictionary import with_labels
+
+
+@dataclass(frozen=True)
+class AppliedModel:
+    """`options` now say how to read the outcome, and `saved` is at their horizon."""
+
+    saved: SavedModel
+    origin: Origin
+    table: Table
+    options: Options
+    name: str
+    """That of the model in a report. No column of the table has it."""
+    features: Features
+    predictions: Floats
+    warnings: tuple[str, ...]
+
+    @property
+    def predictors(self) -> list[str]:
+        """As the table spells them."""
+        return list(filter(None, map(self.table.has, self.features.names)))
+
+    def as_columns(self) -> tuple[Table, Options]:
+        """The table with the predictions in it, and options that name them first."""
+        kind, table = kind_named(self.saved.kind), self.table
+        scale = 100 if self.options.percent and kind.words.is_risk else 1
+        columns = kind.prediction_columns(self.saved.labels, scale * self.predictions, self.name)
+        for name, values in columns.items():
+            table = table.with_column(name, pl.Series(values).fill_nan(None))
+        others = self.options.predictions
+        others = [others] if others in table.names else lists.listed(others)
+        return table, replace(self.options, predictions=[self.name, *others])
+
+
+def apply_model_file(data: Source, options: Options) -> AppliedModel:
+    path = Path(options.model_file)
+    saved = read_model(path)
+    if options.kind not in (None, saved.kind):
+        raise InputError(
+            f"--kind is {options.kind}, but {path.name} is a model of a {saved.kind} outcome."
+        )
+    reading = with_remembered_codes(saved, options.reading)
+    table = read_table(data, **reading).with_value_labels(saved.about.get("value_labels", {}))
+    table = with_labels(table, options.labels)
+    column = table.find(options.outcome or table.has(saved.outcome) or table.names[-1], "--outcome")
+    if column in map(table.has, saved.model.columns.all_names):
+        raise InputError(
+            f"{listing([column])} is one of the model's predictors. Name the --outcome."
+        )
+    options = replace(options, kind=saved.kind, outcome=column, reading=reading)
+    kind, event = kind_named(saved.kind), kind_named(saved.kind).saved_record(saved).event
+    if (
+        event is not None
+        and options.positive is None
+        and table.categories(column).code(event) is not None
+    ):
+        options = replace(options, positive=event)
+    options = kind.options_for(saved, table, options)
+    record = read_outcome(table, column, options)[1].record
+    if record.event is not None and category_key(record.event) == category_key(saved.labels[0]):
+        raise InputError(
+            f"The model gives the risk of {listing([event])}, not of {listing([record.event])}. "
+            "Check --positive."
+        )
+    saved, notes = kind.aligned(saved, record)
+    checked, survey = check(saved, table), InputSurvey()
+    survey.add(table, checked)
+    if saved.about.get("updated_on") == table.origin.sha256:
+        notes.append(
+            GraveWarning("The model was updated on these very patients, which flatters it.")
+        )
+    digest = hashlib.sha256(path.read_bytes() if os.path.isfile(path) else b"").hexdigest()
+    return AppliedModel(
+        saved,
+        Origin(path.name, str(path.absolute()), digest, "bedside model"),
+        table,
+        options,
+        _free_name(path.stem, table),
+        checked.features,
+        saved.model.risks(checked.features),
+        (*notes, *survey.warnings(saved)),
+    )
+
+
+def with_model_named(study: Any, applied: AppliedModel) -> Any:
+    warnings = (*applied.warnings, *study.warnings)
+    return replace(study, inputs=(*study.inputs, applied.origin), warnings=warnings)
+
+
+def _free_name(stem: str, table: Table) -> str:
+    name = "model" if stem in ("", "risk") else stem
+    while any(own.casefold().startswith(name.casefold()) for own in table.names):
+        name += "_file"
+    return name

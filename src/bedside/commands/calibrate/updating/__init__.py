@@ -1,0 +1,1 @@
+"""`calibrate --model-file`: a saved model, updated for new patients."""

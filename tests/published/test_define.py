@@ -1,0 +1,115 @@
+import math
+import re
+
+import polars as pl
+import pytest
+from scipy.special import expit
+
+import bedside
+from bedside.commands.predict.calculator import patient_curve, patient_risks
+
+PAPER = {"(Intercept)": -5, "age": 0.04, "sex=male": 0.5, "log(crp)": 0.3, "age:sex=male": -0.01}
+MAN = {"age": 70, "sex": "male", "crp": 12}
+
+
+def risks(path, *patients, **options):
+    return bedside.predict(path, list(patients), **options).table
+
+
+def test_risks_are_the_papers_arithmetic(defined):
+    woman, unknown = MAN | {"sex": "Female"}, MAN | {"crp": None}
+    found = bedside.predict(defined(PAPER), [MAN, woman, unknown])
+    base = -5 + 2.8 + 0.3 * math.log(12)
+    assert found.table["risk"].to_list() == pytest.approx([expit(base - 0.2), expit(base), None])
+    assert any('"Female" counted as the reference' in text for text in found.warnings)
+    answers = patient_risks(bedside.load(defined(PAPER)), [woman, unknown], explain=True)
+    assert "took it for the reference" in answers[0].warnings[0]
+    assert answers[1].warnings == ('There is no risk without "crp".',)
+
+
+def test_a_table_as_a_journal_prints_it(run, tmp_path):
+    (tmp_path / "paper.csv").write_text(
+        "Predictor;β;SE;Mean;Knots\n"
+        "Constant;−1,5;0,2;;\nAge;0,02;0,01;60;40 60 80\nage';0,01;0,01;;\n\n"
+        "stage=I;ref;;;\nstage=II;0,7;0,3;;\n65<=age<75;-0,25;0,1;;\n",
+        "utf-8",
+    )
+    done = run("define", "paper.csv", "--example", "age=80,stage=ii", "--out", "paper")
+    bend = (40**3 - 2 * 20**3) / 40**2
+    assert f"{expit(-1.5 + 0.4 + 0.01 * bend + 0.7):.2%}" in done.out
+
+
+def test_baseline_survival_holds_at_its_own_times_only(defined):
+    path = defined({"age": 0.02}, baseline_survival="0.95,0.8", horizon="12m,5y")
+    row = risks(path, MAN, horizon="1y").row(0, named=True)
+    assert [row["risk_1y"], row["risk"]] == pytest.approx(
+        [1 - s ** math.exp(1.4) for s in (0.95, 0.8)]
+    )
+    assert patient_curve(bedside.load(path), MAN) is None
+    with pytest.raises(bedside.InputError, match="only by 1 year and 5 years"):
+        risks(path, MAN, horizon="3y")
+
+
+def test_points_become_risks(defined):
+    score = {"age>=65": 1, "sex=male": 2, "crp>100": 1}
+    table = pl.DataFrame({"points": ["0-1", "2", "3+"], "risk": ["1.5%", "9%", "22%"]})
+    patients = MAN, MAN | {"age": 50}, MAN | {"sex": "female"}, MAN | {"crp": 200}
+    found = risks(defined(score, "points", risks=table), *patients)["risk"]
+    assert found.to_list() == pytest.approx([0.22, 0.09, 0.015, 0.22])
+    by_line = defined(score | {"(intercept)": -3}, "points", per_point=0.5)
+    assert risks(by_line, MAN)["risk"][0] == pytest.approx(expit(-1.5))
+
+
+def test_the_other_kinds(defined):
+    line = {"(intercept)": 100, "age": 0.5}
+    assert risks(defined(line, kind="continuous"), MAN).row(0)[3:] == (135,)
+    with_interval = risks(defined(line, kind="continuous", sd=10), MAN)
+    assert with_interval.row(0)[3:] == pytest.approx((135, 115.4, 154.6), abs=0.001)
+    for cuts in ({"(intercept)>=b": -1, "(intercept) >= c": -3}, {"a|b": 1, "b|c": 3}):
+        found = risks(defined(cuts | {"age": 0.02}, order="a,b,c"), MAN)
+        assert found.row(0)[3::2] == pytest.approx((expit(-0.4), expit(-1.6)))
+    table = pl.DataFrame({"term": ["(intercept)", "age"], "b": [-7.0, 0.1], "c": [0.0, -0.01]})
+    path = defined.written(bedside.define(table, kind="multiclass", order="a,b,c"))
+    assert risks(path, MAN)["risk_b"][0] == pytest.approx(1 / (2 + math.exp(-0.7)))
+
+
+def test_ratios_draw_a_question(defined):
+    ratios, timed = {"age": 1.03, "sex=male": 1.6}, {"baseline_survival": 0.9, "horizon": 5}
+    with pytest.raises(bedside.InputError, match=r"odds or hazard ratios\?"):
+        defined(ratios, **timed)
+    table = pl.DataFrame(
+        {"term": ["(intercept)", *ratios], "coefficient": [-4.0, *ratios.values()]}
+    )
+    assert "odds or hazard ratios?" in bedside.define(table).warnings[0]
+    assert not bedside.define(table[:2], scale="coefficients").warnings
+    for path in (defined(ratios, scale="ratios", **timed), defined(ratios, "HR", **timed)):
+        assert risks(path, MAN)["risk"][0] == pytest.approx(1 - 0.9 ** (1.03**70 * 1.6))
+
+
+@pytest.mark.parametrize(
+    ("terms", "said"),
+    [
+        (PAPER | {"lg(crp)": 1}, 'row 6, character 1, "▶lg(crp)": There is no function "lg". Did'),
+        (PAPER | {"sex=Male:AGE": 1}, "row 5 too"),
+        (PAPER | {"age": "0.04 (0.01)"}, 'row 2, column "coefficient"'),
+        (PAPER | {"age": ""}, '"age" needs a number'),
+        ({"age": 0.1}, "no row (intercept)"),
+    ],
+)
+def test_a_mistake_is_shown_at_its_place(defined, terms, said):
+    with pytest.raises(bedside.InputError, match=re.escape(said)):
+        defined(terms)
+
+
+@pytest.mark.parametrize(
+    ("more", "patients", "said"),
+    [
+        ({}, [MAN, MAN | {"crp": 0}], r"row 2.*0 has no logarithm"),
+        ({"agee": 1}, [MAN], r'row 6: .* no column "agee". The nearest names are "age"'),
+        ({}, [MAN | {"sex": "M"}, MAN | {"sex": "F"}], r'row 3: "sex" is never "male"'),
+        ({"sex=female": 0}, [MAN | {"sex": "femle"}], 'The nearest is "female"'),
+    ],
+)
+def test_a_file_that_does_not_suit_the_table_is_refused(defined, more, patients, said):
+    with pytest.raises(bedside.InputError, match=said):
+        risks(defined(PAPER | more), *patients)
