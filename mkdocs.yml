@@ -45,6 +45,7 @@ nav:
       - series.md
       - nowcast.md
       - growth.md
+      - bulletin.md
       - forecast.md
       - detect.md
       - weekly.md

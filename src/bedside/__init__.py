@@ -7,6 +7,7 @@ from bedside.errors import InputError
 from bedside.version import __version__
 
 if TYPE_CHECKING:
+    from bedside.commands.bulletin.function import bulletin
     from bedside.commands.calibrate.function import calibrate
     from bedside.commands.cluster.function import cluster
     from bedside.commands.curve.function import curve
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "__version__",
+    "bulletin",
     "calibrate",
     "cluster",
     "curve",

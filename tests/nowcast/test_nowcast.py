@@ -148,6 +148,13 @@ def test_a_young_outbreak(shared):
     assert early.tables["estimates"]["median"].max() < 200
 
 
+def test_an_outbreak_with_few_reports_in_is_found(shared):
+    file = shared / "inputs/growing_line_list.csv"
+    assert bedside.detect(file, **DATES).alarms
+    rate = bedside.growth(file, **DATES).trends[0].rate
+    assert 0 < rate.low < np.log(2) / 7 < rate.high
+
+
 def test_detect_sees_through_the_delay(outbreak):
     known = outbreak[1]
     plain = bedside.detect(known, time="onset", line_list=True)

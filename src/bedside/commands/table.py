@@ -25,6 +25,7 @@ GROUPS = {
         "growth": "Say whether counts are growing or falling, how fast, and with what Rt.",
         "forecast": "Forecast alert levels for many sites.",
         "detect": "Raise alarms where counts exceed what the past would predict.",
+        "bulletin": "Write the week's page: each site's count, alarm, growth and outlook.",
         "track": "Estimate hidden states from noisy signals.",
         "simulate": "Make surveillance data whose truth is known.",
     },

@@ -40,11 +40,22 @@ def small_multiples(
             draw(one, axes)
             axes.set_title(drawing.label(names[one], 90 // across) * (len(names) > 1), y=1)
             axes.set_ylabel(measure * (place % across == 0))
-            time_axis(axes, panel.timeline, 10 // across)
+            (_week_axis if panel.timeline.spelling else time_axis)(
+                axes, panel.timeline, 10 // across
+            )
             legend |= zip(*axes.get_legend_handles_labels()[::-1], strict=True)
         canvas.legend(legend.values(), legend, loc="outside upper center", ncols=5)
 
     return Figure(name, caption, each, (WIDE[0], 0.5 + (1.8 * rows if rows > 1 else 2.8)))
+
+
+def _week_axis(axes: "Axes", timeline: Timeline, most_ticks: int) -> None:
+    """In the file's own numbers, counted back from the latest week."""
+    from matplotlib.dates import date2num
+
+    periods = np.flatnonzero(date2num(timeline.axis()) >= axes.get_xlim()[0])
+    shown = periods[:: -max(2 * len(periods) // (most_ticks + 1), 1)]
+    axes.set_xticks(timeline.axis(shown), [timeline.name(each) for each in shown], fontsize=7)
 
 
 def edges(timeline: Timeline, first: int, stop: int) -> np.ndarray:

@@ -28,6 +28,7 @@ class CaseDates:
     step: str
     """What a cell stands for: a day, a week or a month."""
     warnings: tuple[str, ...]
+    spelling: str = ""
 
 
 def read_case_dates(table: Table, columns: Sequence[str], dating: Dating) -> CaseDates:
@@ -48,7 +49,7 @@ def read_case_dates(table: Table, columns: Sequence[str], dating: Dating) -> Cas
     if times.unit == "second":
         return CaseDates("day", ticks, given, _step_shown(np.unique(own)), times.warnings)
     step = "day" if times.unit == "number" else "week"
-    return CaseDates(times.unit, ticks, given, step, times.warnings)
+    return CaseDates(times.unit, ticks, given, step, times.warnings, times.spelling)
 
 
 def _step_shown(days: Integers) -> str:

@@ -78,7 +78,7 @@ def read_line_list(
         raise InputError(f"{table.origin.name} has no dated case by --now {how.now}.")
     first = int(period[seen & onset.given].min())
     length = int(calendar.period(np.array(now + 1))) - first
-    timeline = calendar.timeline(first, length)
+    timeline = replace(calendar.timeline(first, length), spelling=onset.spelling)
     if length < 1:
         raise InputError(
             f"The first {timeline.noun} is not over on {calendar.day_label(now)}. Pass --step day."

@@ -126,7 +126,8 @@ def _spaced(
             f"the other times, which are {timeline.spacing} apart. Correct it, so that the periods "
             "are evenly spaced."
         )
-    return Timeline(unit, start, step, int(period.max()) + 1, day_of_month, stamps), period
+    length, spelling = int(period.max()) + 1, times.spelling * (unit != "month")
+    return Timeline(unit, start, step, length, day_of_month, stamps, spelling), period
 
 
 def _coarsest(times: Times) -> tuple[Unit, Integers, int]:

@@ -1,6 +1,7 @@
 """Evenly spaced periods: their dates, their names, and where they fall in the year."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from typing import Literal
 
 import numpy as np
@@ -36,6 +37,8 @@ class Timeline:
     """The day that names a month's period; 31 stands for the last."""
     stamps: tuple[Integers, Integers] | None = field(default=None, compare=False, repr=False)
     """Where a clock ran unevenly: the periods that were recorded, and their exact ticks."""
+    spelling: str = field(default="", compare=False, repr=False)
+    """Where the file numbers its weeks: how it writes a year and a week, as in `{0}-W{1:02}`."""
 
     @classmethod
     def regular(cls, first_day: str, days: int, length: int) -> "Timeline":
@@ -110,6 +113,17 @@ class Timeline:
 
     def label(self, period: int) -> str:
         return self.labels([period])[0]
+
+    def name(self, period: int) -> str:
+        """A period as the file would write it if it numbers its weeks, and otherwise its date."""
+        tick = int(self.ticks([period])[0])
+        if self.spelling and self.unit == "week-of-52":
+            return self.spelling.format(1970 + tick // 52, 1 + tick % 52)
+        if self.spelling:
+            # In every numbering, a week belongs to the year of its fourth day.
+            fourth = (date(1970, 1, 4) + timedelta(tick)).timetuple()
+            return self.spelling.format(fourth.tm_year, (fourth.tm_yday + 6) // 7)
+        return self.label(period)[: 7 if self.noun == "month" else None]
 
     def season(self, periods: ArrayLike | None = None) -> Floats:
         """The share of the calendar year that has passed, from 0 to 1; all 0 without dates."""

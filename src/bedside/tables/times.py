@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -30,6 +30,8 @@ class Times:
     ticks: Integers
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    spelling: str = ""
+    """As in a `Timeline`."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,8 @@ def _one_column(
         if letter[0] == "q":
             return _months(cells, years, 3 * parts - 2)
         if letter[0] or _counts_weeks(table, name, years, parts, system):
-            return _weeks(table, name, years, parts, system, lettered=letter[0] in ("w", "kw"))
+            weeks = _weeks(table, name, years, parts, system, lettered=letter[0] in ("w", "kw"))
+            return replace(weeks, spelling=_spelling(cells.texts[int(parts.argmin())]))
         return _months(cells, years, parts)
     if not whole or _mostly(texts, r"^[12]\d{3}[01]\d[0-3]\d$"):
         return read_dates(table, name, texts, order)
@@ -119,6 +122,13 @@ def _one_column(
         note = f'"{name}" was read as a spreadsheet\'s day numbers, in which 43831 is 2020-01-01.'
         return Times("second", DAY * (numbers - _SERIAL_OF_1970), (note,))
     return Times("number", numbers, (f'"{name}" numbers the periods, so seasons are unknown.',))
+
+
+def _spelling(typed: str) -> str:
+    """From the lowest week's cell, which shows whether there is a leading zero."""
+    year = re.sub(r"^\d{4}|\d{4}$", "{year}", re.sub(r"\.0*$", "", typed), count=1)
+    week = re.sub(r"\d+", lambda found: "{1:02}" if len(found[0]) == 2 else "{1}", year)
+    return week.replace("{year}", "{0}")
 
 
 def _years(table: Table, year: str) -> Integers:
@@ -201,7 +211,7 @@ def _weeks(
             )
     ticks = calendars.week_ticks(years, weeks, system, lambda row: table.where(row, name))
     notes = (f"Weeks were read as {calendars.described(system)}.",)
-    return Times("week-of-52" if system == "52" else "day", ticks, notes, warnings)
+    return Times("week-of-52" if system == "52" else "day", ticks, notes, warnings, "{0} week {1}")
 
 
 def _date_and_clock(table: Table, texts: dict[str, pl.Series], order: str | None) -> Times:

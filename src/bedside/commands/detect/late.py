@@ -17,26 +17,31 @@ Test = Callable[[Floats, int], Bounds]
 """From periods by series, and the first period of interest."""
 
 
-def late_bounds(
-    test: Test, completed: Completed, restarts: bool, jobs: int
-) -> tuple[Floats, Floats]:
+def late_bounds(test: Test, completed: Completed, jobs: int) -> tuple[Floats, Floats]:
     """For the open periods: bounds for the nowcast's median, and the chances of an alarm.
 
-    The median passes its bound just when `SURE` of the completed series pass theirs. A sum
-    that `restarts` after an alarm passes on different days in each, so those since the last count.
+    The median passes its bound just when `SURE` of the completed series pass theirs.
     """
     shared, label = (test, completed), "Testing nowcasts"
     margins = np.array(
         seeded_map(_margins, shared, range(DRAWS), seed=0, jobs=jobs, label=label, threads=True)
     )
     untested = np.isnan(margins)
-    for period in range(1, margins.shape[1] * restarts):
-        waiting = np.sum(margins[:, period - 1] > 0, axis=0) < round(SURE * DRAWS)
-        passed = waiting & (margins[:, period - 1] > 0) & ~untested[:, period]
-        margins[:, period][passed] = np.maximum(margins[:, period], margins[:, period - 1])[passed]
+    _gather(margins[:, -watched_periods(completed) :])
     ordered = np.sort(np.where(untested, np.fmin(np.fmin.reduce(margins), 0), margins), axis=0)
     upper = completed.middle.by_series[-completed.open_periods :] - ordered[-round(SURE * DRAWS)]
     return np.where(untested.mean(axis=0) > 0.5, np.nan, upper), (margins > 0).mean(axis=0)
+
+
+def _gather(margins: Floats) -> None:
+    """Where no one period is sure, the likeliest takes the alarms of them all.
+
+    It may be certain that a rise raises an alarm, and not on which day.
+    """
+    passing = np.sum(margins > 0, axis=0)
+    most = passing.max(axis=0)
+    series = np.flatnonzero((most > 0) & (most < round(SURE * DRAWS)))
+    margins[:, passing.argmax(axis=0)[series], series] = np.fmax.reduce(margins, axis=1)[:, series]
 
 
 def _margins(shared: tuple[Test, Completed], draw: int, _: np.random.Generator) -> Floats:

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from bedside.arrays import Flags, Floats, Integers
 from bedside.commands.completed import Completed
+from bedside.commands.detect.late import watched_periods
 from bedside.commands.detect.settings import Method
 from bedside.studies.study import Study
 from bedside.tables.panel import Panel
@@ -27,7 +30,7 @@ class Alarm:
     reported: float
     """So far. With late reports, `observed` is the nowcast's median."""
     probability: float
-    """That the complete count passes its bound."""
+    """That the complete count passes its bound; or, if no one period is sure, that any does."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,13 @@ class DetectionStudy(Study):
 
     def name_of(self, series: int) -> str:
         return self.panel.series_name(*divmod(int(series), len(self.panel.channels)))
+
+
+def near_misses(study: DetectionStudy) -> Flags:
+    """The series without an alarm whose complete count is more likely than not to raise one."""
+    recent = slice(-watched_periods(study.completed), None)
+    likely = (study.probabilities[recent] > 0.5) & ~np.isnan(study.upper[recent])
+    return np.greater(likely.any(axis=0), study.raised[recent].any(axis=0))
 
 
 def exit_status(result: DetectionStudy) -> int:

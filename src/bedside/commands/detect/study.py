@@ -45,8 +45,7 @@ def study_detection(completed: Completed, options: DetectOptions) -> DetectionSt
     bounds = test(values, first, options.jobs)
     upper, probabilities = bounds.upper.copy(), (values > bounds.upper).astype(float)
     if unsure := completed.open_periods:
-        late = late_bounds(test, completed, name == "cusum", options.jobs)
-        upper[-unsure:], probabilities[-unsure:] = late
+        upper[-unsure:], probabilities[-unsure:] = late_bounds(test, completed, options.jobs)
     if panel.suppressed is not None:
         upper = _allow_for_suppression(settings, bounds, panel.suppressed.reshape(values.shape))
     upper[:first] = np.nan

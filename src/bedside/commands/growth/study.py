@@ -113,6 +113,11 @@ def study_growth(done: Completed, options: TrendOptions, method: str = "trend") 
     )
 
 
+def latest_verdicts(done: Completed, window: int) -> list[str]:
+    rates = over_completions(partial(_rates, window, done.panel.timeline.days == 1, 1), done)
+    return list(map(verdict, *rates[1:, 0, -1]))
+
+
 def _rates(window: int, daily: bool, wider: float, values: Floats, first: int) -> Floats:
     """As fitted, and with the interval that Rt needs."""
     rates = growth_rates(values.clip(0), window, daily, first)

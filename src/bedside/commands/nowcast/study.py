@@ -107,14 +107,11 @@ def study_nowcast(
 
 
 def _recent(done: Completed, periods: int) -> Iterator[RecentCount]:
-    settled = done.so_far[: -done.open_periods][-2 * periods :]
-    paths = np.hstack([np.broadcast_to(settled, (len(done.draws), *settled.shape)), done.draws])
+    paths = done.latest_paths(2 * periods)
     latest, before = (
         quantiles_of(part.sum(axis=1))[:, [MEDIAN, LOW, HIGH]]
         for part in (paths[:, -periods:], paths[:, -2 * periods : -periods])
     )
-    if len(done.so_far) < 2 * periods:
-        before *= np.nan
     reported = done.panel.by_series[-periods:].sum(axis=0)
     for at, name in enumerate(done.panel.series_names):
         yield RecentCount(name, reported[at], Estimate(*latest[at]), Estimate(*before[at]))

@@ -38,6 +38,13 @@ class Completion:
         """All periods by series."""
         return self.with_latest(self.draws[draw])
 
+    def latest_paths(self, periods: int) -> Floats:
+        """Draws by the last `periods` by series; NaN before the series began."""
+        settled = self.so_far[: len(self.so_far) - self.open_periods][-periods:]
+        settled = np.pad(settled, ((periods, 0), (0, 0)), constant_values=np.nan)[-periods:]
+        repeated = np.broadcast_to(settled, (len(self.draws), *settled.shape))
+        return np.hstack([repeated, self.draws[:, -periods:]])[:, -periods:]
+
     def with_latest(self, latest: Floats) -> Floats:
         return np.concatenate([self.so_far[: len(self.so_far) - len(latest)], latest])
 

@@ -6,7 +6,7 @@ from bedside.arrays import Floats
 
 # Standard deviations on the log scale for daily counts, and the days over which each fades.
 _NOISE, _WALK = 0.05, 0.015
-_SLOPE, _SLOPE_LASTS = 0.04, 80
+_SLOPE, _SLOPE_LASTS = 0.08, 80
 _WEEKDAY, _WEEKDAY_LASTS = 0.3, 150
 _ODDS, _ODDS_SHARED, _ODDS_LAST = 0.2, 0.4, 10
 _TEMPERING = 0.25

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
-import numpy as np
-
-from bedside.commands.detect.late import SURE, watched_periods
+from bedside.commands.detect.late import SURE
 from bedside.commands.detect.report.figures import MOST_SERIES_DRAWN, history_figure, series_figures
 from bedside.commands.detect.report.methods import TITLES, methods
-from bedside.commands.detect.result import AlarmCluster, DetectionStudy
+from bedside.commands.detect.result import AlarmCluster, DetectionStudy, near_misses
 from bedside.errors import counted, shorten
 from bedside.report.document import Block, Document, Folded, Grid, Paragraph, Section
 from bedside.report.format import decimal, percent, significant
@@ -69,8 +67,8 @@ def _lead(study: DetectionStudy) -> Iterator[str]:
         )
     if late:
         yield (
-            "Reports are still coming in, so the latest counts are nowcasts. One raises an alarm "
-            f"if its complete count is at least {SURE:.0%} likely to pass its bound."
+            "Reports are still coming in, so the latest counts are nowcasts. A series has an "
+            f"alarm if its complete counts are at least {SURE:.0%} likely to raise one."
         )
     if study.alarms and (near := _near_misses(study)):
         yield f"An alarm is also more likely than not in {near}, once the reports are in."
@@ -99,11 +97,7 @@ def _current(study: DetectionStudy) -> str:
 
 
 def _near_misses(study: DetectionStudy) -> str:
-    """The series without an alarm whose complete count is more likely than not to raise one."""
-    recent = slice(-watched_periods(study.completed), None)
-    likely = (study.probabilities[recent] > 0.5) & ~np.isnan(study.upper[recent])
-    near = np.any(likely, axis=0) > np.any(study.raised[recent], axis=0)
-    return some_names(list(compress(study.panel.series_names, near)))
+    return some_names(list(compress(study.panel.series_names, near_misses(study))))
 
 
 def _no_alarm(study: DetectionStudy) -> str:

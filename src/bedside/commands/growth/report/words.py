@@ -54,14 +54,15 @@ def signed_percent(share: float, _: int = 0) -> str:
     return f"{'+' if share > 0 else ''}{decimal(100 * share, int(0 < abs(share) < 0.005))}%"
 
 
-def pace(study: GrowthStudy, trend: Trend, bare: bool = False) -> str:
+def pace(study: GrowthStudy, trend: Trend) -> str:
     """`doubles in 7.1 days (5.2 to 11)`. An unclear trend may take for ever."""
     if trend.verdict == UNCLEAR:
         return ABSENT
     rates = (trend.rate.value, *sorted((trend.rate.low, trend.rate.high), key=abs, reverse=True))
     time, soonest, latest = (significant(math.log(2) / abs(rate), 2) for rate in rates)
     verb = "doubles" if trend.verdict == GROWING else "halves"
-    return f"{verb} in {time} {study.unit}s{f' ({soonest} to {latest})' * (not bare)}"
+    slowest = f"to {latest}" if rates[2] / rates[0] > 0.05 else "or more"
+    return f"{verb} in {time} {study.unit}s ({soonest} {slowest})"
 
 
 def rt(trend: Trend) -> str:

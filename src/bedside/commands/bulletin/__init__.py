@@ -1,0 +1,1 @@
+"""`bulletin`: one page on what is happening, unusual, growing and coming next."""
