@@ -227,7 +227,8 @@ def _pooled_grid(name: str, own: Mapping[str, Pooled]) -> Grid:
     columns = ["Measure", "Sites", "Mean (95% CI)", "A new site (95% prediction)", "τ²", "I²"]
     note = (
         "The mean is of the sites, and can differ from the figure for all the rows together. The "
-        "prediction interval should hold the true value at a new site that is like these. τ² is "
+        "prediction interval should hold the true value at a new site that is like these, but "
+        "tends to be too narrow where τ² is near 0. τ² is "
         "the variance between sites, on the logit scale for the AUC and C and the log scale for "
         "ratios and errors. I² is the share of the sites' variation that is not chance."
     )
