@@ -152,6 +152,12 @@ def test_a_test_file_is_set_beside_the_development_set(patients):
     assert "Validation set\n80 records" in boxes and "5 excluded: outcome missing" in boxes
 
 
+def test_a_marker_that_is_low_in_disease_keeps_its_sign(patients):
+    result = bedside.evaluate(patients, outcome="died", predictions="age", lower="age")
+    mean = cells(paper_of(result).tables[0])[1][1].split()[0]
+    assert float(mean) == pytest.approx(patients.drop_nulls("died")["age"].mean(), abs=0.051)
+
+
 def test_a_repair_is_described_before_and_after(patients):
     result = bedside.calibrate(patients, predictions="risk", method="logistic", labels=LABELS)
     before, _, after = prose(paper_of(result)).partition("After it")

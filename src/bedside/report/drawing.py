@@ -1,6 +1,7 @@
 """The one look of every figure, and a figure as the bytes of a file."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,7 @@ FORMATS: dict[str, dict[str, Any]] = {
 IN_WORD: dict[str, Any] = {"dpi": 200, "pil_kwargs": {"compress_level": 3}}
 """Of a PNG that is enough for a reviewer. A printer needs `--figures`."""
 
+_UNIT = re.compile(r" \([^()]{1,10}\)$")
 _STYLE: Any = {
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
@@ -119,7 +121,10 @@ class Pictures:
 def label(text: object, most: int = 28) -> str:
     """A user's text, fit for a legend, title or axis."""
     whole = printable(str(text))
-    cleaned = shorten(whole, max(2, most * len(whole) // max(1, console.width(whole))))
+    room = max(2, most * len(whole) // max(1, console.width(whole)))
+    # A unit outlasts the words before it.
+    unit = found[0] if room >= 20 and (found := _UNIT.search(whole)) else ""
+    cleaned = shorten(whole.removesuffix(unit), room - len(unit)) + unit
     # Matplotlib leaves out of a legend any label that starts with an underscore.
     return f" {cleaned}" if cleaned.startswith("_") else cleaned
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bedside.commands.evaluate import markers, sites
 from bedside.errors import listing
 from bedside.outcomes import paper_words as words
 from bedside.outcomes.findings import EvaluationStudy
@@ -50,3 +51,5 @@ def _performance(study: EvaluationStudy) -> Iterator[str]:
             yield f"For {listing([naming.column(name)])}, {measures}."
         if benefit := words.benefit(study.outcome, naming.column(name), model):
             yield benefit
+    named = naming.of_models(study, study.models)
+    yield from filter(None, [*markers.lead(named), *sites.lead(named)])

@@ -100,13 +100,9 @@ def study_evaluation(
     origin, left_out = table.origin, table.rows - len(target)
     first = {name: each[rows, 0] if folds else each[rows] for name, each in read.values.items()}
     classes = characteristics.by_outcome(kind, outcome.record, target)
+    as_read = {} if folds else {name: -x if name in lower else x for name, x in first.items()}
     described = characteristics.of_predictions(
-        table,
-        kept,
-        {} if folds else first,
-        [*dict.fromkeys([*predictors, *grouping])],
-        [*own, patient],
-        classes,
+        table, kept, as_read, filter(None, [site, *predictors, *grouping]), [*own, patient], classes
     )
     # The text of millions of cells takes as much memory as measuring does.
     del table

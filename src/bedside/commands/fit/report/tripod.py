@@ -33,8 +33,7 @@ def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:
         "Columns were checked for leaks, identifiers, duplicate rows and collinearity. "
         + (f"Left aside: {left_aside(aside)}." if aside else "None was left aside."),
     )
-    outcome = f"{listing([study.outcome.column])}: {listing(study.outcome.labels, 20)}."
-    yield "8a. Outcome", own_answers.get("8a", outcome)
+    yield "8a. Outcome", own_answers.get("8a", study.kind.outcome_sentence(study.outcome))
     yield "9a. Predictors", f"{naming.quoted(study.features, _MOST_NAMED)}."
     if study.sample_size:
         yield "10. Sample size", study.sample_size.sentence
