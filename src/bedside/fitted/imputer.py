@@ -82,8 +82,8 @@ class Imputer:
         lacking = gaps.sum(axis=1)
         for count in np.unique(lacking[lacking > 0]):
             rows = np.flatnonzero(lacking == count)[:, None]
-            places = np.nonzero(gaps[rows[:, 0]])[1].reshape(-1, count)
-            drawn[:, rows, places] = self._draws(places, pull[rows, places])
+            unknown = np.nonzero(gaps[rows[:, 0]])[1].reshape(-1, count)
+            drawn[:, rows, unknown] = self._draws(unknown, pull[rows, unknown])
         filled = np.repeat(values[None], len(self.chances), axis=0)
         for column in np.flatnonzero(np.isnan(values).any(axis=0)):
             rows, own = np.flatnonzero(np.isnan(values[:, column])), scales.values[column]
@@ -163,7 +163,7 @@ class ImputingModel(Model):
         draws, terms = self.imputer.chances.shape
         size = max(1, _BLOCK_CELLS // (max(terms, len(own.names)) * max(draws, terms)))
         incomplete = np.flatnonzero(gaps)
-        parts = [] if gaps.all() else [answer(own.take(~gaps))]
+        parts = [] if gaps.all() else [answer(own.take(np.flatnonzero(~gaps)))]
         for rows in np.split(incomplete, range(size, incomplete.size, size)):
             copies = own.take(np.tile(rows, draws))
             copies.values[:] = self.imputer.completed(own.values[rows]).reshape(len(copies), -1)

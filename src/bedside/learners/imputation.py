@@ -105,14 +105,14 @@ def pooled_fit(
 def _pooled(fits: Sequence[Fitted], complete: Features, units: int) -> Fitted:
     first = fits[0]
     coefficients = _by_rubin([each.coefficients for each in fits], units)
-    covariance = coefficients and coefficients.covariance
+    covariance = coefficients.covariance if coefficients else None
     formula = merged([each.model.formula for each in fits], covariance)
     equation = first.equation if is_regression(formula) else None
     if equation and coefficients:
         equation = wald_equation(coefficients, equation.encoding, complete)
     elif equation:
         line = logistic_equation(formula)
-        equation = line and equation_of(line, equation.encoding)
+        equation = equation_of(line, equation.encoding) if line else None
     has_intervals = first.model.covariance is not None
     return replace(
         first,

@@ -212,7 +212,7 @@ def nearest_at_random(offered: Floats, wanted: Floats, rng: np.random.Generator)
     places = rng.integers(near, size=wanted.shape)
     for chain, own in enumerate(places):
         own += turns[chain].searchsorted(wanted[chain])
-    for chain in np.flatnonzero(np.any(offered[:, :-near] == offered[:, near:], axis=1)):
+    for chain in np.flatnonzero(np.any(offered[:, :-near] == offered[:, near:], axis=1)).tolist():
         places[chain] = _among_equals(offered[chain], places[chain], rng)
     return np.take_along_axis(order, places, axis=1)
 

@@ -144,7 +144,7 @@ def read_design(
         site_names=site_names,
         subgroups=find_subgroups(table, by, np.ones(table.rows, bool)),
         warnings=tuple(warnings),
-        stack_column=stack and stack.column,
+        stack_column=stack.column if stack else None,
         value_labels=table.value_labels_of(sample.features.levels),
     )
     return design if test is None else _with_test(design, table, test, options)
