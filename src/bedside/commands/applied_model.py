@@ -24,6 +24,8 @@ from bedside.tables import Origin, Source, Table, read_table
 from bedside.tables.categories import category_key
 from bedside.tables.dictionary import with_labels
 
+MODEL_FORMAT = "bedside model"
+
 
 @dataclass(frozen=True)
 class AppliedModel:
@@ -96,7 +98,7 @@ def apply_model_file(data: Source, options: Options) -> AppliedModel:
     digest = hashlib.sha256(path.read_bytes() if os.path.isfile(path) else b"").hexdigest()
     return AppliedModel(
         saved,
-        Origin(path.name, str(path.absolute()), digest, "bedside model"),
+        Origin(path.name, str(path.absolute()), digest, MODEL_FORMAT),
         table,
         options,
         _free_name(path.stem, table),

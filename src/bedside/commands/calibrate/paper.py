@@ -1,6 +1,7 @@
 """What the manuscript of a recalibration has beyond its page."""
 
 from bedside.commands.calibrate.study import CalibrationStudy
+from bedside.commands.calibrate.updating import report as updating
 from bedside.commands.evaluate.paper import of_predictions
 from bedside.commands.fit.report.lead import folds_phrase
 from bedside.outcomes import paper_words as words
@@ -20,6 +21,8 @@ def paper(study: CalibrationStudy) -> Paper:
     )
     if getattr(study.before, "is_risk", False):
         performance += f" The Brier score changed by {grids.small(study.brier_change)}."
+    if "update" in study.particulars:
+        performance = " ".join([*updating.lead(study), performance])
     return of_predictions(
         study,
         title=f"Updating of predictions of {words.outcome(study.outcome)}",

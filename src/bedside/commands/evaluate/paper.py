@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bedside.commands.applied_model import MODEL_FORMAT
 from bedside.commands.evaluate import markers, sites
 from bedside.errors import listing
 from bedside.outcomes import paper_words as words
@@ -32,7 +33,7 @@ def of_predictions(study: Any, *, title: str, methods: str, step: str, performan
     table = study.characteristics
     return Paper(
         title=title,
-        methods=f"{words.defined(study.outcome)} {methods}",
+        methods=" ".join([words.defined(study.outcome), methods, *_applied(study)]),
         participants=words.included(study, why),
         flow=flow(Stream("In the data", study.n, study.rows_left_out, why, ending)),
         characteristics=table and characteristics(table, 0, bool(study.weighting)),
@@ -42,6 +43,14 @@ def of_predictions(study: Any, *, title: str, methods: str, step: str, performan
             *(row.name for row in (table.characteristics if table else ())),
         ],
     )
+
+
+def _applied(study: Any) -> Iterator[str]:
+    if (origin := study.inputs[-1]).format == MODEL_FORMAT:
+        yield (
+            f"We obtained the predictions of the existing model, {origin.name}, by applying it "
+            "unchanged to each record."
+        )
 
 
 def _performance(study: EvaluationStudy) -> Iterator[str]:
