@@ -316,7 +316,8 @@ def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -
     if shared := repeats.rows_in_both(features, len(sample)):
         warnings.append(
             f"{counted(shared, 'row')} of {test.origin.name} can be found in {table.origin.name} "
-            "too. Testing on rows that trained the model flatters it."
+            "too, going by the predictors alone. If they are the same patients, testing on them "
+            "flatters the model."
         )
     by = lists.listed_columns(test, options.by, "--by")
     subgroups = find_subgroups(test, by, np.ones(test.rows, bool))
