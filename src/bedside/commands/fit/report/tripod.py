@@ -80,13 +80,15 @@ def _measures(study: FitStudy, account: Account) -> str:
     figures = Document("", "", [], account.sections).figures()
     plots = dict.fromkeys(re.split(r"[.,] ", figure.caption)[0].rstrip(".") for figure in figures)
     others = [name for name in study.models if name != study.main]
-    return (
-        "The measures under Performance, each defined in Methods, say how well the model tells "
-        "patients apart, whether its predictions match what happened, and how accurate they are "
-        f"overall. The plots are: {'; '.join(plots)}."
-        + f" It was compared with {listing(others)} on the same rows."
-        * bool(others)
+    purpose = (
+        "how many confirmed positives the model finds, since no row is known to be negative"
+        if study.unlabelled
+        else "how well the model tells patients apart, whether its predictions match what "
+        "happened, and how accurate they are overall"
     )
+    compared = f" It was compared with {listing(others)} on the same rows." * bool(others)
+    drawn = f"The plots are: {'; '.join(plots)}."
+    return f"The measures under Performance say {purpose}. {drawn}{compared}"
 
 
 def _characteristics(study: FitStudy) -> str:
