@@ -68,7 +68,7 @@ def test_a_total_is_not_counted_twice():
 
 def test_a_rise_too_slow_for_the_window_still_needs_attention():
     site = bedside.bulletin(long(A=[*STEADY[:8], 20, 23, 26, 30, 34, 36, 35, 40]), **LONG).sites[0]
-    assert (site.verdict, site.longer_verdict, site.attention) == ("unclear", "growing", True)
+    assert (site.verdict, site.rising, site.attention) == ("unclear", True, True)
 
 
 def test_counts_are_summed_and_rates_averaged_over_the_days_with_reports():

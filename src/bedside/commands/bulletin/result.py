@@ -6,7 +6,7 @@ from bedside.arrays import Floats, Integers
 from bedside.commands.completed import Completed
 from bedside.commands.detect import result as detection
 from bedside.commands.detect.result import Alarm, DetectionStudy
-from bedside.commands.growth.study import GROWING, GrowthStudy, Trend
+from bedside.commands.growth.study import GrowthStudy, Trend
 from bedside.metrics.estimate import Estimate
 from bedside.studies.study import Study
 from bedside.tables.regions import Regions
@@ -21,23 +21,14 @@ class Standing(Trend):
 
     alarm: str
     """`likely` once the reports are in; `earlier` in these periods, but no longer current."""
-    longer_verdict: str
-    """Over twice the window, which sees a slow or noisy rise that the latest cannot."""
+    rising: bool
+    """Growing; or unclear, but in keeping with clear growth over twice the window."""
     attention: bool
     reported: float
     count: Estimate
     """With late reports, the nowcast. Otherwise it has no interval."""
     before: Estimate
     outlook: Estimate
-
-    @property
-    def rising(self) -> bool:
-        return rising(self, self.longer_verdict)
-
-
-def rising(trend: Trend, longer_verdict: str) -> bool:
-    """Growing, or so in the longer view with no sign of a turn."""
-    return trend.verdict == GROWING or (longer_verdict == GROWING and trend.rate.value > 0)
 
 
 @dataclass(frozen=True)

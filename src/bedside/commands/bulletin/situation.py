@@ -12,13 +12,12 @@ from bedside.commands.bulletin.result import (
     UNTESTED,
     Situation,
     Standing,
-    rising,
 )
 from bedside.commands.completed import Completed
 from bedside.commands.detect.options import DetectOptions
 from bedside.commands.detect.result import DetectionStudy, near_misses
 from bedside.commands.detect.study import study_detection
-from bedside.commands.growth.study import latest_verdicts, study_growth
+from bedside.commands.growth.study import latest_rates, study_growth
 from bedside.metrics.estimate import Estimate
 from bedside.parallel import generator
 from bedside.surveillance.alarms.baseline import holds_counts
@@ -34,7 +33,9 @@ def situation(done: Completed, options: BulletinOptions, alarms: bool = True) ->
     panel, span = done.panel, cycle_of(done.panel)
     growth = study_growth(done, options)
     longer_window = min(2 * growth.window, len(panel.timeline))
-    longer = latest_verdicts(done, longer_window)
+    longer, surely, _ = latest_rates(done, longer_window)
+    _, low, high = growth.rates[:, -1]
+    rising = ((low > 0) | (surely > 0) & (high > longer)).tolist()
     detection = _detection(done, options, span) if alarms else None
     paths = trend_paths(
         done.so_far, done.draws, panel.timeline, _PERIODS_AHEAD[span], generator(options.seed)
@@ -45,7 +46,8 @@ def situation(done: Completed, options: BulletinOptions, alarms: bool = True) ->
     latest = done.latest_paths(2 * span)
     so_far = np.pad(panel.by_series, ((span, 0), (0, 0)))[-span:]
     reported = so_far[due].sum(axis=0) / size
-    began = len(panel.timeline) < span
+    # Before its first case, a list has none.
+    began = len(panel.timeline) < span and (options.line_list or panel.reports)
     count, before, outlook = (
         _summary(part[:, due].sum(axis=1) / size)
         for part in (
@@ -58,8 +60,8 @@ def situation(done: Completed, options: BulletinOptions, alarms: bool = True) ->
         Standing(
             **vars(trend),
             alarm=alarm,
-            longer_verdict=longer[at],
-            attention=alarm in (RAISED, LIKELY) or rising(trend, longer[at]),
+            rising=rising[at],
+            attention=alarm in (RAISED, LIKELY) or rising[at],
             reported=reported[at],
             count=Estimate(*count[:, at]),
             before=Estimate(*before[:, at]),

@@ -39,9 +39,9 @@ def _gather(margins: Floats) -> None:
     It may be certain that a rise raises an alarm, and not on which day.
     """
     passing = np.sum(margins > 0, axis=0)
-    most = passing.max(axis=0)
-    series = np.flatnonzero((most > 0) & (most < round(SURE * DRAWS)))
-    margins[:, passing.argmax(axis=0)[series], series] = np.fmax.reduce(margins, axis=1)[:, series]
+    sure, anywhere = round(SURE * DRAWS), np.fmax.reduce(margins, axis=1)
+    series = np.flatnonzero((passing.max(axis=0) < sure) & (np.sum(anywhere > 0, axis=0) >= sure))
+    margins[:, passing.argmax(axis=0)[series], series] = anywhere[:, series]
 
 
 def _margins(shared: tuple[Test, Completed], draw: int, _: np.random.Generator) -> Floats:

@@ -30,7 +30,7 @@ class Alarm:
     reported: float
     """So far. With late reports, `observed` is the nowcast's median."""
     probability: float
-    """That the complete count passes its bound; or, if no one period is sure, that any does."""
+    """That the complete count passes its bound; or, if only that is sure, that some day's does."""
 
 
 @dataclass(frozen=True)

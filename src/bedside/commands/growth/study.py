@@ -17,6 +17,7 @@ from bedside.surveillance.alarms.baseline import holds_counts, ratio
 from bedside.surveillance.growth import reproduction
 from bedside.surveillance.growth.pooling import over_completions
 from bedside.surveillance.growth.trend import FEWEST_PERIODS, TWO_WEEKS, cycle_in, growth_rates
+from bedside.surveillance.nowcast.completion import cycle_of
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
 from bedside.unrecorded import Unrecorded
@@ -113,9 +114,10 @@ def study_growth(done: Completed, options: TrendOptions, method: str = "trend") 
     )
 
 
-def latest_verdicts(done: Completed, window: int) -> list[str]:
-    rates = over_completions(partial(_rates, window, done.panel.timeline.days == 1, 1), done)
-    return list(map(verdict, *rates[1:, 0, -1]))
+def latest_rates(done: Completed, window: int) -> Floats:
+    """The value and the interval's ends, by series."""
+    estimator = partial(_rates, window, done.panel.timeline.days == 1, 1)
+    return over_completions(estimator, done)[:, 0, -1]
 
 
 def _rates(window: int, daily: bool, wider: float, values: Floats, first: int) -> Floats:
@@ -189,7 +191,9 @@ def _cautions(
     if (negative := (recent < 0).any(axis=0)).any():
         yield f"For its growth, a negative value of {panel.listed(negative)} was taken as 0."
     warned = any(isinstance(warning, GraveWarning) for warning in panel.warnings)
-    falling = any(trend.verdict == FALLING for trend in trends)
+    totals, span = panel.by_series.sum(axis=1), cycle_of(panel)
+    falling = totals[-span:].sum() < totals[-2 * span : -span].sum()
+    falling |= any(trend.verdict == FALLING for trend in trends)
     if options.line_list and panel.reports is None and falling and not warned:
         yield (
             f"If the latest {noun}s' cases are not all reported yet, a fall may be only that. "

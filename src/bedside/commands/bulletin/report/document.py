@@ -72,7 +72,7 @@ def _grid(study: BulletinStudy, most: int, brief: bool) -> Grid:
             columns["Reported"] = lambda each: words.amount(study, each.reported)
     columns[f"Latest {unit}"] = lambda each: words.amount(study, each.count)
     if not brief:
-        columns[f"Change a {unit}"] = lambda each: growth.change(trends, each)
+        columns[f"Change per {unit}"] = lambda each: growth.change(trends, each)
         if trends.serial_interval:
             columns["Rt"] = growth.rt
     columns[f"Next {unit}"] = lambda each: words.amount(study, each.outlook)
@@ -101,15 +101,16 @@ def _methods(study: BulletinStudy) -> Iterator[str]:
     noun, unit = done.panel.timeline.noun, words.unit(study)
     yield (
         "A site needs attention if it has an alarm, is likely to have one, or is growing. Where "
-        "the latest trend is upward but unclear, growth over twice as long counts too. Each is "
-        f"a reason to look, not proof of an outbreak. Last {unit}'s states were worked out again "
+        "the latest trend is unclear, growth over twice as long counts too, unless it has clearly "
+        f"slowed. Each is a reason to look, not proof of an outbreak. Last {unit}'s states were "
+        "worked out again "
         + ("from the reports in by then." if done.open_periods else "from today's file.")
         + " Rates are averaged over the days, and counts summed." * (study.periods > 1)
     )
     if reports := done.panel.reports:
         yield (
             f"The nowcast estimates the count known after {counted(reports.max_delay, noun)}. "
-            "bedside nowcast shows how earlier ones fared on this file."
+            "The nowcast command shows how earlier ones fared on this file."
         )
     if detection:
         yield (
@@ -126,6 +127,6 @@ def _methods(study: BulletinStudy) -> Iterator[str]:
     yield " ".join(growth.methods(study.situation.growth))
     yield (
         "The outlook carries each site's recent growth forward, and lets it fade. It cannot "
-        "foresee a turn, and was not tested on this file: bedside forecast --quantiles does that. "
+        "foresee a turn, and was not tested on this file: forecast --quantiles does that. "
         f"The analysis used bedside {__version__}."
     )

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 # Each has its colour and its mark, the most pressing first.
 _STATES = {
     "Alarm": (drawing.VERMILION, "!"),
-    "Growing": (drawing.ORANGE, "▲"),
-    "Alarm likely": ("#F0E442", "?"),
+    "Growing": ("#F7CF7A", "▲"),
+    "Alarm likely": ("#E3AFCC", "?"),
     "Not tested": ("#999999", "×"),
     "Unclear": ("#E4E4E4", ""),
     "Falling": (drawing.SKY, "▼"),

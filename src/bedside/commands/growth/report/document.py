@@ -61,7 +61,7 @@ def _lead(study: GrowthStudy) -> Iterator[str]:
         pace = f", so it {words.pace(study, top)}" * (top.verdict != UNCLEAR)
         yield (
             f"{shorten(names[order[0]]) if len(names) > 1 else 'It'} changes by "
-            f"{words.change(study, top)} a {words.change_span(study)[1]}{pace}."
+            f"{words.change(study, top)} per {words.change_span(study)[1]}{pace}."
             + f" Rt is {words.rt(top)}."
             * bool(top.rt and top.rt.value >= 0)
         )
@@ -73,7 +73,7 @@ def _grid(study: GrowthStudy) -> Grid:
     names, with_rt = study.completed.panel.series_names, study.rts is not None
     return Grid(
         f"Growth over the {counted(study.window, study.unit)} to {study.latest}",
-        ["Series", "Trend", f"Change a {words.change_span(study)[1]}", "Pace", *["Rt"] * with_rt],
+        ["Series", "Trend", f"Change per {words.change_span(study)[1]}", "Pace", *["Rt"] * with_rt],
         [
             [
                 shorten(names[at]),
