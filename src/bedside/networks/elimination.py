@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-from bedside.networks.graphs import Parents
+from bedside.networks.graphs import Parents, children_of
 
 # No memory holds a clique of more variables, so the search does not price one.
 _WIDEST = 40
@@ -18,6 +18,30 @@ def cliques(parents: Parents, sizes: Sequence[int]) -> list[list[int]] | None:
     """
     tried = (_eliminate(parents, sizes, by_fill) for by_fill in (True, False))
     return min(filter(None, tried), key=lambda found: cells(found, sizes), default=None)
+
+
+def plainly_too_wide(parents: Parents) -> bool:
+    """A quick proof that no order can do: merging neighbours never widens a graph, and a graph is
+    at least as wide as its least-linked node."""
+    if sum(map(len, parents)) < _WIDEST * (_WIDEST + 1) / 2:
+        return False
+    linked = [{*above, *below} for above, below in zip(parents, children_of(parents), strict=True)]
+    queue = sorted((len(its), node) for node, its in enumerate(linked))
+    while queue:
+        count, node = heapq.heappop(queue)
+        others = linked[node]
+        if count != len(others) or not others:
+            continue
+        if count >= _WIDEST:
+            return True
+        into = min(others, key=lambda other: len(linked[other]))
+        linked[node] = set()
+        linked[into] |= others - {into}
+        for other in others:
+            linked[other].remove(node)
+            linked[other] |= {into} - {other}
+            heapq.heappush(queue, (len(linked[other]), other))
+    return False
 
 
 def cells(found: Sequence[Sequence[int]], sizes: Sequence[int]) -> int:

@@ -32,11 +32,19 @@ class JunctionTree:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        found = elimination.cliques(network.parents, network.sizes)
-        self._cliques = found or []
-        self.megabytes = (
-            BYTES_PER_CELL * elimination.cells(found, network.sizes) / 1e6 if found else math.inf
-        )
+        self._cliques: list[list[int]] = []
+        self.megabytes = math.inf
+        if elimination.plainly_too_wide(network.parents):
+            return
+        plain = network.tabulated
+        if found := elimination.cliques(plain.parents, plain.sizes):
+            self._cliques = found
+            self.megabytes = BYTES_PER_CELL * elimination.cells(found, plain.sizes) / 1e6
+
+    @property
+    def can_maximise(self) -> bool:
+        """The links of a noisy-MAX's chain would have to be summed out first."""
+        return len(self.network.tabulated) == len(self.network)
 
     def log_evidence(self, findings: Findings) -> float:
         return self._collect(findings)[0]
@@ -46,6 +54,8 @@ class JunctionTree:
         from bedside.networks.propagation import collect_each
 
         tree = self._compiled
+        if links := len(self.network.tabulated) - len(self.network):
+            cases = np.pad(cases, ((0, 0), (0, links)), constant_values=-1)
         return collect_each(tree.log_cells, tree.plan, tree.axes, cases, tree.room)
 
     def posterior(self, findings: Findings) -> Posterior:
@@ -56,7 +66,7 @@ class JunctionTree:
         flat = np.zeros(tree.spans[-1].stop)
         if log_evidence > -math.inf:
             distribute(cells, tree.plan, tree.axes, seen, tree.room, flat)
-        return Posterior(log_evidence, [flat[span] for span in tree.spans])
+        return Posterior(log_evidence, [flat[span] for span in tree.spans[: len(self.network)]])
 
     def joint(self, variables: Sequence[int], findings: Findings) -> Floats:
         sizes = self.network.sizes
@@ -101,25 +111,26 @@ class JunctionTree:
         from bedside.networks.propagation import collect
 
         tree = self._compiled
-        seen = np.full(len(self.network), -1)
+        seen = np.full(len(self.network.tabulated), -1)
         seen[list(findings)] = list(findings.values())
         cells = tree.log_cells.copy()
         total = collect(cells, tree.plan, tree.axes, seen, maximise, tree.room)
         return (min(total, 0.0) if findings or maximise else 0.0), cells, seen
 
     def _tables(self, cells: Floats) -> list[Floats]:
-        shapes = [[self.network.sizes[variable] for variable in clique] for clique in self._cliques]
+        sizes = self.network.tabulated.sizes
+        shapes = [[sizes[variable] for variable in clique] for clique in self._cliques]
         bounds = pairwise(accumulate(map(math.prod, shapes), initial=0))
         return [cells[a:b].reshape(shape) for (a, b), shape in zip(bounds, shapes, strict=True)]
 
     @cached_property
     def _compiled(self) -> _Compiled:
-        network, sizes = self.network, self.network.sizes
+        network, sizes = self.network.tabulated, self.network.tabulated.sizes
         position = {clique[0]: number for number, clique in enumerate(self._cliques)}
         log_cells = np.zeros(elimination.cells(self._cliques, sizes))
         tables = self._tables(log_cells)
-        for child, table in enumerate(network.tables):
-            family = [*network.parents[child], child]
+        for child in range(len(network)):
+            family, table = [*network.parents[child], child], network.table(child)
             places = [position[variable] for variable in family]
             shape = [sizes[v] if v in family else 1 for v in self._cliques[min(places)]]
             with np.errstate(divide="ignore"):

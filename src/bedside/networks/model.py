@@ -1,18 +1,35 @@
 """A discrete Bayesian network. Variables and states are numbered; only the edges use names."""
 
 import difflib
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from bedside.arrays import Floats
 from bedside.errors import InputError, listing, shorten
 from bedside.networks.graphs import Arc, Parents, arcs_of, topological_order
+from bedside.networks.noisy import NoisyMax
 
 Findings = Mapping[int, int]
 """The state of each of some variables."""
+
+# A noisy-MAX with a larger table is worked through one parent at a time.
+_SMALL_TABLE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Utility:
+    """A network's utilities are added, and the sum is to be made as large as possible."""
+
+    name: str
+    parents: tuple[int, ...]
+    values: Floats
+    """One axis for each parent."""
+    label: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +37,20 @@ class Network:
     names: tuple[str, ...]
     states: tuple[tuple[str, ...], ...]
     parents: Parents
-    tables: tuple[Floats, ...]
+    tables: tuple[Floats | NoisyMax, ...]
     """One axis for each parent, in order, and a last one for the variable itself."""
     arbitrary: frozenset[Arc] = frozenset()
     """Arcs that the data could not direct."""
     title: str = "network"
+    labels: Mapping[int, str] = field(default_factory=dict)
+    """Names for display, of the variables that have one."""
+    state_labels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    cuts: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    """Where states are intervals, their n + 1 rising bounds. Each holds its lower bound."""
+    decisions: tuple[int, ...] = ()
+    """In the order in which they are taken. A decision's parents are what is known by then, and
+    its table, which gives each action the same chance, has no axes for them."""
+    utilities: tuple[Utility, ...] = ()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -46,9 +72,45 @@ class Network:
     def arcs(self) -> list[Arc]:
         return arcs_of(self.parents)
 
-    def variable(self, name: str, option: str) -> int:
+    def table(self, variable: int) -> Floats:
+        """In full, even for a noisy-MAX."""
+        table = self.tables[variable]
+        return table.table() if isinstance(table, NoisyMax) else table
+
+    @cached_property
+    def tabulated(self) -> "Network":
+        """The same distribution in plain tables, for inference. Decisions are left to chance, and
+        a large noisy-MAX becomes a chain of new variables, numbered after the network's own."""
+        if not self.decisions and not any(isinstance(its, NoisyMax) for its in self.tables):
+            return self
+        states, tables = list(self.states), list(self.tables)
+        parents = [() if v in self.decisions else its for v, its in enumerate(self.parents)]
+        for variable, table in enumerate(self.tables):
+            if not isinstance(table, NoisyMax):
+                continue
+            if table.cells <= _SMALL_TABLE:
+                tables[variable] = table.table()
+                continue
+            family = self.parents[variable][:1]
+            for parent, step in zip(self.parents[variable][1:], table.steps, strict=False):
+                states.append(self.states[variable])
+                parents.append(family)
+                tables.append(step)
+                family = (len(states) - 1, parent)
+            parents[variable], tables[variable] = family, table.steps[-1]
+        names = self.names + ("",) * (len(states) - len(self))
+        return Network(names, tuple(states), tuple(parents), tuple(tables))
+
+    def find(self, name: str) -> int | None:
+        """A variable, by its name or else by its label."""
         found = self.numbers.get(name, None)
         if found is None and (found := match(name, self.names)) is None:
+            alike = [v for v, label in self.labels.items() if _key(label) == _key(name)]
+            return alike[0] if len(alike) == 1 else None
+        return found
+
+    def variable(self, name: str, option: str) -> int:
+        if (found := self.find(name)) is None:
             raise InputError(
                 f'{option}: the network has no variable "{shorten(name)}". '
                 + _choices(name, self.names, "variables")
@@ -58,7 +120,7 @@ class Network:
     def state(self, variable: int, name: str, option: str) -> int:
         """States are matched by name, never by position."""
         found = match(name, self.states[variable])
-        if found is None:
+        if found is None and (found := match(name, self.state_labels.get(variable, ()))) is None:
             raise InputError(
                 f'{option}: "{self.names[variable]}" has no state "{shorten(name)}". '
                 + _choices(name, self.states[variable], "states")
@@ -75,6 +137,19 @@ class Network:
             parents[variable] = ()
             tables[variable] = (np.arange(self.sizes[variable]) == state).astype(float)
         return replace(self, parents=tuple(parents), tables=tuple(tables), arbitrary=frozenset())
+
+
+def interval_names(cuts: Sequence[float]) -> list[str]:
+    """For intervals that a file leaves unnamed, as Netica shows them."""
+
+    def name(low: float, high: float) -> str:
+        if low == high:
+            return f"{low:.12g}"
+        if math.isinf(low) != math.isinf(high):
+            return f"< {high:.12g}" if math.isinf(low) else f">= {low:.12g}"
+        return f"{low:.12g} to {high:.12g}"
+
+    return [name(low, high) for low, high in pairwise(cuts)]
 
 
 def match(name: str, names: Sequence[str]) -> int | None:

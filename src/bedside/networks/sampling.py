@@ -9,6 +9,7 @@ import numpy as np
 from bedside import progress
 from bedside.arrays import Floats, Integers
 from bedside.networks.model import Findings, Network
+from bedside.networks.noisy import NoisyMax
 from bedside.networks.posterior import Posterior
 from bedside.parallel import generator
 
@@ -33,7 +34,9 @@ def _weighted_draws(
     log_weights = np.zeros(rows)
     for variable in network.order:
         given = tuple(states[parent] for parent in network.parents[variable])
-        shares = np.broadcast_to(network.tables[variable][given], (rows, network.sizes[variable]))
+        table = network.tables[variable]
+        shares = table.rows(given) if isinstance(table, NoisyMax) else table[given]
+        shares = np.broadcast_to(shares, (rows, network.sizes[variable]))
         if variable in findings:
             states[variable] = findings[variable]
             with np.errstate(divide="ignore"):
