@@ -19,9 +19,9 @@ import polars as pl
 import bedside
 from bedside.parallel import generator
 from bedside.studies.series import read_series
-from bedside.surveillance.hub.targets import covered, weighted_interval_scores
 from bedside.surveillance.nowcast.scoring import quantiles_of
 from bedside.surveillance.nowcast.spread import Nowcaster
+from bedside.surveillance.quantiles.distribution import covered, weighted_interval_scores
 from benchmarks.harness import DATA, Finding
 
 FOLDER = DATA / "data" / "outbreaks"

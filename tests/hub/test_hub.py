@@ -4,8 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import bedside
-from bedside.surveillance.hub import targets
-from bedside.surveillance.hub.model import Distribution, RateScale
+from bedside.surveillance.quantiles import rate_change
 
 SITES = ["01", "02", "06"]
 PEOPLE = pl.DataFrame({"location": SITES, "population": [5_000_000, 700_000, 39_000_000]})
@@ -44,27 +43,11 @@ def result():
     ],
 )
 def test_categories_follow_the_hubs_rules(change, people, horizon, expected):
-    limits = targets.change_limits(np.array([float(people)]), horizon)
-    assert targets.CATEGORIES[targets.categories(np.array([float(change)]), limits)[0]] == expected
-
-
-@pytest.mark.parametrize("observed", [0.0, 47.0, 300.0])
-def test_the_weighted_interval_score_is_brachers(observed):
-    quantiles = np.sort(np.random.default_rng(0).gamma(5, 10, 23))
-    total = abs(observed - quantiles[11]) / 2
-    for k, level in enumerate(targets.QUANTILES[:11]):
-        low, high, alpha = quantiles[k], quantiles[-1 - k], 2 * level
-        missed = max(low - observed, 0) + max(observed - high, 0)
-        total += alpha / 2 * (high - low + 2 / alpha * missed)
-    score = targets.weighted_interval_scores(quantiles, np.array(observed))
-    assert score == pytest.approx(total / 11.5)
-
-
-def test_quantiles_invert_the_mixture():
-    scale = RateScale(np.array([[50.0]]), 0.01, False)
-    distribution = Distribution(scale, np.array([[1.0, 1.3]]), np.array([[0.05]]))
-    quantiles = distribution.quantiles(targets.QUANTILES)
-    assert distribution.below(quantiles)[0] == pytest.approx(targets.QUANTILES, abs=1e-4)
+    limits = rate_change.change_limits(np.array([float(people)]), horizon)
+    assert (
+        rate_change.CATEGORIES[rate_change.categories(np.array([float(change)]), limits)[0]]
+        == expected
+    )
 
 
 def test_the_file_is_as_the_hub_wants_it(result):
@@ -126,7 +109,8 @@ def test_a_silent_site_is_listed():
         ({"populations": None}, "needs --populations"),
         ({"populations": PEOPLE.head(2)}, 'one row for each of "06"'),
         ({"horizon": 5}, "from 1 to 4"),
-        ({"hub": "peak"}, "does not know"),
+        ({"hub": "trough"}, "does not know"),
+        ({"hub": "peak"}, "needs --hub-tasks"),
         ({"levels": "mem"}, "--levels is for alert levels"),
         ({"hub": None}, "--populations needs --hub"),
         ({"truth": admissions().filter(location="01")}, 'no rows for "02" and "06"'),
@@ -142,7 +126,7 @@ def test_bad_options_are_named(options, message):
     [
         (admissions().with_columns(pl.col("value") / 7), "needs counts"),
         (admissions().with_columns(pl.col("date") + pl.duration(days=2)), "needs MMWR weeks"),
-        (admissions(60).tail(60), "at least 28 weeks"),
+        (admissions().tail(6), "No series can be forecast"),
     ],
 )
 def test_unfit_series_are_refused(data, message):

@@ -1,7 +1,7 @@
 """Rolling-origin backtests: forecasts of past periods, each from what was known at the time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from bedside.arrays import Floats, Integers
 from bedside.parallel import generator, seeded_map
 from bedside.surveillance.cases import Cases, Predictor
 from bedside.surveillance.forecasters.names import FORECASTERS
+from bedside.surveillance.known import Known, as_known, possible_origins
 from bedside.surveillance.levels import LevelRule
 from bedside.surveillance.series import Coding, Series, learn_coding
 from bedside.surveillance.training import training_cases
@@ -16,6 +17,7 @@ from bedside.tables.panel import Panel
 
 LATE_GROUPS = 3
 """At horizon 0 the sites are hidden in this many turns."""
+_NOWCASTS = 5
 
 
 @dataclass(frozen=True)
@@ -35,22 +37,19 @@ class _Backtest:
     rule: LevelRule
     models: Sequence[str]
     seed: int
+    known: dict[int, Known]
+    """By origin, unless the past has never changed."""
+    settled: int
+
+    def before(self, origin: int) -> Panel:
+        values = self.known[origin].values if self.known else self.panel.by_series
+        past = self.panel.head(origin)
+        return replace(past, values=values[:origin].reshape(past.values.shape))
 
 
 def usual_span(per_year: float) -> int:
     """The periods that a backtest covers unless told: four years of weeks, a year of days."""
     return int(np.clip(np.nan_to_num(per_year), 208, 730))
-
-
-def possible_origins(panel: Panel) -> dict[int, np.datetime64 | None]:
-    """Every period; or with vintages, each one's last period and the date that first showed it."""
-    if (vintages := panel.vintages) is None:
-        return dict.fromkeys(range(len(panel.timeline)))
-    reported = ~np.isnan(vintages.values).all(axis=1)
-    reach = np.full(len(vintages.dates), -1)
-    np.maximum.at(reach, vintages.version[reported], vintages.cell[reported] // len(panel.sites))
-    periods, first = np.unique(np.maximum.accumulate(reach), return_index=True)
-    return {int(p): vintages.dates[i] for p, i in zip(periods, first, strict=True) if p >= 0}
 
 
 def plan_blocks(panel: Panel, start: int, length: int | None = None) -> list[Integers]:
@@ -76,9 +75,15 @@ def backtest(
     blocks: Sequence[Integers],
     seed: int = 0,
     jobs: int = 1,
+    settled: int | None = None,
 ) -> dict[int, Trial]:
-    """A horizon is left out if no block had a long enough past, or an outcome to score."""
-    job = _Backtest(panel, rule, models, seed)
+    """A horizon is left out if no block had a long enough past, or an outcome to score.
+
+    Only the first `settled` periods are outcomes.
+    """
+    changing = panel.vintages is not None or panel.reports is not None
+    known = as_known(panel, np.concatenate(blocks).tolist() * changing, seed, correct=False)
+    job = _Backtest(panel, rule, models, seed, known, settled or len(panel.timeline))
     codings = seeded_map(_code, job, blocks, seed=seed, label="Fitting levels")
     tasks = [
         (*block, horizon) for block in zip(blocks, codings, strict=True) for horizon in horizons
@@ -96,22 +101,18 @@ def backtest(
     return trials
 
 
-def _known_at(panel: Panel, origin: int) -> Panel:
-    return panel.as_of(date) if (date := possible_origins(panel)[origin]) is not None else panel
-
-
 def _code(job: _Backtest, origins: Integers, _: np.random.Generator) -> Coding:
-    return learn_coding(_known_at(job.panel, origins[0]).head(origins[0]), job.rule)
+    return learn_coding(job.before(int(origins[0])), job.rule)
 
 
 def _try(job: _Backtest, task: tuple[Integers, Coding, int], _: np.random.Generator) -> list[Trial]:
     origins, coding, horizon = task
     cut, panel = int(origins[0]), job.panel
-    past = coding.apply(_known_at(panel, cut).values[:cut])
+    past = coding.apply(job.before(cut).values)
     # Streams go by period, so that no forecast depends on which other blocks or models there are.
     stream = (job.seed, cut, horizon)
     cases = training_cases(past, max(1, horizon), int(horizon == 0), generator(*stream))
-    origins = origins[origins + horizon < len(panel.timeline)]
+    origins = origins[origins + horizon < job.settled]
     if cases is None or not origins.size:
         return []
     predictors = {
@@ -119,10 +120,10 @@ def _try(job: _Backtest, task: tuple[Integers, Coding, int], _: np.random.Genera
     }
     truth = coding.apply(panel.values[: origins[-1] + horizon + 1])
     trials = []
-    for series, some in _as_they_stood(panel, truth, origins):
+    for series, nowcasts, some in _as_they_stood(job.known, truth, origins):
         if horizon:
-            new = Cases(series, some, horizon)
-            current, answers = new.current, {name: p(new) for name, p in predictors.items()}
+            new, current = [Cases(each, some, horizon) for each in nowcasts], series.levels[some]
+            answers = {name: np.mean(list(map(p, new)), axis=0) for name, p in predictors.items()}
         else:
             current, answers = series.levels[some - 1], _estimate_in_turns(series, some, predictors)
         observed = np.where(current >= 0, truth.levels[some + horizon], -1)
@@ -131,13 +132,15 @@ def _try(job: _Backtest, task: tuple[Integers, Coding, int], _: np.random.Genera
 
 
 def _as_they_stood(
-    panel: Panel, truth: Series, origins: Integers
-) -> Iterator[tuple[Series, Integers]]:
-    if panel.vintages is None:
-        yield truth, origins
+    known: dict[int, Known], truth: Series, origins: Integers
+) -> Iterator[tuple[Series, list[Series], Integers]]:
+    """The best estimate of the past, the versions of it to forecast from, and their origins."""
+    if not known:
+        yield truth, [truth], origins
         return
     for origin in origins:
-        yield truth.coding.apply(_known_at(panel, origin).values[: origin + 1]), np.array([origin])
+        then, code = known[origin], truth.coding.apply
+        yield code(then.values), list(map(code, then.versions(_NOWCASTS))), np.array([origin])
 
 
 def _estimate_in_turns(

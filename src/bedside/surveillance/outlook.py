@@ -1,5 +1,7 @@
 """The forecast from the latest period, with estimates for the series that have not reported it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bedside.arrays import Floats, Integers
@@ -19,11 +21,18 @@ def delays(series: Series) -> Integers:
     return np.where(known.any(axis=0), known.argmax(axis=0), max(len(known), LONGEST_DELAY + 1))
 
 
-def outlook(series: Series, model: str, horizon: int, seed: int = 0, jobs: int = 1) -> Floats:
+def outlook(
+    series: Series,
+    model: str,
+    horizon: int,
+    seed: int = 0,
+    jobs: int = 1,
+    nowcasts: Sequence[Series] = (),
+) -> Floats:
     """Horizons from 0 by series by levels; NaN where there is no forecast.
 
     Only a late series has a horizon 0. It is forecast from its own last report and from how the
-    punctual series have moved since.
+    punctual series have moved since. With `nowcasts`, the forecast is the mean of theirs.
     """
     late_by = delays(series)
     tasks = [
@@ -32,7 +41,13 @@ def outlook(series: Series, model: str, horizon: int, seed: int = 0, jobs: int =
         for ahead in range(0 if delay else 1, horizon + 1)
     ]
     answers = seeded_map(
-        _forecast, (series, model), tasks, seed=seed, jobs=jobs, label="Forecasting", threads=True
+        _forecast,
+        (series, nowcasts or [series], model),
+        tasks,
+        seed=seed,
+        jobs=jobs,
+        label="Forecasting",
+        threads=True,
     )
     probabilities = np.full((horizon + 1, len(late_by), series.coding.rule.count), np.nan)
     for (delay, ahead), answer in zip(tasks, answers, strict=True):
@@ -43,12 +58,13 @@ def outlook(series: Series, model: str, horizon: int, seed: int = 0, jobs: int =
 
 
 def _forecast(
-    job: tuple[Series, str], task: tuple[int, int], rng: np.random.Generator
+    job: tuple[Series, Sequence[Series], str], task: tuple[int, int], rng: np.random.Generator
 ) -> Floats | None:
-    (series, model), (delay, horizon) = job, task
+    (series, versions, model), (delay, horizon) = job, task
     if (past := training_cases(series, delay + horizon, delay, rng)) is None:
         return None
     origin = np.array([len(series.levels) - 1 - delay])
     punctual = series.levels[-1:] >= 0 if delay else None
     predict = FORECASTERS[model].train(past, rng)
-    return predict(Cases(series, origin, delay + horizon, delay, punctual))[0]
+    cases = (Cases(each, origin, delay + horizon, delay, punctual) for each in versions)
+    return np.mean([predict(each)[0] for each in cases], axis=0)

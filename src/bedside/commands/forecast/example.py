@@ -25,6 +25,20 @@ def example(folder: Path) -> Result:
     )
 
 
+def example_of_quantiles(folder: Path) -> Result:
+    """The same visits as counts, for the coming week."""
+    simulate.example(folder)
+    return forecast(
+        folder / "simulated_city.csv",
+        time="time",
+        site="site",
+        value="emergency_visits",
+        quantiles=True,
+        horizon=7,
+        model="trend",
+    )
+
+
 def example_of_hub(folder: Path) -> Result:
     """Simulated weekly admissions in twelve regions, as their fourth winter's wave builds."""
     rng, weeks, regions = generator(0), 178, 12

@@ -1,12 +1,13 @@
 """`bedside.forecast`."""
 
+import os
 from collections.abc import Sequence
 from typing import Unpack
 
-from bedside.commands.completed import with_delay_warning
+from bedside.commands.completed import completed
 from bedside.commands.forecast import planning
-from bedside.commands.forecast.hub.function import HubForecast, forecast_for_hub
 from bedside.commands.forecast.options import ForecastOptions
+from bedside.commands.forecast.quantiles.function import QuantileForecast, forecast_quantiles
 from bedside.commands.forecast.report.document import document
 from bedside.commands.forecast.report.tables import tables
 from bedside.commands.forecast.result import ForecastStudy
@@ -16,6 +17,7 @@ from bedside.commands.twin import twin
 from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.series import read_series
+from bedside.surveillance.forecasters.names import BASELINES, DEFAULT, FORECASTERS
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
 from bedside.tables.periods import find_period
@@ -27,8 +29,7 @@ class Forecast(Result, ForecastStudy):
     _tables = tables
 
 
-def _forecast(data: Source, options: ForecastOptions) -> Forecast | HubForecast:
-    models = planning.chosen_models(options.model)
+def _forecast(data: Source, options: ForecastOptions) -> Forecast | QuantileForecast:
     panel, inputs = read_series(
         data,
         **options.layout(),
@@ -36,24 +37,26 @@ def _forecast(data: Source, options: ForecastOptions) -> Forecast | HubForecast:
         as_of=options.as_of,
         **options.reading,
     )
-    panel = with_delay_warning(panel)
     start = None
     if (first := options.backtest_from) is not None:
         start = find_period(panel.timeline, str(first), "--backtest-from", options.weeks)
     with on_cluster(options.scheduler):
-        if options.hub is not None:
-            return forecast_for_hub(panel, inputs, options, start)
+        if options.for_values:
+            return forecast_quantiles(panel, inputs, options, start)
+        models = planning.chosen_models(options.model, FORECASTERS, DEFAULT, BASELINES)
         by_site = None if options.site_thresholds is None else read_table(options.site_thresholds)
         rule = planning.level_rule(panel, options, by_site)
+        today = completed(
+            panel, (*inputs, *(() if by_site is None else [by_site.origin])), options.seed
+        )
         study = study_forecast(
-            panel,
-            inputs if by_site is None else (*inputs, by_site.origin),
+            today,
             rule=rule,
             elevated=planning.lowest_elevated(rule, options.elevated),
             models=models,
             horizon=options.horizon,
             blocks=planning.backtest_blocks(
-                panel, rule, options.horizon, len(models), start, options.refit_every
+                today, rule, options.horizon, len(models), start, options.refit_every
             ),
             seed=options.seed,
             jobs=options.jobs,
@@ -73,6 +76,10 @@ def forecast(
     line_list: bool = False,
     step: str | None = None,
     now: str | None = None,
+    reported: str | None = None,
+    max_delay: int | None = None,
+    quantiles: bool = False,
+    related: "Source | Sequence[Source] | None" = None,
     neighbours: "Source | None" = None,
     horizon: int = 4,
     model: Names | None = None,
@@ -86,6 +93,8 @@ def forecast(
     refit_every: int | None = None,
     as_of: str | None = None,
     hub: Names | None = None,
+    hub_tasks: "str | os.PathLike[str] | None" = None,
+    hub_model: str | None = None,
     populations: "Source | None" = None,
     hub_target: str | None = None,
     hub_files: "Source | Sequence[Source] | None" = None,
@@ -96,11 +105,12 @@ def forecast(
     jobs: int = 1,
     scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
-) -> Forecast | HubForecast:
+) -> Forecast | QuantileForecast:
     """Forecast each series' alert level, and test the same forecast on the past.
 
     The options are those of `bedside forecast`. The first of several `model` names forecasts,
-    and the others are tested beside it. With `hub`, the result is a forecast for a hub instead.
+    and the others are tested beside it. With `quantiles` or `hub`, the values themselves are
+    forecast instead.
 
         result = bedside.forecast("visits.csv", time="week", site="district", value="visits")
         result.tables["forecast"]

@@ -1,5 +1,6 @@
 """The options of `forecast`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -21,9 +22,9 @@ _LEVELS = {
     "mixture": "Mixture of normal distributions",
     "thresholds": "Your own thresholds",
 }
-_FOR_HUB = ("populations", "hub_target", "hub_files", "truth")
+_FOR_HUB = ("populations", "hub_target", "hub_model", "hub_files")
+_FOR_QUANTILES = ("related", "truth")
 _FOR_LEVELS = (
-    "model",
     "levels",
     "level_count",
     "thresholds",
@@ -35,14 +36,23 @@ _FOR_LEVELS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForecastOptions(shared.SeriesOptions):
-    """Forecast alert levels for many sites, and test the same forecast on the past.
+class ForecastOptions(shared.ReportedOptions):
+    """Forecast alert levels, or counts and rates with intervals, and test that on the past.
 
     For a FluView export:
 
         bedside forecast ILINet.csv --time YEAR,WEEK --site REGION --value "%UNWEIGHTED ILI"
     """
 
+    quantiles: bool = Option(
+        "Forecast the counts or rates themselves, with intervals, instead of alert levels.",
+        "Forecast the values, not alert levels",
+        hint="Counts or rates, with intervals.",
+    ).default(False)
+    related: "Source | Sequence[Source] | None" = Option(
+        "With --quantiles, files of longer or similar series to learn from, such as ILINet.",
+        holds="table",
+    ).default(None)
     neighbours: "Source | None" = shared.NEIGHBOURS.default(None)
     horizon: int = Option(
         "How many periods ahead to forecast.", "Periods ahead", hint="", range=(1, 52)
@@ -50,7 +60,7 @@ class ForecastOptions(shared.SeriesOptions):
     model: Names | None = Option(
         "ensemble (the default), ordinal, boosting, tm3n, tm3n-lp, m3n, crf, hmm, kalman, "
         "persistence, transition or seasonal. The first of several forecasts, and the others "
-        "are tested beside it.",
+        "are tested beside it. With --quantiles: blend (the default), trend or persistence.",
         "Models",
         "names",
         hint="With none ticked, the ensemble. The first forecasts; the others are tested "
@@ -105,7 +115,15 @@ class ForecastOptions(shared.SeriesOptions):
         "column",
     ).default(None)
     hub: Names | None = Option(
-        "Forecast FluSight's targets instead of levels: rate-change, quantiles or both.", group=_HUB
+        "Write the forecast for a hub. Any of quantiles, rate-change, samples and peak.", group=_HUB
+    ).default(None)
+    hub_tasks: "str | os.PathLike[str] | None" = Option(
+        "The hub's tasks.json. It names the targets, and the file is checked against it.",
+        holds="table",
+        group=_HUB,
+    ).default(None)
+    hub_model: str | None = Option(
+        "Your name at the hub, as TEAM-MODEL, with which to name the file to submit.", group=_HUB
     ).default(None)
     populations: "Source | None" = Option(
         "A table with each site's population, such as the hub's locations.csv.",
@@ -113,39 +131,53 @@ class ForecastOptions(shared.SeriesOptions):
         group=_HUB,
     ).default(None)
     hub_target: str | None = Option(
-        "The hub's name for the quantiles' target, if not \"wk inc flu hosp\".", group=_HUB
+        "The hub's name for the values, if it is neither FluSight's nor clear from --hub-tasks.",
+        group=_HUB,
     ).default(None)
     hub_files: "Source | Sequence[Source] | None" = Option(
         "Other teams' files, or folders of them, to score beside ours.", holds="table", group=_HUB
     ).default(None)
     truth: "Source | None" = Option(
-        "A later version of the data, to score against.", holds="table", group=_HUB
+        "A later version of the data, to score quantiles against.", holds="table"
     ).default(None)
     scheduler: shared.Scheduler = None
 
     def __post_init__(self) -> None:
-        """Alert levels and a hub's targets each have options that mean nothing to the other."""
+        """Alert levels, quantiles and a hub each have options that mean nothing to the others."""
         super().__post_init__()
-        for name in _FOR_HUB if self.hub is None else _FOR_LEVELS:
-            if self.is_set(name):
-                raise InputError(
-                    f"{flag(name)} needs --hub rate-change, --hub quantiles or both."
-                    if self.hub is None
-                    else f"{flag(name)} is for alert levels, and --hub has targets of its own. "
-                    "Leave one out."
-                )
+        asked = "--hub" if self.for_hub else "--quantiles"
+        for names, allowed, fault in (
+            (_FOR_HUB, self.for_hub, "needs --hub, such as --hub quantiles, or --hub-tasks."),
+            (_FOR_QUANTILES, self.for_values, "needs --quantiles or --hub."),
+            (
+                _FOR_LEVELS,
+                not self.for_values,
+                f"is for alert levels, and {asked} forecasts the values. Leave one out.",
+            ),
+        ):
+            if not allowed and (name := next(filter(self.is_set, names), None)):
+                raise InputError(f"{flag(name)} {fault}")
+
+    @property
+    def for_hub(self) -> bool:
+        return self.hub is not None or self.hub_tasks is not None
+
+    @property
+    def for_values(self) -> bool:
+        return self.quantiles or self.for_hub
 
 
 COMMAND = Command(
     ForecastOptions,
     tours={
         "forecast": Tour("Which districts will be elevated next?"),
+        "quantiles": Tour("How many visits should we expect?", "example_of_quantiles"),
         "hub": Tour("What do we send to the forecast hub?", "example_of_hub"),
     },
     form=Form(
         "Forecast",
         "Which sites will be elevated in the coming weeks?",
-        main=("time", "value", "site", "horizon"),
+        main=("time", "value", "site", "horizon", "quantiles"),
         suits=("time",),
     ),
     examples={

@@ -1,14 +1,17 @@
 """The options of a forecast, checked before any model is fitted."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bedside.arrays import Floats, Integers
+from bedside.commands.completed import Completed
 from bedside.commands.declaration import whole_number
 from bedside.commands.forecast.options import MOST_LEVELS, ForecastOptions
 from bedside.errors import InputError, choose, counted, listing, shorten
 from bedside.studies.lists import Names, Numbers, listed, listed_numbers
 from bedside.surveillance.backtest import plan_blocks, usual_span
-from bedside.surveillance.forecasters.names import BASELINES, DEFAULT, FORECASTERS
+from bedside.surveillance.known import settled_periods
 from bedside.surveillance.levels import LevelRule
 from bedside.tables import Table
 from bedside.tables.neighbours import SiteNames
@@ -16,7 +19,7 @@ from bedside.tables.panel import Panel
 
 MOST_REFITS = 1000
 MOST_BACKTEST_ROWS = 50_000_000
-_LEAST_PAST, _FEWEST_ORIGINS = 12, 4
+_LEAST_PAST, _FEWEST_ORIGINS, _NOWCAST_ORIGINS = 12, 4, 42
 
 
 def refuse_enormous(values: Floats) -> None:
@@ -28,11 +31,13 @@ def refuse_enormous(values: Floats) -> None:
         )
 
 
-def chosen_models(names: Names | None) -> list[str]:
+def chosen_models(
+    names: Names | None, models: Iterable[str], default: str, baselines: Iterable[str]
+) -> list[str]:
     """The one that forecasts, then any others to be tested beside it, then the baselines."""
-    known = {name: name for name in FORECASTERS}
-    chosen = [choose(known, name, "--model") for name in listed(names) or [DEFAULT]]
-    return list(dict.fromkeys([*chosen, *BASELINES]))
+    known = {name: name for name in models}
+    chosen = [choose(known, name, "--model") for name in listed(names) or [default]]
+    return list(dict.fromkeys([*chosen, *baselines]))
 
 
 def level_rule(panel: Panel, options: ForecastOptions, by_site: Table | None) -> LevelRule:
@@ -122,27 +127,29 @@ def _places(table: Table, name: str, known: tuple[str, ...]) -> Integers:
 
 
 def backtest_blocks(
-    panel: Panel,
+    today: Completed,
     rule: LevelRule,
     horizon: int,
     models: int,
     start: int | None,
     refit_every: int | None,
 ) -> list[Integers]:
-    timeline, periods = panel.timeline, len(panel.timeline)
+    panel, periods = today.panel, settled_periods(today)
+    timeline, unsettled = panel.timeline, " whose reports are in" * (periods < len(panel.timeline))
     earliest = _LEAST_PAST + rule.window + horizon
     latest = periods - horizon - _FEWEST_ORIGINS
     if latest < earliest:
         raise InputError(
-            f"The data cover {counted(periods, timeline.noun)}. To learn and to test a forecast "
-            f"{horizon} ahead takes at least {periods + earliest - latest}. Give a longer history"
-            + (", or a smaller --horizon." if horizon > 1 else ".")
+            f"The data cover {counted(periods, timeline.noun)}{unsettled}. To learn and to test a "
+            f"forecast {horizon} ahead takes at least {periods + earliest - latest}. Give a longer "
+            f"history{', or a smaller --horizon' * (horizon > 1)}. --quantiles needs less."
             + panel.gaps_advice
         )
     rows_per_origin = panel.values[0].size * rule.count * (horizon + 1) * models
     most_origins = MOST_BACKTEST_ROWS // rows_per_origin
     if start is None:
         span = min(periods // 2, usual_span(timeline.per_year), most_origins)
+        span = span if panel.reports is None else min(span, _NOWCAST_ORIGINS)
         start = int(np.clip(periods - span, earliest, latest))
     elif not earliest <= start <= latest:
         raise InputError(
@@ -154,16 +161,21 @@ def backtest_blocks(
             f"The backtest would have over {MOST_BACKTEST_ROWS:,} rows. Choose a later "
             "--backtest-from, a smaller --horizon, or fewer series or models."
         )
-    blocks = plan_blocks(panel, start, refit_every)
+    planned = (block[block < periods - 1] for block in plan_blocks(panel, start, refit_every))
+    blocks = [block for block in planned if block.size]
     if not blocks:
         raise InputError(
             f"No version of the data ends between {timeline.label(start)} and the latest "
             f"{timeline.noun}, so there is nothing to test on. Give earlier versions, choose an "
             "earlier --backtest-from, or keep only the latest version and leave out --as-of."
         )
+    refuse_many_refits(blocks)
+    return blocks
+
+
+def refuse_many_refits(blocks: list[Integers]) -> None:
     if len(blocks) > MOST_REFITS:
         raise InputError(
             f"The backtest would refit {len(blocks):,} times, and the limit is {MOST_REFITS:,}. "
             "Choose a larger --refit-every or a later --backtest-from."
         )
-    return blocks

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bedside.arrays import Floats, Integers
+from bedside.commands.completed import Completed
 from bedside.commands.forecast.cautions import backtest_warnings, data_warnings
 from bedside.commands.forecast.planning import refuse_enormous
 from bedside.commands.forecast.result import (
@@ -23,19 +24,20 @@ from bedside.surveillance.backtest import Trial, backtest
 from bedside.surveillance.counts import ElevatedSites, elevated_sites
 from bedside.surveillance.forecasters.structured import tm3n
 from bedside.surveillance.graph import CHANNELS, NEIGHBOURS
+from bedside.surveillance.known import Known, settled_periods
 from bedside.surveillance.levels import FEWEST_REPORTS, LevelRule
 from bedside.surveillance.moving_epidemic import FEWEST_SEASONS
 from bedside.surveillance.outlook import LONGEST_DELAY, delays, outlook
 from bedside.surveillance.scores import compare, score
 from bedside.surveillance.series import Series, learn_coding
 from bedside.surveillance.training import training_cases
-from bedside.tables import Origin
 from bedside.tables.panel import Panel
+
+_NOWCASTS = 30
 
 
 def study_forecast(
-    panel: Panel,
-    inputs: tuple[Origin, ...],
+    today: Completed,
     *,
     rule: LevelRule,
     elevated: int,
@@ -45,14 +47,17 @@ def study_forecast(
     seed: int,
     jobs: int,
 ) -> ForecastStudy:
+    panel = today.middle
     model, timeline, last = models[0], panel.timeline, len(panel.timeline) - 1
     refuse_enormous(panel.values)
     coded = learn_coding(panel, rule).apply(panel.values)
-    probabilities = outlook(coded, model, horizon, seed, jobs)
+    versions = Known(panel.by_series, today.draws).versions(_NOWCASTS) if today.open_periods else []
+    nowcasts = [coded.coding.apply(values) for values in versions]
+    probabilities = outlook(coded, model, horizon, seed, jobs, nowcasts)
     if np.isnan(probabilities).all():
         raise InputError(f"No series can be forecast. {_needs(rule)}{panel.gaps_advice}")
     horizons = range(1 if np.isnan(probabilities[0]).all() else 0, horizon + 1)
-    trials = backtest(panel, rule, models, horizons, blocks, seed, jobs)
+    trials = backtest(panel, rule, models, horizons, blocks, seed, jobs, settled_periods(today))
     if untested := [ahead for ahead in range(1, horizon + 1) if ahead not in trials]:
         raise InputError(
             f"No forecast {counted(untested[0], timeline.noun)} ahead could be tested from "
@@ -63,7 +68,7 @@ def study_forecast(
     omissions = tuple(_omissions(panel, coded, probabilities))
     origins = trials[1].origins
     return ForecastStudy(
-        inputs=inputs,
+        inputs=today.inputs,
         warnings=(
             *panel.warnings,
             *data_warnings(panel, coded, probabilities, omissions),

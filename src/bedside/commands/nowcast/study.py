@@ -11,7 +11,6 @@ from bedside.commands.nowcast.options import NowcastOptions
 from bedside.errors import InputError, counted
 from bedside.metrics.estimate import Estimate
 from bedside.studies.study import Study
-from bedside.surveillance.hub.targets import QUANTILES
 from bedside.surveillance.nowcast.completion import cycle_of
 from bedside.surveillance.nowcast.models import MODELS
 from bedside.surveillance.nowcast.scoring import (
@@ -23,6 +22,7 @@ from bedside.surveillance.nowcast.scoring import (
     scored,
 )
 from bedside.surveillance.nowcast.spread import Nowcaster
+from bedside.surveillance.quantiles.distribution import QUANTILES
 from bedside.tables import Origin
 from bedside.tables.panel import Panel
 from bedside.unrecorded import Unrecorded

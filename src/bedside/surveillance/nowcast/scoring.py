@@ -9,8 +9,8 @@ from bedside.metrics.estimate import Estimate
 from bedside.parallel import generator
 from bedside.progress import steps
 from bedside.surveillance.blocks import block_means
-from bedside.surveillance.hub.targets import QUANTILES, covered, weighted_interval_scores
 from bedside.surveillance.nowcast.spread import TESTED_LAGS, Nowcaster
+from bedside.surveillance.quantiles.distribution import QUANTILES, covered, weighted_interval_scores
 
 MOST_ORIGINS = 42
 _FEWEST_SETTLED, _WARM_UP = 14, 3

@@ -1,13 +1,14 @@
-"""Patterns that repeat within a few periods: hours of the day, weekdays and months."""
+"""Patterns that repeat: hours of the day, weekdays, months and seasons."""
 
 import numpy as np
 from scipy.ndimage import convolve1d
 
 from bedside.arrays import Floats
-from bedside.tables.timeline import Timeline
+from bedside.tables.timeline import YEAR_IN_DAYS, Timeline
 
 _CYCLES_USED, _FEWEST_CYCLES = 10, 3
 _SMALLEST_FACTOR = 0.005
+_MOST_STRIDES, _FEWEST_FORETOLD = 520, 13
 
 
 def cycle_length(timeline: Timeline) -> int:
@@ -40,6 +41,47 @@ def cycle_factors(values: Floats, cycle: int) -> Floats:
     factors = _shrunk(ratios, weights, _shrunk(together, pooled, np.ones((cycle, 1))))
     factors = np.maximum(factors, _SMALLEST_FACTOR)
     return np.roll(factors / factors.mean(axis=0), len(values), axis=0)
+
+
+def without_cycle(values: Floats, cycle: int) -> Floats:
+    """Each stretch of the history is divided by its own pattern, since patterns drift."""
+    if cycle == 1:
+        return values
+    even, stretch = values.copy(), _CYCLES_USED * cycle
+    for end in range(len(values), 0, -stretch):
+        periods = np.arange(max(end - stretch, 0), end)
+        even[periods] /= cycle_factors(values[: max(end, stretch)], cycle)[periods % cycle]
+    return even
+
+
+def coming_factors(values: Floats, cycle: int, horizon: int) -> Floats:
+    """Periods ahead by series."""
+    return cycle_factors(values, cycle)[(len(values) + np.arange(horizon)) % cycle]
+
+
+def year_shares(timeline: Timeline, length: int) -> Floats:
+    """Where each period falls in the year. A week that is dated by its start goes by its end."""
+    starts = timeline.days == 7 and timeline.weekdays([0])[0] in (0, 6)
+    return (timeline.season(np.arange(length)) + starts * 6 / YEAR_IN_DAYS) % 1
+
+
+def seasonality(values: Floats, year: Floats, stride: int, per_year: float) -> float:
+    """How well other years foretell each year's rises and falls, as a correlation; or NaN."""
+    values, year = values[::-stride][::-1][-_MOST_STRIDES:], year[::-stride][::-1][-_MOST_STRIDES:]
+    logs = np.log(values.clip(0) + 0.05 * np.nansum(values.clip(0), axis=0) / len(values) + 1e-300)
+    changes = logs[4:] - logs[:-4]
+    times = np.flatnonzero(~np.isnan(changes).all(axis=1))
+    changes, year = np.nanmean(changes[times], axis=1), year[times]
+    weeks_apart = 52 * ((year[:, None] - year + 0.5) % 1 - 0.5)
+    other_year = np.abs(times[:, None] - times) * stride > per_year / 2
+    weights = np.exp(-0.5 * (weeks_apart / 2.5) ** 2) * other_year
+    told = weights.sum(axis=1) > 0.9
+    if told.sum() < _FEWEST_FORETOLD:
+        return np.nan
+    foretold = weights[told] @ changes / weights[told].sum(axis=1)
+    if min(foretold.std(), changes[told].std()) < 1e-9:
+        return 0.0
+    return float(np.corrcoef(foretold, changes[told])[0, 1])
 
 
 def _shrunk(ratios: Floats, weights: Floats, prior: Floats) -> Floats:

@@ -12,7 +12,10 @@ import numpy as np
 from scipy.special import gammaln, softmax
 
 from bedside.arrays import Flags, Floats
+from bedside.surveillance.known import Known
 from bedside.surveillance.quantiles.cycles import cycle_factors, cycle_length
+from bedside.surveillance.quantiles.distribution import LEVELS
+from bedside.surveillance.quantiles.task import Task
 from bedside.tables.timeline import Timeline
 
 FEWEST_REPORTS = 3
@@ -27,7 +30,7 @@ _SCATTER = (0.02, 0.07, 0.17, 0.4, 1.0)
 _PERIODS_USED, _DAYS_USED = 40, 84
 _OTHERS_COUNT_AS = 2
 _MOST_NOWCASTS, _FEWEST_NOWCASTS, _MOST_FILTERED = 50, 10, 20_000
-_UNITS_IN_A_MEAN = 1000
+_UNITS_IN_A_MEAN, _MOST_SIMULATED = 1000, 2_000_000
 _LOWEST, _MOST_GROWTH = np.log(0.01), np.log(1000)
 
 
@@ -125,6 +128,12 @@ def trend_paths(
     ceiling = np.log(np.fmax.reduce(counts[first:], initial=1)) + _MOST_GROWTH
     means = _simulated(filters, state, ceiling, horizon, paths, rng) * coming
     return np.where(can_forecast(values), rng.poisson(np.minimum(means, 1e17)) * unit, np.nan)
+
+
+def trend_quantiles(task: Task, known: Known, rng: np.random.Generator) -> Floats:
+    paths = np.clip(_MOST_SIMULATED // (task.horizon * known.values.shape[1]), 200, PATHS)
+    drawn = trend_paths(known.values, known.nowcasts, task.timeline, task.horizon, rng, paths)
+    return np.moveaxis(np.sort(drawn, axis=0)[(LEVELS * paths).astype(int)], 0, -1)
 
 
 def can_forecast(values: Floats) -> Flags:

@@ -1,1 +1,1 @@
-"""`forecast --hub`: FluSight's categories and quantiles, scored beside other teams'."""
+"""What a forecast hub adds to a forecast of quantiles: its rules, targets and files."""

@@ -11,10 +11,11 @@ import polars as pl
 
 from bedside import progress
 from bedside.arrays import Floats, Integers
-from bedside.commands.forecast.hub.plan import RATE_CHANGE_TARGET
+from bedside.commands.forecast.hub.plan import HubPlan
 from bedside.errors import InputError, counted, listing, shorten
-from bedside.surveillance.hub.rolling import Forecasts
-from bedside.surveillance.hub.targets import CATEGORIES, QUANTILES, RATE_THRESHOLDS
+from bedside.surveillance.quantiles.distribution import QUANTILES
+from bedside.surveillance.quantiles.rate_change import CATEGORIES
+from bedside.surveillance.quantiles.scoring import Forecasts
 from bedside.tables import Origin, Source, Table, read_table
 from bedside.tables.neighbours import SiteNames
 from bedside.tables.timeline import DAY
@@ -33,6 +34,10 @@ class Submissions:
     inputs: tuple[Origin, ...]
     warnings: tuple[str, ...]
 
+    @property
+    def first_day(self) -> int:
+        return int(self.rows["day"].to_numpy().min())
+
     def forecasts(self, days: Integers, horizon: int, sites: int) -> dict[str, Forecasts]:
         """By team, for the origins whose reference dates are these days since 1970."""
         teams: dict[str, Forecasts] = {}
@@ -45,20 +50,18 @@ class Submissions:
         return teams
 
 
-def read_submissions(
-    sources: Sequence[Source], locations: Sequence[str], target: str
-) -> Submissions:
+def read_submissions(sources: Sequence[Source], hub: HubPlan) -> Submissions:
     files = list(_files(sources))
     parts, inputs, strangers = [], [], set[str]()
     for source in progress.steps(files, "Reading hub files", len(files)):
         table = read_table(source)
-        parts.append(_rows(table, SiteNames(locations), target, strangers))
+        parts.append(_rows(table, hub, strangers))
         inputs.append(table.origin)
     rows = pl.concat(parts, how="diagonal")
     if rows.is_empty():
         raise InputError(
             "--hub-files: no row is a forecast for these sites of the rate change, or of the "
-            f'quantiles of "{shorten(target)}". Check --site and --hub-target.'
+            f'quantiles of "{shorten(hub.target)}". Check --site and --hub-target.'
         )
     if rows["team"].n_unique() > MOST_TEAMS:
         raise InputError(f"--hub-files takes at most {MOST_TEAMS} teams. Name fewer files.")
@@ -78,15 +81,15 @@ def _files(sources: Sequence[Source]) -> Iterator[Source]:
             yield source
 
 
-def _rows(table: Table, sites: SiteNames, target: str, strangers: set[str]) -> pl.DataFrame:
+def _rows(table: Table, hub: HubPlan, strangers: set[str]) -> pl.DataFrame:
     date, name, horizon, location, kind, which, value = (
         table.find(column, "--hub-files") for column in (*_COLUMNS, "value")
     )
     kinds, names = (table.text(column).str.to_lowercase() for column in (kind, name))
-    quantile = ((kinds == "quantile") & (names == target.lower())).fill_null(False)
-    change = ((kinds == "pmf") & (names == RATE_CHANGE_TARGET)).fill_null(False)
-    ahead, site = table.numbers(horizon), sites.column(table, location)
-    wanted = (quantile | change).to_numpy() & np.isin(ahead, range(len(RATE_THRESHOLDS)))
+    quantile = ((kinds == "quantile") & (names == hub.target.lower())).fill_null(False)
+    change = ((kinds == "pmf") & (names == hub.change_target.lower())).fill_null(False)
+    ahead, site = table.numbers(horizon), SiteNames(hub.locations).column(table, location)
+    wanted = (quantile | change).to_numpy() & (ahead >= 0) & (ahead % 1 == 0)
     strangers.update(table.text(location).filter(wanted & (site < 0)).drop_nulls())
     kept = wanted & (site >= 0)
     if not kept.any():

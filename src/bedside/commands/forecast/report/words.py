@@ -14,6 +14,10 @@ from bedside.version import __version__
 
 _NAMED = 4
 WORTH_NAMING = 0.10
+NOWCAST = (
+    "The latest counts are estimates that allow for reports still to come, and the forecast "
+    "carries their uncertainty."
+)
 
 TM3N_REFERENCE = (
     "Jiang X, Dong B, Sweeney L. Temporal maximum margin Markov network. In: Machine Learning and "
@@ -26,9 +30,12 @@ _LEVEL_REFERENCES = {
     "intensity levels calculated using the moving epidemic method. Influenza Other Respir Viruses "
     "2015;9:234-46.",
 }
-_REFERENCES = (
+RPS_REFERENCE = (
     "Epstein ES. A scoring system for probability forecasts of ranked categories. J Appl Meteorol "
-    "1969;8:985-7.",
+    "1969;8:985-7."
+)
+_REFERENCES = (
+    RPS_REFERENCE,
     "Künsch HR. The jackknife and the bootstrap for general stationary observations. Ann Stat "
     "1989;17:1217-41.",
 )
@@ -78,7 +85,9 @@ def meaning_of_levels(study: ForecastStudy) -> str:
 
 
 def lead(study: ForecastStudy) -> list[str]:
-    return [*_doubts(study), _now(study), *_likeliest(study), *_counts(study), _record(study)]
+    late = [NOWCAST] * (study.panel.reports is not None)
+    outlook = [_now(study), *_likeliest(study), *_counts(study)]
+    return [*_doubts(study), *outlook, *late, _record(study)]
 
 
 def _doubts(study: ForecastStudy) -> Iterator[str]:
@@ -188,8 +197,11 @@ def methods(study: ForecastStudy) -> Section:
         f"({period.first_origin} to {period.last_origin}). Thresholds"
         f"{', links between sites' if learnt else ''} and models were fitted "
         f"{counted(period.refits, 'time')} along the way, on earlier {noun}s only.",
-        "Each of those forecasts saw the data as they stood at the time, and was scored against "
-        "the latest version."
+        "The latest counts are incomplete, so each forecast is the mean of those from several "
+        "nowcasts. Those of the backtest saw only the reports that were in at the time."
+        if study.panel.reports is not None
+        else "Each of those forecasts saw the data as they stood at the time, and was scored "
+        "against the latest version."
         if period.as_of
         else "Those forecasts saw today's version of the data, so they may flatter where reports "
         "are revised.",

@@ -5,7 +5,7 @@ import polars as pl
 
 from bedside.commands.nowcast.study import HIGH, LOW, MEDIAN, NowcastStudy
 from bedside.report.series import number_column
-from bedside.surveillance.hub.targets import QUANTILES
+from bedside.surveillance.quantiles.distribution import QUANTILES
 
 
 def tables(study: NowcastStudy) -> dict[str, pl.DataFrame]:

@@ -1,0 +1,1 @@
+"""`forecast --quantiles`: the value itself, with intervals."""

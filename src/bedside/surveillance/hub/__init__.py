@@ -1,1 +1,0 @@
-"""Forecasts of the value itself, as the public forecast hubs ask for them."""
