@@ -13,6 +13,7 @@ from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
@@ -33,7 +34,7 @@ def small_multiples(
     rows = -(-len(series) // across)
 
     def each(canvas: "Canvas") -> None:
-        legend: dict[str, object] = {}
+        legend: dict[str, Artist] = {}
         for place, one in enumerate(series.tolist()):
             axes = canvas.add_subplot(rows, across, place + 1)
             axes.locator_params(axis="y", nbins=4)

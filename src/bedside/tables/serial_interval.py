@@ -41,4 +41,4 @@ def read_serial_interval(table: Table) -> Floats:
             f"{table.origin.name}: the probabilities in {listing(names[1:])} add up to {total:g}. "
             "Give each day's own probability, so that they add up to 1."
         )
-    return np.bincount(days.astype(int), weights / total)
+    return np.bincount(days.astype(int), weights) / float(total)

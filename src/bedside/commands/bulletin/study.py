@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bedside.arrays import Integers
 from bedside.commands.bulletin.options import BulletinOptions
 from bedside.commands.bulletin.result import (
     LIKELY,
@@ -67,10 +68,7 @@ def study_bulletin(
         overall=overall,
         alarms=detection.alarms if detection else (),
         untested=detection.untested if detection else (*names, *panel.unread),
-        changes=earlier
-        and tuple(
-            change for at in ranking for change in _changes(earlier.standings[at], standings[at])
-        ),
+        changes=None if earlier is None else tuple(_changes(earlier, today, ranking)),
         situation=today,
         summed=summed,
         ranking=ranking,
@@ -132,14 +130,16 @@ def _a_week_before(panel: Panel, options: BulletinOptions) -> Situation | None:
         return None
 
 
-def _changes(then: Standing, now: Standing) -> Iterator[Change]:
-    name = now.site, now.channel
-    if then.alarm != now.alarm and {RAISED, UNTESTED} & {then.alarm, now.alarm}:
-        yield Change(*name, "alarm", then.alarm, now.alarm)
-    if then.verdict != now.verdict:
-        yield Change(*name, "trend", then.verdict, now.verdict)
-    if then.count.excludes(now.before.value):
-        yield Change(*name, "revision", then.count.value, now.before.value)
+def _changes(earlier: Situation, today: Situation, ranking: Integers) -> Iterator[Change]:
+    for at in ranking:
+        then, now = earlier.standings[at], today.standings[at]
+        name = now.site, now.channel
+        if then.alarm != now.alarm and {RAISED, UNTESTED} & {then.alarm, now.alarm}:
+            yield Change(*name, "alarm", then.alarm, now.alarm)
+        if then.verdict != now.verdict:
+            yield Change(*name, "trend", then.verdict, now.verdict)
+        if then.count.excludes(now.before.value):
+            yield Change(*name, "revision", then.count.value, now.before.value)
 
 
 def _too_short(panel: Panel) -> str:

@@ -33,7 +33,7 @@ def serial_interval(given: Any) -> SerialInterval:
     if isinstance(given, str) and _TYPED_NUMBERS.fullmatch(given):
         given = re.findall(r"[^,; ]+", given)
     if isinstance(given, Real | list | tuple | np.ndarray):
-        return _gamma([number(each, "--serial-interval") for each in np.ravel(given)])
+        return _gamma([number(each, "--serial-interval") for each in np.array(given).flat])
     table = read_table(given)
     shares = read_serial_interval(table)
     mean = mean_days(shares)

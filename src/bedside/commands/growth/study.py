@@ -188,7 +188,7 @@ def _cautions(
             f"There is no report for the latest {noun} from {panel.listed(silent)}, so any growth "
             f"given is that of the {noun}s before.{panel.gaps_advice}"
         )
-    if (negative := (recent < 0).any(axis=0)).any():
+    if (negative := np.sum(recent < 0, axis=0) > 0).any():
         yield f"For its growth, a negative value of {panel.listed(negative)} was taken as 0."
     warned = any(isinstance(warning, GraveWarning) for warning in panel.warnings)
     totals, span = panel.by_series.sum(axis=1), cycle_of(panel)

@@ -50,8 +50,8 @@ def _curves(name: str, title: str, shown: Situation, series: Integers, longer: i
             axes, timeline, len(timeline), ("Outlook", middle), {"": (low, high)}, colours
         )
         if detection and (raised := np.flatnonzero(detection.raised[:, one])).size:
-            style = {"color": drawing.VERMILION, "s": 22, "zorder": 3, "label": "Recent alarm"}
-            axes.scatter(timeline.axis(raised), values[raised, one], **style)
+            points = timeline.axis(raised), values[raised, one]
+            axes.scatter(*points, s=22, color=drawing.VERMILION, zorder=3, label="Recent alarm")
         # The far end of a wide outlook must not flatten what has happened.
         limit = 1.5 * np.fmax.reduce(middle, initial=top)
         has_cases = np.any(values[-periods:, one] > 0)

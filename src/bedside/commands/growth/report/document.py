@@ -71,18 +71,19 @@ def _lead(study: GrowthStudy) -> Iterator[str]:
 
 def _grid(study: GrowthStudy) -> Grid:
     names, with_rt = study.completed.panel.series_names, study.rts is not None
+    shown = [(at, study.trends[at]) for at in words.ranked(study)[:_MOST_ROWS].tolist()]
     return Grid(
         f"Growth over the {counted(study.window, study.unit)} to {study.latest}",
         ["Series", "Trend", f"Change per {words.change_span(study)[1]}", "Pace", *["Rt"] * with_rt],
         [
             [
                 shorten(names[at]),
-                words.shown_verdict(trend := study.trends[at]),
+                words.shown_verdict(trend),
                 words.change(study, trend),
                 words.pace(study, trend),
                 *[words.rt(trend)] * with_rt,
             ]
-            for at in words.ranked(study)[:_MOST_ROWS]
+            for at, trend in shown
         ],
         note="Intervals are 95%. Unclear is not steady: its interval shows what is still possible. "
         f"A rate needs {FEWEST_CASES} cases. growth.csv has every series and window.",
