@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 _ROW_INCHES, _TICK = 0.46, 0.11
+_SHORT, _LONG = 18, 60
 _LEFT, _RIGHT = -7, WIDEST + 4
 
 
@@ -89,9 +90,12 @@ def figure(found: Nomogram, titles: Mapping[str, str], is_risk: bool) -> Figure:
 
 def _rows(axis: Axis) -> Iterator[_Row]:
     """Labels go above the line, then below it, and then on another."""
+    short = {label(value_text(axis.column, mark.value), _SHORT) for mark in axis.marks}
+    # Levels that would read alike when shortened keep more of their names.
+    most = _SHORT if len(short) == len(axis.marks) else _LONG
     lines: list[list[_Tick]] = [[] for _ in axis.marks]
     for mark in axis.marks if axis.is_continuous else sorted(axis.marks, key=lambda m: m.points):
-        text = label(value_text(axis.column, mark.value), 18)
+        text = label(value_text(axis.column, mark.value), most)
         text += "" if mark.up_to is None else f" to {number_text(mark.up_to)}"
         choices = ((line, _Tick(mark.points, text, up)) for line in lines for up in (True, False))
         line, tick = next(pair for pair in choices if not any(map(pair[1].touches, pair[0])))
