@@ -55,7 +55,7 @@ def operating_point(
 
     cut = best_cut(target)
     sides = {SENSITIVITY: (place >= cut, events), SPECIFICITY: (place < cut, others)}
-    trials = {key: _worth(1.0 * right, side, units) for key, (right, side) in sides.items()}
+    trials = {key: _worth(right.astype(float), side, units) for key, (right, side) in sides.items()}
     found = {key: _share(rates[key][cut], trials[key]) for key in rates}
     # How far the fixed rate of the true threshold may lie from its target in a sample like this.
     centre = target * trials[fixed] + 0.5, (1 - target) * trials[fixed] + 0.5
