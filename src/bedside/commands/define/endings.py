@@ -67,7 +67,7 @@ def time_to_event(paper: Published, options: DefineOptions, risks: Table | None)
     else:
         baseline = BaselineHazard(times, np.diff(-np.log(survival), prepend=0)[:, None], horizon)
         formula = ProportionalHazards.unstratified((line,), baseline, horizon)
-    follow_up = {
+    follow_up: dict[str, Any] = {
         "time": [],
         "unit": unit,
         "horizon": horizon,

@@ -22,13 +22,15 @@ def binary(options: SizeOptions) -> Plan:
     risks, shares = binormal_risks(auc, prevalence)
     log_odds, weights = logit(risks), shares * risks * (1 - risks)
     centred = log_odds - np.average(log_odds, weights=weights)
-    # Newcombe's variance is (a + b / n) / n, where b is below 0 and soon negligible.
+    # Newcombe's variance is (a + b / n) / n, which is a quadratic in n.
     pairs = (1 - auc) / (2 - auc) + auc / (1 + auc)
     scale = auc * (1 - auc) / (prevalence * (1 - prevalence))
+    a, b = scale * pairs / 2, scale * (1 - pairs)
+    wanted = (options.auc_width / (2 * ndtri(0.975))) ** 2
     variances = {
         "ratio": (1 - prevalence) / prevalence,
         "slope": 1 / float(weights @ centred**2),
-        "auc": scale * pairs / 2,
+        "auc": (a + math.sqrt(a**2 + 4 * b * wanted)) / 2,
     }
     method = (
         "We applied the criteria for validating a model of a binary outcome (Riley et al. 2021), "

@@ -34,10 +34,9 @@ def follow_up_options(saved: SavedModel, table: Table, options: Options) -> Opti
     unit = read_follow_up(table, columns, options.date_order)[1]
     is_same = own.unit in (None, unit)
     horizon = own.horizon if is_same else f"{own.horizon!r} {own.unit}"
-    if unit is None and not is_same:
-        ways = (
-            f"{own.horizon * DAYS_IN[own.unit] / DAYS_IN[u]:g} if in {u}" for u in list(DAYS_IN)[1:]
-        )  # type: ignore[index]
+    if own.unit and not unit:
+        days = own.horizon * DAYS_IN[own.unit]
+        ways = (f"{days / DAYS_IN[each]:g} if in {each}" for each in list(DAYS_IN)[1:])
         raise InputError(
             f"The model gives risks by {duration(own.horizon, own.unit)}, and {table.origin.name} "
             f"does not show the unit of {listing(columns)}. Give --horizon in that unit: "

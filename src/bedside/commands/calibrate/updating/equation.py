@@ -81,7 +81,7 @@ def particulars(
             float(was[at]) if before.is_whole else None,
         )
         for at, name in enumerate(["(intercept)", *terms.term_names()])
-        if at or has_intercept
+        if at or has_intercept or now[0]
     ]
     return {"update": update, "equation": UpdatedEquation(equation_text(new), tuple(rows))}
 

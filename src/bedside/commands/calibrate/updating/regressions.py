@@ -22,6 +22,8 @@ from bedside.solvers.newton import Iterate, minimise, newton_step
 from bedside.solvers.ordinal import OrdinalProblem
 from bedside.targets import Target
 
+_LARGEST_ABSORBED = 3
+
 
 @dataclass(frozen=True)
 class Change:
@@ -48,6 +50,10 @@ class Regression:
     def intercepts(self) -> int:
         """For each line."""
         return 1
+
+    def shift(self, change: Change) -> float:
+        """What to add to the line's own intercept."""
+        return float(change.values[0])
 
     def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> Change:
         raise NotImplementedError
@@ -167,6 +173,10 @@ class Hazards(Regression):
     """Coefficients are learnt from follow-up to the horizon, and the baseline from all of it."""
 
     target: EventTimes
+
+    def shift(self, change: Change) -> float:
+        """The baseline absorbs it, unless survival at terms of 0 would round to 0 or 1."""
+        return super().shift(change) if abs(change.values[0]) > _LARGEST_ABSORBED else 0.0
 
     def _cohort(self, end: float) -> Cohort:
         time, status = self.target.time, self.target.status

@@ -19,7 +19,7 @@ _RUNAWAY = 8
 
 @dataclass(frozen=True)
 class Step:
-    """`shift` and `slope` are those of the event's line, as are the flags for each term."""
+    """`change`, and the flags for each term, are those of the event's line."""
 
     name: str
     formula: Formula
@@ -47,7 +47,7 @@ def updated(name: str, regression: Regression, X: Floats) -> Step:
         offset = line(X)[:, 0]
         Z = {INTERCEPT: X[:, :0], RECALIBRATION: offset[:, None], REFIT: X}[name]
         change, kept, own_held = _fitted(regression, place, Z, offset)
-        shift, rest = change.values[0], change.values[1:]
+        shift, rest = regression.shift(change), change.values[1:]
         if name == REFIT:
             lines.append(Linear(line.weights + rest[:, None], line.intercept + shift))
         else:

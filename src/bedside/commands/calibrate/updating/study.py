@@ -10,6 +10,7 @@ import polars as pl
 
 from bedside import splits
 from bedside.arrays import Floats
+from bedside.calibrators.horizon import log_hazard_line
 from bedside.commands.applied_model import AppliedModel
 from bedside.commands.calibrate.study import CalibrationStudy
 from bedside.commands.calibrate.updating import equation, steps
@@ -50,6 +51,8 @@ _CHOSEN = {
 }
 _OUTDATED = ("auc", "validated", "validation", "unlabelled", "class_counts")
 _ENOUGH_FOR_A_TERM = 10
+# A flatter line would also flatten the curve of risk over time.
+_LEAST_SLOPE_OVER_TIME = 0.25
 
 
 @dataclass(frozen=True)
@@ -201,7 +204,8 @@ def _saved(
             about["follow_up"] = own | {
                 key: kept[key] for key in ("unit", "horizon", "longest", "few_at_risk_from")
             }
-            if applied.options.method not in _DESCRIPTIONS:
+            line = log_hazard_line(final.curve or chain())
+            if line is None or line[1] < _LEAST_SLOPE_OVER_TIME:
                 about["only_times"] = [kept["horizon"]]
     return SavedModel(final.model, record.column, record.labels, about, old.kind)
 
