@@ -45,7 +45,7 @@ def serve(
     Parameters
     ----------
     model_file
-        A model.bedside, or a Bayesian network in BIF or XMLBIF.
+        A model.bedside, or the file of a Bayesian network.
     host
         The address to listen on. Unless it is this computer's loopback, every user needs an access
         token: the one in BEDSIDE_TOKEN, or else a new one, which is printed.

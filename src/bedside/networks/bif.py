@@ -1,12 +1,12 @@
 """The Bayesian Interchange Format, in the dialects of bnlearn, pgmpy, pyAgrum and JavaBayes."""
 
 import re
-from collections.abc import Callable, Sequence
 from itertools import product
 
 from bedside.errors import InputError, shorten
 from bedside.networks.draft import Definition, Draft, Variable, properties
 from bedside.networks.model import Network
+from bedside.networks.writing import distinct
 
 # Quoted text and properties are matched so that a "//" inside them is not taken for a comment.
 _COMMENT = re.compile(
@@ -112,14 +112,15 @@ def _names(text: str, several: bool) -> list[str]:
 
 def write(network: Network) -> str:
     """Names that other readers would trip on are simplified; a property keeps the spelling."""
-    names = _distinct(network.names, _safe_name)
-    states = [_distinct(its, _safe_state) for its in network.states]
+    names = distinct(network.names, _safe_name)
+    states = [distinct(its, _safe_state) for its in network.states]
     lines = [f"network {_safe_name(network.title)} {{", "}"]
     for variable, (name, its) in enumerate(zip(names, states, strict=True)):
         lines += [f"variable {name} {{", f"  type discrete [ {len(its)} ] {{ {', '.join(its)} }};"]
         lines += [f"  property {text} ;" for text in properties(network, variable, names, its)]
         lines.append("}")
-    for name, parents, table in zip(names, network.parents, network.tables, strict=True):
+    for variable, (name, parents) in enumerate(zip(names, network.parents, strict=True)):
+        table = network.table(variable)
         given = f" | {', '.join(names[parent] for parent in parents)}" if parents else ""
         lines.append(f"probability ( {name}{given} ) {{")
         conditions = product(*(states[parent] for parent in parents))
@@ -138,13 +139,3 @@ def _safe_name(name: str) -> str:
 
 def _safe_state(state: str) -> str:
     return re.sub(r"[^\w.<>=+%/-]|/(?=/)", "_", state)
-
-
-def _distinct(originals: Sequence[str], simplify: Callable[[str], str]) -> list[str]:
-    names: dict[str, str] = {}
-    for original in originals:
-        name = simplify(original) or "_"
-        while name.lower() in names:
-            name += f"_{len(names)}"
-        names[name.lower()] = name
-    return list(names.values())

@@ -51,6 +51,8 @@ class Network:
     """In the order in which they are taken. A decision's parents are what is known by then, and
     its table, which gives each action the same chance, has no axes for them."""
     utilities: tuple[Utility, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the user should know about how its file was read."""
 
     def __len__(self) -> int:
         return len(self.names)

@@ -1,101 +1,95 @@
-"""XMLBIF 0.3, as Weka, JavaBayes, pgmpy and pyAgrum write it."""
+"""XMLBIF 0.3, as Weka, JavaBayes, pgmpy and pyAgrum write it, with pyAgrum's decisions."""
 
-from dataclasses import dataclass, field
-from xml.parsers import expat
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
 from xml.sax.saxutils import escape
 
-from bedside.errors import printable
-from bedside.networks.draft import Definition, Draft, Variable, properties
+from bedside.arrays import Floats
+from bedside.errors import printable, shorten
+from bedside.networks import xml_tree
+from bedside.networks.draft import Definition, Draft, Kind, Variable, properties
 from bedside.networks.model import Network
+from bedside.networks.writing import distinct, numbers
 
-MOST_DEPTH = 20
-
-
-@dataclass
-class _Element:
-    tag: str
-    line: int
-    attributes: dict[str, str] = field(default_factory=dict)
-    pieces: list[str] = field(default_factory=list)
-    children: "list[_Element]" = field(default_factory=list)
-
-    def all(self, *tags: str) -> "list[_Element]":
-        return [child for child in self.children if child.tag in tags]
-
-    def texts(self, *tags: str) -> list[str]:
-        return ["".join(child.pieces).strip() for child in self.all(*tags)]
+_KINDS: dict[str, Kind] = {
+    "nature": "chance",
+    "chance": "chance",
+    "discrete": "chance",
+    "explanation": "chance",
+    "decision": "decision",
+    "utility": "utility",
+}
+_NUMBER = r"(-?(?:inf|\d+(?:\.\d*)?(?:e[+-]?\d+)?))"
+_INTERVAL = re.compile(rf"([\[(]){_NUMBER};{_NUMBER}([\[\])])")
 
 
 def parse(text: str, source: str) -> Network:
     draft = Draft(source, int)
-    root = _tree(text, draft)
+    root = xml_tree.read(text, draft)
     networks = root.all("NETWORK")
     if len(networks) != 1:
         raise draft.error(root.line, "expected XMLBIF: a <BIF> element with one <NETWORK> in it.")
     draft.title = " ".join(networks[0].texts("NAME")) or "network"
     for element in networks[0].all("VARIABLE"):
-        if element.attributes.get("TYPE", "").lower() in ("decision", "utility"):
-            raise draft.error(element.line, "decision and utility nodes are not supported.")
-        name = _only(element, "NAME", draft)
-        states = element.texts("OUTCOME", "VALUE")
-        draft.declare(Variable(name, states, element.line, element.texts("PROPERTY")))
+        name, states = element.only("NAME", draft).text, element.texts("OUTCOME", "VALUE")
+        kind = element.attributes.get("TYPE", "nature").lower()
+        if kind not in _KINDS:
+            raise draft.unsupported(element.line, name, f'has the type "{shorten(kind)}"')
+        variable = Variable(name, states, element.line, element.texts("PROPERTY"), _KINDS[kind])
+        variable.cuts = _cuts(states)
+        for key, _, value in (text.partition("=") for text in variable.properties):
+            if key.strip() == "description":
+                variable.label = value.strip()
+        draft.declare(variable)
     for element in networks[0].all("DEFINITION", "PROBABILITY"):
-        definition = Definition(_only(element, "FOR", draft), element.texts("GIVEN"), element.line)
-        definition.whole = (_only(element, "TABLE", draft), element.all("TABLE")[0].line)
+        child = element.only("FOR", draft).text
+        definition = Definition(child, element.texts("GIVEN"), element.line)
+        if child not in draft.variables or draft.variables[child].kind != "decision":
+            table = element.only("TABLE", draft)
+            definition.whole = (table.text, table.line)
         draft.define(definition)
     return draft.network()
 
 
-def _only(element: _Element, tag: str, draft: Draft) -> str:
-    texts = element.texts(tag)
-    if len(texts) != 1:
-        raise draft.error(element.line, f"<{element.tag}> needs one <{tag}>, not {len(texts)}.")
-    return texts[0]
-
-
-def _tree(text: str, draft: Draft) -> _Element:
-    """ElementTree would do, but it forgets the lines that messages need."""
-    parser = expat.ParserCreate()
-    opened = [_Element("", 1)]
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        if len(opened) > MOST_DEPTH:
-            raise draft.error(parser.CurrentLineNumber, f"elements nest over {MOST_DEPTH} deep.")
-        element = _Element(tag.upper(), parser.CurrentLineNumber, attributes)
-        opened[-1].children.append(element)
-        opened.append(element)
-
-    def refuse_entity(*_: object) -> None:
-        raise draft.error(parser.CurrentLineNumber, "XML entities are not supported.")
-
-    parser.buffer_text = True
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: opened.pop()
-    parser.CharacterDataHandler = lambda piece: opened[-1].pieces.append(piece)
-    parser.EntityDeclHandler = refuse_entity
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        problem = f"the XML is damaged ({expat.ErrorString(error.code)})."
-        raise draft.error(error.lineno, problem) from None
-    return opened[0].children[0]
+def _cuts(states: Sequence[str]) -> list[float]:
+    """aGrUM writes `[0;40[`. A round bracket at either end takes in all that lies beyond."""
+    found = [its for state in states if (its := _INTERVAL.fullmatch(state))]
+    if not found or len(found) < len(states) or any(a[3] != b[2] for a, b in pairwise(found)):
+        return []
+    if any(a[4] != "[" or b[1] != "[" for a, b in pairwise(found)):
+        return []
+    low = -math.inf if found[0][1] == "(" else float(found[0][2])
+    high = math.inf if found[-1][4] == ")" else float(found[-1][3])
+    return [low, *(float(its[2]) for its in found[1:]), high]
 
 
 def write(network: Network) -> str:
     def tagged(tag: str, text: str) -> str:
         return f"  <{tag}>{escape(printable(text))}</{tag}>"
 
+    def definition(name: str, parents: Sequence[int], table: Floats | None) -> list[str]:
+        given = [tagged("GIVEN", names[parent]) for parent in parents]
+        values = [] if table is None else [tagged("TABLE", numbers(table))]
+        return ["<DEFINITION>", tagged("FOR", name), *given, *values, "</DEFINITION>"]
+
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<BIF VERSION="0.3">', "<NETWORK>"]
     lines.append(tagged("NAME", network.title))
     names = [printable(name).strip() for name in network.names]
+    utilities = distinct([*names, *(its.name for its in network.utilities)], str)[len(names) :]
+    definitions = []
     for variable, name in enumerate(names):
         states = [printable(state).strip() for state in network.states[variable]]
-        lines += ['<VARIABLE TYPE="nature">', tagged("NAME", name)]
+        decided = variable in network.decisions
+        lines += [f'<VARIABLE TYPE="{"decision" if decided else "nature"}">', tagged("NAME", name)]
         lines += [tagged("OUTCOME", state) for state in states]
         lines += [tagged("PROPERTY", text) for text in properties(network, variable, names, states)]
         lines.append("</VARIABLE>")
-    for name, parents, table in zip(names, network.parents, network.tables, strict=True):
-        lines += ["<DEFINITION>", tagged("FOR", name)]
-        lines += [tagged("GIVEN", names[parent]) for parent in parents]
-        lines += [tagged("TABLE", " ".join(map(repr, table.ravel().tolist()))), "</DEFINITION>"]
-    return "\n".join([*lines, "</NETWORK>", "</BIF>", ""])
+        table = None if decided else network.table(variable)
+        definitions += definition(name, network.parents[variable], table)
+    for name, utility in zip(utilities, network.utilities, strict=True):
+        lines += ['<VARIABLE TYPE="utility">', tagged("NAME", name), tagged("OUTCOME", "0")]
+        lines.append("</VARIABLE>")
+        definitions += definition(name, utility.parents, utility.values)
+    return "\n".join([*lines, *definitions, "</NETWORK>", "</BIF>", ""])

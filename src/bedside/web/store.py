@@ -176,7 +176,7 @@ async def cancel(job: Job) -> None:
 
 def kind_of(name: str) -> Kind:
     suffix = name.lower().removesuffix(".gz").rpartition(".")[2]
-    if suffix in ("bif", "xmlbif", "xml"):
+    if suffix in ("bif", "xmlbif", "bifxml", "xml", "xdsl", "net", "oobn", "dne", "dnet", "neta"):
         return "network"
     return "model" if suffix == "bedside" else "table"
 

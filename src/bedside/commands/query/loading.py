@@ -1,17 +1,28 @@
 """A network file, read once and kept ready for many questions."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from bedside.errors import InputError, counted
-from bedside.networks import bif, xmlbif
+from bedside.networks import bif, hugin, netica, xdsl, xmlbif
 from bedside.networks.junction import JunctionTree
 from bedside.networks.model import Network
 from bedside.tables import Origin
 from bedside.tables.content import content_of, survey, text_of
 
 MOST_CHARACTERS = 100_000_000
+
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']((?:iso-8859|windows)-\d+)""", re.IGNORECASE)
+# A format is known by how its text opens, whatever the file is called.
+_FORMATS = (
+    ("GeNIe", r"(?s)(?:\s|<\?.*?\?>|<!--.*?-->)*+<(?:!DOCTYPE\s+)?smile\b", xdsl.parse),
+    ("XMLBIF", r"\s*<", xmlbif.parse),
+    ("Netica", r"(?s)\s*// ~->\[DNET|(?:\s|//[^\n]*|/\*.*?\*/)*+bnet\b", netica.parse),
+    ("Hugin", r"\s*(?:%|(?:net|class|node|discrete|continuous|decision|utility)\b)", hugin.parse),
+    ("BIF", "", bif.parse),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,16 +54,23 @@ def load_network(source: NetworkSource) -> LoadedNetwork:
         return source
     if not isinstance(source, str | os.PathLike):
         raise InputError(
-            "The network must be a BIF or XMLBIF file, or the `network` of an earlier result, "
-            f"not {type(source).__name__}. `discover` makes one of discrete columns only: see bins."
+            "The network must be a file, or the `network` of an earlier result, not "
+            f"{type(source).__name__}. `discover` makes one of discrete columns only: see bins."
         )
     content = content_of(source)
-    with text_of(content, survey(content, None).encoding) as file:
+    start = next(iter(content.pieces()), b"")
+    if content.name.lower().endswith((".neta", ".hkb")):
+        raise InputError(f"{content.name} is in a binary format. Save it as .dne or .net.")
+    found = survey(content, None).encoding
+    # Which single-byte encoding it is can only be guessed, unless the file says.
+    if not found.startswith("utf") and (declared := _DECLARED.match(start)):
+        found = survey(content, declared[1].decode()).encoding
+    with text_of(content, found) as file:
         text = file.read(MOST_CHARACTERS + 1).removeprefix("\ufeff")
     if len(text) > MOST_CHARACTERS:
         raise InputError(
             f"{content.name} is over the limit of {MOST_CHARACTERS:,} characters for a network."
         )
-    parse, kind = (xmlbif.parse, "XMLBIF") if text.lstrip()[:1] == "<" else (bif.parse, "BIF")
+    kind, parse = next((kind, parse) for kind, opens, parse in _FORMATS if re.match(opens, text))
     origin = Origin(content.name, content.path, content.sha256(), kind)
     return LoadedNetwork(parse(text, content.name), origin)

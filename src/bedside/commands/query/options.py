@@ -56,7 +56,11 @@ class QueryOptions(shared.RunOptions):
 COMMAND = Command(
     QueryOptions,
     tours={"query": Tour("What do the findings imply, and what should I test next?")},
-    arguments=(Declared("network", Option("A BIF or XMLBIF file, such as `discover` writes.")),),
+    arguments=(
+        Declared(
+            "network", Option("A network from `discover`, GeNIe, Hugin or Netica, or in BIF.")
+        ),
+    ),
     examples={
         "breathlessness": Example(
             "Work through a diagnosis",
