@@ -41,6 +41,7 @@ nav:
   - Variables:
       - discover.md
       - query.md
+      - effect.md
   - Populations:
       - series.md
       - nowcast.md

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bedside.commands.demo.function import demo
     from bedside.commands.detect.function import detect
     from bedside.commands.discover.function import discover
+    from bedside.commands.effect.function import effect
     from bedside.commands.evaluate.function import evaluate
     from bedside.commands.fit.function import fit
     from bedside.commands.forecast.function import forecast
@@ -39,6 +40,7 @@ __all__ = [
     "demo",
     "detect",
     "discover",
+    "effect",
     "evaluate",
     "fit",
     "forecast",

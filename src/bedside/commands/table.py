@@ -19,6 +19,7 @@ GROUPS = {
     "Variables": {
         "discover": "Learn which variables matter and how they connect.",
         "query": "Ask a Bayesian network what findings imply and what to test next.",
+        "effect": "Estimate what a treatment does, allowing for who got it.",
     },
     "Populations": {
         "nowcast": "Estimate the latest counts, while their reports are still coming in.",

@@ -20,17 +20,26 @@ _MOST_STATUSES = 6
 _RESTATING_CORRELATION = 0.9
 
 
-def overlooked_follow_up(table: Table, taken: Collection[str], classes: Floats) -> Iterator[str]:
-    """For an outcome that is read as classes, numbered from 0 and NaN where they are missing."""
+def possible_follow_up(
+    table: Table, taken: Collection[str], classes: Floats
+) -> tuple[list[str], list[str]]:
+    """The times that may censor the outcome or, in a table without any times, the dates."""
     names = [name for name in table.names if name not in taken]
     if len(names) > _MOST_COLUMNS:
         names = [*names[: _MOST_COLUMNS // 2], *names[-_MOST_COLUMNS // 2 :]]
     times = [name for name in names if looks_like_follow_up_time(table, name)]
-    if open_ended := [name for name in times if _may_censor(table, name, classes, names)]:
+    open_ended = [name for name in times if _may_censor(table, name, classes, names)]
+    return open_ended, [] if times else follow_up_dates(table, names)
+
+
+def overlooked_follow_up(table: Table, taken: Collection[str], classes: Floats) -> Iterator[str]:
+    """For an outcome that is read as classes, numbered from 0 and NaN where they are missing."""
+    open_ended, dates = possible_follow_up(table, taken, classes)
+    if open_ended:
         named = [name for name in open_ended if name.lower() == "time"] or open_ended
         verb = "looks" if len(open_ended) == 1 else "look"
         finding, option = f"{listing(open_ended)} {verb} like a follow-up time", named[:1]
-    elif not times and (dates := follow_up_dates(table, names)):
+    elif dates:
         finding, option = f"{listing(dates)} may be the dates of follow-up", [dates[0], dates[-1]]
     else:
         return

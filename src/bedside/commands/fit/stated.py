@@ -7,10 +7,9 @@ from bedside.commands.fit.options import FitOptions
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.learners.procedure import Procedure
-from bedside.preparation.encode import MOST_LEVELS
 from bedside.preparation.specification import Specification
 from bedside.studies import lists
-from bedside.studies.formulas.reading import ReadFormula, read_formula
+from bedside.studies.formulas.reading import ReadFormula, read_formula, refuse_many_levels
 from bedside.studies.formulas.undefined import refuse_undefined
 from bedside.tables import Table
 
@@ -35,13 +34,7 @@ def read_stated(
         taken={**excluded, **taken},
         others=others,
     )
-    for name in stated.specification.columns:
-        is_category = name in stated.categorical or table.kind(name) == "text"
-        if is_category and (count := len(table.categories(name).labels)) > MOST_LEVELS:
-            raise InputError(
-                f"--formula: {listing([name])} has {count:,} levels, and a category may have "
-                f"{MOST_LEVELS}. Merge them, or leave the column out."
-            )
+    refuse_many_levels(stated, table, "--formula")
     return stated
 
 

@@ -9,6 +9,7 @@ from functools import reduce
 from bedside.errors import InputError, listing
 from bedside.fitted.expressions import Expression, constant
 from bedside.fitted.terms import MOST_STATED_TERMS
+from bedside.preparation.encode import MOST_LEVELS
 from bedside.preparation.specification import Factor, Specification
 from bedside.studies.formulas.arithmetic import Arithmetic
 from bedside.studies.formulas.syntax import Symbol, Typed, parse
@@ -53,6 +54,16 @@ def read_formula(
         raise InputError(f"{option} leaves no column to predict the outcome from.")
     specification = Specification(" ".join(text[start:].split()), tuple(products))
     return ReadFormula(specification, frozenset(reader.categorical), reader.references)
+
+
+def refuse_many_levels(stated: ReadFormula, table: Table, option: str) -> None:
+    for name in stated.specification.columns:
+        is_category = name in stated.categorical or table.kind(name) == "text"
+        if is_category and (count := len(table.categories(name).labels)) > MOST_LEVELS:
+            raise InputError(
+                f"{option}: {listing([name])} has {count:,} levels, and a category may have "
+                f"{MOST_LEVELS}. Merge them, or leave the column out."
+            )
 
 
 def _right_side(typed: Typed, outcome: Sequence[str]) -> int:

@@ -17,6 +17,20 @@ _NO = frozenset(other for other, _ in _PAIRS)
 
 
 @dataclass(frozen=True)
+class TwoValued:
+    """What messages call a column of two values, whose option has the same name."""
+
+    name: str
+    option: str
+    """That which names the value of interest."""
+    marked: str
+    both: str
+
+
+OUTCOME = TwoValued("outcome", "--positive", "the event", "Both events and non-events")
+
+
+@dataclass(frozen=True)
 class BinaryOutcome:
     values: Floats
     """1 for an event, 0 for none, NaN where it is missing."""
@@ -48,29 +62,31 @@ def outcome_keys(classes: Categories, positive: object) -> list[str]:
     return codes if by_code else labels
 
 
-def binary_outcome(table: Table, name: str, positive: object = None) -> BinaryOutcome:
+def binary_outcome(
+    table: Table, name: str, positive: object = None, role: TwoValued = OUTCOME
+) -> BinaryOutcome:
     classes = outcome_classes(table, name)
     column = f"{table.origin.name}, column {listing([name])}"
     if not classes.labels:
-        raise InputError(f"{column}: the outcome is missing in every row. Check --outcome.")
+        raise InputError(f"{column}: the {role.name} is missing in every row. Check --{role.name}.")
     keys = outcome_keys(classes, positive)
     yes_or_no = set(keys) <= _YES | _NO and not {"0", "-1"} <= set(keys)
     if len(keys) > 2 and not yes_or_no:
-        raise _too_many(table, name, classes)
+        raise _too_many(table, name, classes, role)
     if positive is None and not yes_or_no and len(keys) == 2:
         raise InputError(
-            f"{column}: the outcome holds {listing(classes.labels)}. "
-            "Say which is the event with --positive."
+            f"{column}: the {role.name} holds {listing(classes.labels)}. "
+            f"Say which is {role.marked} with {role.option}."
         )
     if len(keys) == 1 or (yes_or_no and len({key in _YES for key in keys}) == 1):
         raise InputError(
-            f"{column}: the outcome is {listing(classes.labels[:1])} in every row that has one. "
-            "Both events and non-events are needed; check --outcome."
+            f"{column}: the {role.name} is {listing(classes.labels[:1])} in every row that has "
+            f"one. {role.both} are needed; check --{role.name}."
         )
     events = _events(classes, keys, yes_or_no, positive)
     if events is None:
         raise InputError(
-            f"--positive: {column} has no value {listing([positive])}. "
+            f"{role.option}: {column} has no value {listing([positive])}. "
             f"It holds {listing(classes.labels)}."
         )
     values = np.append(np.array(events, dtype=float), np.nan)[classes.codes]
@@ -88,18 +104,18 @@ def _events(
     return [key == wanted for key in keys] if wanted in keys else None
 
 
-def _too_many(table: Table, name: str, classes: Categories) -> InputError:
+def _too_many(table: Table, name: str, classes: Categories, role: TwoValued) -> InputError:
     if len(classes.labels) > 10:
         return InputError(
-            f"{table.origin.name}, column {listing([name])}: the outcome must have two values, and "
-            f"has {len(classes.labels):,}. Name the right column with --outcome."
+            f"{table.origin.name}, column {listing([name])}: the {role.name} must have two values, "
+            f"and has {len(classes.labels):,}. Name the right column with --{role.name}."
         )
     rarest = int(np.argmin(classes.counts))
     row = int(np.argmax(classes.codes == rarest))
     return InputError(
-        f"{table.where(row, name)}: the outcome must have two values, and has "
-        f"{listing(classes.labels, 10)}. Correct it, name another column with --outcome, or pass "
-        f'--missing "{classes.labels[rarest]}" if that means unknown.'
+        f"{table.where(row, name)}: the {role.name} must have two values, and has "
+        f"{listing(classes.labels, 10)}. Correct it, name another column with --{role.name}, or "
+        f'pass --missing "{classes.labels[rarest]}" if that means unknown.'
     )
 
 

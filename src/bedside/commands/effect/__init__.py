@@ -1,0 +1,1 @@
+"""`bedside effect`: does the treatment work?"""
