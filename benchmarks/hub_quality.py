@@ -1,25 +1,43 @@
-"""Hub forecasts: FluSight's season of 2025-26
+"""Hub forecasts: three seasons of FluSight
 
-Mean ranked probability scores of the rate-change categories, over 22 reference dates, 4 horizons
-and 52 locations, against the final admissions. Each forecast used only the archived version of the
-data for its date. The model's settings were chosen on the three seasons before, leaving out one at
-a time. Its allowance for revisions could not be, as no earlier versions were at hand, and was fixed
-beforehand. This is one season. A version's date is its last observed week and not its release day,
-so the archive may hold corrections that reached the teams after their deadline.
+Each ratio is a mean weighted interval score for weekly influenza admissions over that of the hub's
+ensemble, on the forecasts that both made: 52 locations and 4 horizons, against the final data.
+Below 1 is better than the ensemble. The first ratio is on the scale of counts, and the second after
+log(1 + x). UMass-flusion's are on the forecasts that it made.
+
+Each forecast used only the archived version of the admissions for its date. The related files are
+ILINet by state and by region, and the shares of emergency visits, in their final versions and cut a
+week before each refit. Models were refitted every 4 weeks. All settings were chosen on data from
+before October 2023: admissions in 2022-23, ILINet, influenza in southern Germany, COVID-19 in New
+York City and Germany, and Ebola. The allowance for revisions could not be, as no earlier versions
+were at hand. These are forecasts in retrospect. A version's date is its last observed week and not
+its release day, so the archive may hold corrections that reached the teams after their deadline.
 """
 
 from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
 
 import bedside
 from bedside.report.format import interval
-from benchmarks.harness import DATA, Finding
+from bedside.surveillance.quantiles.distribution import QUANTILES, weighted_interval_scores
+from benchmarks.forecast_data import FOLDER
+from benchmarks.harness import Finding
 
-FOLDER = DATA / "data" / "surveillance"
+RELATED = (
+    "ilinet_states_fluview.csv.gz",
+    "ilinet_hhs_regions_fluview.csv",
+    "flusight_target-ed-visits-prop.csv",
+)
+TARGETS = {2023: 0.82, 2024: 0.95, 2025: 0.88}
+KEY = ["reference_date", "location", "horizon"]
 
 
-def measure() -> Iterator[Finding]:
-    scores = bedside.forecast(
-        FOLDER / "flusight_admissions_vintages_2025-26.csv",
+def forecast(**options: Any) -> Any:
+    return bedside.forecast(
+        FOLDER / "flusight_admissions_vintages.csv.gz",
         time="date",
         site="location",
         value="value",
@@ -28,21 +46,61 @@ def measure() -> Iterator[Finding]:
         populations=FOLDER / "flusight_locations.csv",
         hub_files=FOLDER / "flusight_hub_rate_change_pmf_2025-26.csv.gz",
         truth=FOLDER / "flusight_target-hospital-admissions.csv",
-    ).overall
-    ours, ensemble = scores["blend"], scores["FluSight-ensemble"]
-    yield Finding(
-        "bedside against FluSight-ensemble",
-        "within 3%, or better",
-        f"{ours.rps.value:.3f} against {ensemble.rps.value:.3f}; "
-        f"difference {interval(ensemble.rps_difference)}",
-        ours.rps.value <= 1.03 * ensemble.rps.value,
+        backtest_from="2023-10-07",
+        refit_every=4,
+        **options,
     )
-    for name in ("FluSight-baseline_cat", "persistence"):
-        yield Finding(name, "", f"{scores[name].rps.value:.3f}", None)
+
+
+def scored(result: Any, ensemble: pl.DataFrame) -> pl.DataFrame:
+    rows = result.tables["hub_backtest"].filter(output_type="quantile")
+    ours = rows.group_by(KEY).agg(pl.col("value").sort()).join(ensemble, KEY)
+    quantiles = ours["value"].list.to_array(len(QUANTILES)).to_numpy()
+    observed = ours["observed"].to_numpy()
+    return ours.select(KEY).with_columns(
+        wis=weighted_interval_scores(quantiles, observed),
+        wis_log=weighted_interval_scores(np.log1p(quantiles), np.log1p(observed)),
+    )
+
+
+def ratios(scores: pl.DataFrame, ensemble: pl.DataFrame, year: int) -> list[float]:
+    season = pl.col("reference_date").is_between(pl.lit(f"{year}-09"), pl.lit(f"{year + 1}-09"))
+    both = scores.join(ensemble.filter(season), KEY)
+    return [both[name].sum() / both[f"{name}_right"].sum() for name in ("wis", "wis_log")]
+
+
+def measure() -> Iterator[Finding]:
+    teams = pl.read_csv(
+        FOLDER / "flusight_team_scores.csv.gz", schema_overrides={"location": pl.String}
+    )
+    ensemble = teams.filter(model="FluSight-ensemble")
+    result = forecast(related=[FOLDER / name for name in RELATED])
+    models = {
+        "with related files": scored(result, ensemble),
+        "admissions alone": scored(forecast(), ensemble),
+        "UMass-flusion": teams.filter(model="UMass-flusion"),
+    }
+    for year, target in TARGETS.items():
+        for name, scores in models.items():
+            found, judged = ratios(scores, ensemble, year), name == "with related files"
+            yield Finding(
+                f"{year}-{year - 1999}, {name}",
+                f"{target} on both scales" * judged,
+                "{:.2f} and {:.2f}".format(*found),
+                max(found) <= target if judged else None,
+            )
+    ours, theirs = result.overall["blend"], result.overall["FluSight-ensemble"]
     yield Finding(
-        "Quantiles: weighted interval score; coverage of 50% and 95% intervals",
+        "Coverage of the 50% and 95% intervals, with related files",
         "",
-        f"{ours.wis.value:.1f} (`persistence` {scores['persistence'].wis.value:.1f}); "
         f"{ours.coverage_50.value:.0%} and {ours.coverage_95.value:.0%}",
         None,
+    )
+    difference = theirs.rps_difference
+    yield Finding(
+        "Rate changes in 2025-26: ranked probability score, against the ensemble's",
+        "within 3%, or better",
+        f"{theirs.rps.value + difference.value:.3f} against {theirs.rps.value:.3f}; "
+        f"difference {interval(difference)}",
+        difference.value <= 0.03 * theirs.rps.value,
     )

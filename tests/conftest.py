@@ -40,3 +40,14 @@ def run(capsys, tmp_path, monkeypatch):
         return Run(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def brief_training():
+    """For tests of everything about quantiles but their accuracy."""
+    from bedside.surveillance.quantiles import blend, network
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(network, "STEPS", 40)
+        patch.setattr(blend, "WORLDS", 6)
+        yield

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -6,6 +8,7 @@ from polars.testing import assert_frame_equal
 import bedside
 from bedside.surveillance.quantiles import rate_change
 
+pytestmark = pytest.mark.usefixtures("brief_training")
 SITES = ["01", "02", "06"]
 PEOPLE = pl.DataFrame({"location": SITES, "population": [5_000_000, 700_000, 39_000_000]})
 SERIES = {"time": "date", "site": "location", "value": "value"}
@@ -25,7 +28,7 @@ def hub(data, **options):
 
 
 @pytest.fixture(scope="module")
-def result():
+def result(brief_training):
     return hub(admissions())
 
 
@@ -188,3 +191,110 @@ def test_codes_for_missing_values_hold_for_the_truth_too():
     coded[-7, "value"] = 9999
     alone, with_truth = (hub(coded, missing=["9999"], truth=truth) for truth in (None, coded))
     assert with_truth.overall["blend"].wis == alone.overall["blend"].wis
+
+
+def saturdays(first, count):
+    return (np.datetime64(first) + np.arange(count, dtype="m8[W]")).astype(str).tolist()
+
+
+@pytest.fixture
+def tasks(tmp_path):
+    def task(name, units, outputs, weekly=True):
+        ids = {
+            "reference_date": saturdays("2024-10-05", 10),
+            "target": [name],
+            "location": ["US", "01", "02"],
+            "horizon": [-1, 0, 1, 2] if weekly else None,
+            "target_end_date": saturdays("2024-10-05", 15) if weekly else None,
+        }
+        return {
+            "task_ids": {key: {"required": None, "optional": each} for key, each in ids.items()},
+            "output_type": outputs,
+            "target_metadata": [{"target_id": name, "target_units": units}],
+        }
+
+    def output(ids, **limits):
+        value = {"type": "double", "minimum": 0, **limits}
+        return {"output_type_id": {"required": ids}, "is_required": True, "value": value}
+
+    sample = {
+        "output_type_id_params": {"min_samples_per_task": 20, "max_samples_per_task": 50},
+        "value": {"type": "integer"},
+    }
+    levels = [0.1, 0.333, 0.9]
+    every = [
+        task("wk inc rsv hosp", "count", {"quantile": output(levels), "sample": sample}),
+        task("wk inc rsv prop ed visits", "proportion", {"quantile": output(levels, maximum=1)}),
+        task("peak inc rsv hosp", "count", {"quantile": output(levels)}, False),
+        task(
+            "peak week inc rsv hosp", "count", {"pmf": output(saturdays("2024-10-05", 20))}, False
+        ),
+    ]
+    (tmp_path / "tasks.json").write_text(json.dumps({"rounds": [{"model_tasks": every}]}))
+    return tmp_path / "tasks.json"
+
+
+def test_the_hubs_tasks_shape_and_name_the_file(tasks):
+    found = hub(
+        admissions(),
+        hub=None,
+        hub_tasks=tasks,
+        hub_model="Our-model",
+        horizon=4,
+        backtest_from="2024-10-19",
+    )
+    rows = found.tables["2024-11-02-Our-model"]
+    assert found.hub.problems == () and 'does not list "06"' in str(found)
+    assert {key[:2]: key[2] for key in rows.group_by("target", "output_type").len().rows()} == {
+        ("wk inc rsv hosp", "quantile"): 2 * 3 * 3,
+        ("wk inc rsv hosp", "sample"): 2 * 3 * 50,
+        ("peak inc rsv hosp", "quantile"): 2 * 3,
+        ("peak week inc rsv hosp", "pmf"): 2 * 20,
+    }
+    paths = (
+        rows.filter(output_type="sample")
+        .group_by("output_type_id")
+        .agg(pl.len(), pl.col("location").n_unique())
+    )
+    assert set(paths.drop("output_type_id").rows()) == {(3, 1)}
+    weeks = rows.filter(output_type="pmf")
+    assert weeks["value"].sum() == pytest.approx(2) and weeks["horizon"].null_count() == 40
+    assert "Likeliest week" in found.to_html()
+
+
+def test_a_file_that_the_hub_would_refuse_does_not_get_its_name(tasks):
+    found = hub(
+        admissions(60), hub="quantiles", hub_tasks=tasks, hub_model="Our-model", model="trend"
+    )
+    assert found.hub.file == "hub.csv"
+    assert 'it does not list the reference_date "2024-08-24"' in found.hub.problems
+    assert "would refuse" in found.to_html()
+
+
+def test_shares_of_visits_get_their_own_target(tasks):
+    shares = admissions().with_columns(pl.col("value") / 10_000)
+    for rules, target in (
+        (None, "wk inc flu prop ed visits"),
+        (tasks, "wk inc rsv prop ed visits"),
+    ):
+        assert hub(shares, hub="quantiles", hub_tasks=rules).hub.targets == (target,)
+    with pytest.raises(bedside.InputError, match="is for counts, but the values are shares"):
+        hub(shares, hub="quantiles", hub_tasks=tasks, hub_target="wk inc rsv hosp")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", "{}", '{"rounds": []}', '{"rounds": [{"model_tasks": [1]}]}']
+)
+def test_another_file_is_not_taken_for_tasks(text, tmp_path):
+    (tmp_path / "tasks.json").write_text(text)
+    with pytest.raises(bedside.InputError, match="is not a hub's tasks"):
+        hub(admissions(), hub_tasks=tmp_path / "tasks.json")
+
+
+def test_the_nation_is_not_ranked_among_its_states():
+    data, people = (
+        each.with_columns(pl.col("location").replace("06", "US")) for each in (admissions(), PEOPLE)
+    )
+    found = hub(data, populations=people)
+    assert "US (total)" in str(found) and "US" in found.tables["hub"]["location"]
+    assert found.backtest["blend"][1].forecasts == 2 * found.backtest_period.origins

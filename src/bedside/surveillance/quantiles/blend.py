@@ -61,7 +61,7 @@ class Blend:
         history = History.of(groups, task.cycle, task.stride)
         year = _year(task.timeline, periods, len(groups))
         terms, _ = describe(history, np.array([len(groups) - 1]), year, related=False)
-        changes = self._changes(terms.reshape(-1, terms.shape[-1]), LEVELS)
+        changes = self.changes(terms.reshape(-1, terms.shape[-1]), LEVELS)
         values = history.values(changes.reshape(*groups.shape[1:], *changes.shape[1:]))
         values = values.reshape(len(versions), task.channels, *values.shape[1:])
         values = values.transpose(0, 3, 2, 1, 4).reshape(
@@ -70,7 +70,7 @@ class Blend:
         factors = coming_factors(known.values.clip(0), task.cycle, task.horizon)
         return pooled(values) * factors[..., None]
 
-    def _changes(self, terms: Floats, levels: Floats) -> Floats:
+    def changes(self, terms: Floats, levels: Floats) -> Floats:
         weights = np.resize([self.calendar, 1 - self.calendar], NETWORKS)
         return np.average(self.networks.quantiles(terms, levels), axis=0, weights=weights)
 
@@ -82,7 +82,7 @@ def blend(task: Task, past: Floats, rng: np.random.Generator) -> Blend:
         for panel in task.related
     ]
     weeks = float(np.clip(np.nan_to_num(task.timeline.days / 7), 1, 4.4)) / task.stride
-    simulated, blur = _simulated(weeks, task.stride, task.horizon)
+    simulated, blur = _simulated(WORLDS, weeks, task.stride, task.horizon)
     parts = [own, _joined(related, own.weights.sum())] if related else [own]
     examples = _joined([*parts, simulated])
     seen = np.ones((NETWORKS, len(blur)), bool)
@@ -140,9 +140,9 @@ def _fields(examples: Examples) -> tuple[Floats, ...]:
 
 
 @lru_cache(maxsize=2)
-def _simulated(weeks: float, stride: int, horizon: int) -> tuple[Examples, Floats]:
+def _simulated(count: int, weeks: float, stride: int, horizon: int) -> tuple[Examples, Floats]:
     """Always the same worlds, and how far to jitter each term."""
-    worlds = (simulated_waves(weeks, generator(0, world))[:, None] for world in range(WORLDS))
+    worlds = (simulated_waves(weeks, generator(0, world))[:, None] for world in range(count))
     parts = [_rows(History.of(each, 1, stride), stride, horizon, None, False) for each in worlds]
     return _joined([examples for examples, _ in parts], _SIMULATION_COUNTS_AS), parts[0][1]
 
@@ -165,7 +165,7 @@ def _correlation(fitted: Blend, examples: Examples, rng: np.random.Generator) ->
     chances = examples.weights * ~np.isnan(examples.outcomes).any(axis=1)
     rows = rng.choice(len(chances), _ROWS_FOR_CORRELATION, p=chances / chances.sum())
     low, middle, high = np.moveaxis(
-        fitted._changes(examples.terms[rows], np.array([0.2, 0.5, 0.8])), -1, 0
+        fitted.changes(examples.terms[rows], np.array([0.2, 0.5, 0.8])), -1, 0
     )
     scores = ndtri(
         rankdata((examples.outcomes[rows] - middle) / (high - low), axis=0) / (len(rows) + 1)

@@ -85,11 +85,11 @@ def seasonality(values: Floats, year: Floats, stride: int, per_year: float) -> f
 
 
 def _shrunk(ratios: Floats, weights: Floats, prior: Floats) -> Floats:
-    """Weighted means over cycles, drawn towards `prior` as by James and Stein."""
+    """Means over cycles, drawn towards `prior` a little harder than by James and Stein."""
     total, seen = weights.sum(axis=0), weights > 0
     means = np.where(total > 0, (weights * ratios).sum(axis=0) / np.maximum(total, 1e-300), prior)
     freedom = seen.sum(axis=(0, 1)) - seen.any(axis=0).sum(axis=0)
     within = (weights * (ratios - means) ** 2).sum(axis=(0, 1)) / np.maximum(freedom, 1)
     between = (total * (means - prior) ** 2).sum(axis=0) / (len(prior) - 1)
-    kept = (1 - within / np.maximum(between, 1e-300)).clip(0) * (freedom >= len(prior))
+    kept = (1 - 1.5 * within / np.maximum(between, 1e-300)).clip(0) * (freedom >= len(prior))
     return prior + kept * (means - prior)

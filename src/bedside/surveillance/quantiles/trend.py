@@ -24,7 +24,7 @@ LONGEST_SILENCE = 3
 PATHS = 1000
 
 # Each is for a step of one week.
-_DAMPING_AND_SLOPE_NOISE = ((0.7, 0.02), (0.7, 0.08), (0.7, 0.25), (0.95, 0.04), (0.9, 0.12))
+_DAMPING_AND_SLOPE_NOISE = ((0.7, 0.02), (0.7, 0.08), (0.7, 0.25), (0.99, 0.04), (0.9, 0.12))
 _LEVEL_NOISE, _FORGETTING, _FIRST_SLOPE = (0.02, 0.12), 0.95, 0.5
 _SCATTER = (0.02, 0.07, 0.17, 0.4, 1.0)
 _PERIODS_USED, _DAYS_USED = 40, 84

@@ -12,6 +12,7 @@ from bedside.errors import counted, in_words, listing, shorten
 from bedside.report.document import Block, Document, Figure, Folded, Grid, Paragraph, Section
 from bedside.report.format import ABSENT, decimal, percent, significant
 from bedside.surveillance.quantiles.distribution import at_levels
+from bedside.tables.timeline import WEEKDAYS
 
 _MOST_BARS, _FANS_IN_PAGE, _MOST_FANS, _MOST_NAMED, _SHOWN, _MOST_ROWS = 60, 12, 60, 4, 10, 500
 _LIKELY = 0.6
@@ -59,6 +60,22 @@ def _ahead(study: QuantileStudy, horizon: int) -> str:
     return f"{counted(horizon, study.plan.panel.timeline.noun)} ahead"
 
 
+def _weekday(study: QuantileStudy, ahead: int) -> str:
+    """Without it, a quiet Monday would read as a fall."""
+    timeline = study.plan.panel.timeline
+    return WEEKDAYS[timeline.weekdays([len(timeline) - 1 + ahead])[0]] * (timeline.days == 1)
+
+
+def _period(study: QuantileStudy, ahead: int) -> str:
+    return f"{_weekday(study, ahead)} {study.periods.get(ahead, study.origin)}".strip()
+
+
+def _heading(study: QuantileStudy, ahead: int) -> str:
+    latest = "Estimate now" if study.plan.today.open_periods else "Latest"
+    when = f"+{counted(ahead, study.plan.panel.timeline.noun)}" if ahead else latest
+    return f"{when} ({day[:3]})" if (day := _weekday(study, ahead)) else when
+
+
 def _name(study: QuantileStudy, one: ValueOutlook) -> str:
     return shorten(study.plan.names[one.place], 40)
 
@@ -87,21 +104,22 @@ def _expected(study: QuantileStudy, one: ValueOutlook, ahead: int) -> str:
 
 def _against(study: QuantileStudy) -> str:
     stride, noun = study.plan.task.stride, study.plan.panel.timeline.noun
-    return {1: f"in the latest {noun}", 7: "on the latest such weekday"}.get(
-        stride, "at that hour of the latest day"
-    )
+    return {
+        1: f"in the latest {noun}",
+        7: f"on the latest {_weekday(study, study.plan.task.horizon)}",
+    }.get(stride, "at that hour of the latest day")
 
 
 def _outlook_in_words(study: QuantileStudy, ranked: list[ValueOutlook]) -> Iterator[str]:
     horizon, parts = study.plan.task.horizon, [one for one in ranked if not one.total]
     if study.gives_quantiles and (len(ranked) == 1 or ranked[0].total):
-        one, noun = ranked[0], study.plan.panel.timeline.noun
+        one = ranked[0]
         expected = (
-            f"{_expected(study, one, h)} for {study.periods[h]}" for h in sorted({1, horizon})
+            f"{_expected(study, one, h)} for {_period(study, h)}" for h in sorted({1, horizon})
         )
         yield (
-            f"{_name(study, one)}: after {_amount(study, one.place, one.value)} in the latest "
-            f"{noun}, "
+            f"{_name(study, one)}: after {_amount(study, one.place, one.value)} for "
+            f"{_period(study, 0)}, "
             f"expect {in_words(expected)}. The intervals are 95%."
         )
     if len(parts) < 2:
@@ -136,7 +154,7 @@ def _to_submit(study: QuantileStudy) -> Iterator[str]:
 
 
 def _outlooks(study: QuantileStudy, series: list[ValueOutlook], some: bool) -> Grid:
-    last, noun = study.plan.task.horizon, study.plan.panel.timeline.noun
+    last = study.plan.task.horizon
     horizons = sorted({1, last})
     rows = [
         [
@@ -151,8 +169,7 @@ def _outlooks(study: QuantileStudy, series: list[ValueOutlook], some: bool) -> G
         f"Medians and 95% intervals{f', for the {_unit(study)[1]} likeliest to rise' * some}",
         [
             _unit(study)[0].capitalize(),
-            "Latest, estimated" if study.plan.today.open_periods else "Latest",
-            *(f"+{counted(ahead, noun)}" for ahead in horizons),
+            *(_heading(study, ahead) for ahead in (0, *horizons)),
             "Rise",
         ],
         rows,

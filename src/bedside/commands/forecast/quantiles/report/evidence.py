@@ -138,14 +138,14 @@ def record(study: QuantileStudy) -> list[Block]:
         f'{period.first_origin} to {period.last_origin}, with {data}. "{BASELINE}" forecasts no '
         f"change.{f' {totals} sums up the other sites, and is not scored.' * bool(totals)}"
     )
-    pictures, detail = list(_earlier(study)), []
+    detail: list[Block] = []
     for measure in _measures(study):
         ranked, title = _ranked(study, measure), _MEASURES[measure]
         drawn = [name for name in dict.fromkeys([*study.forecasts, *ranked]) if name in ranked]
         draw = partial(figures.scores, study, drawn[:_MOST_LINES], measure, title)
         horizons = list(study.backtest[study.model])
         if horizons[1:]:
-            pictures.append(Figure(measure, f"{title} by horizon. Lower is better.", draw))
+            detail.append(Figure(measure, f"{title} by horizon. Lower is better.", draw))
         horizons, digits = horizons[:: -(-len(horizons) // _MOST_COLUMNS)], _digits(study, measure)
         rows = [
             [
@@ -163,7 +163,7 @@ def record(study: QuantileStudy) -> list[Block]:
     return [
         Paragraph(introduction),
         *score_grids(study),
-        *pictures,
+        *_earlier(study),
         Folded("Scores by horizon", detail),
     ]
 
