@@ -7,11 +7,14 @@ from scipy.special import expit
 
 import bedside
 from bedside.commands.calibrate.updating import steps
-from bedside.commands.calibrate.updating.regressions import Hazards
+from bedside.commands.calibrate.updating.regressions import REGRESSIONS, Hazards
 from bedside.commands.predict.calculator import patient_curve
 from bedside.fitted.equations import linear_parts
+from bedside.learners.continuous.linear import LeastSquares
+from bedside.learners.ordinal.proportional_odds import ProportionalOdds
 from bedside.outcomes.saved import read_model
 from bedside.outcomes.time_to_event.target import EventTimes
+from bedside.targets import Target
 
 LINE = {"x": 0.8, "group=b": 0.5, "group=a": 0}
 FIVE_YEARS = {"baseline_survival": np.exp(-0.5), "horizon": "5y", "outcome": "status"}
@@ -88,18 +91,19 @@ def test_the_printed_equation_gives_the_saved_risks(defined):
 @pytest.mark.parametrize(
     ("outcome", "options", "terms", "plain"),
     [
-        ("amount", {"kind": "continuous"}, {"(intercept)": 3}, "linear"),
-        ("grade", {"kind": "ordinal", "order": "0,1,2"}, {"0|1": 0, "1|2": 1}, "ordinal"),
+        ("amount", {"kind": "continuous"}, {"(intercept)": 3}, LeastSquares),
+        ("grade", {"kind": "ordinal", "order": "0,1,2"}, {"0|1": 0, "1|2": 1}, ProportionalOdds),
     ],
 )
 def test_a_refit_is_a_fit(defined, outcome, options, terms, plain):
     data, path = cohort(), defined(LINE | terms, outcome=outcome, **options)
-    refit = bedside.calibrate(data, model_file=path, method="refit")
-    fitted = bedside.fit(data, outcome=outcome, features="x,group", model=plain, folds=2, **options)
-    assert coefficients(refit)[-2:] == pytest.approx(coefficients(fitted)[-2:])
+    saved, X, y = read_model(path), np.c_[data["x"], data["group"] == "b"], data[outcome].to_numpy()
+    regression = REGRESSIONS[saved.kind](linear_parts(saved.model.formula), Target(y))
+    refit = linear_parts(steps.updated(steps.REFIT, regression, X).formula).lines[0]
+    assert refit.weights[:, 0] == pytest.approx(plain().fit(X, y).coefficients_.values[-2:])
     tested = bedside.calibrate(data, model_file=path, method="closed-test")
     assert tested.closed_test.chosen == "intercept"
-    assert bedside.evaluate(cohort(seed=1), model_file=defined.written(tested)).n == 300
+    assert bedside.predict(defined.written(tested), data).n == 300
 
 
 def test_time_is_converted_between_units(defined):

@@ -123,6 +123,6 @@ COMMAND = Command(
     form=Form(
         "Plan a study",
         "How many patients do I need?",
-        main=("kind", "parameters", "prevalence", "auc", "r2"),
+        main=("kind", "parameters", "prevalence", "auc", "r2", "validate"),
     ),
 )

@@ -66,7 +66,16 @@ def section(study: CalibrationStudy) -> Section:
                 ]
                 for each in equation.terms
             ]
-            blocks.append(Grid("Coefficients", ["Term", "Original", "Updated"], rows))
+            has_intervals = any(
+                each.coefficient.low < each.coefficient.high for each in equation.terms
+            )
+            blocks.append(
+                Grid(
+                    "Coefficients",
+                    ["Term", "Original", "Updated (95% CI)" if has_intervals else "Updated"],
+                    rows,
+                )
+            )
     if _is_timed(study) and "only_times" not in study.saved.about:
         blocks.append(
             Paragraph(

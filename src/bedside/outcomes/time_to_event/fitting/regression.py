@@ -12,7 +12,6 @@ from bedside.fitted.hazards import BaselineHazard, ProportionalHazards
 from bedside.fitted.model import Model
 from bedside.fitted.terms import as_terms
 from bedside.learners.findings import Fitted
-from bedside.learners.wald import wald_equation
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.time_to_event.other_times import stratum_names
 from bedside.outcomes.time_to_event.target import EventTimes
@@ -170,6 +169,8 @@ def _equation(name: str, fitted: Fitted, sample: Sample) -> HazardEquation:
 
 @np.errstate(over="ignore")
 def _competing_terms(line: Linear, fitted: Fitted, sample: Sample) -> tuple[CompetingTerm, ...]:
+    from bedside.learners.wald import wald_equation  # It loads scikit-learn.
+
     assert fitted.equation is not None
     model = fitted.model
     bounds, p = np.full((len(line.weights), 3), np.nan), np.full(len(line.weights), np.nan)
