@@ -113,3 +113,8 @@ def test_a_mistake_is_shown_at_its_place(defined, terms, said):
 def test_a_file_that_does_not_suit_the_table_is_refused(defined, more, patients, said):
     with pytest.raises(bedside.InputError, match=said):
         risks(defined(PAPER | more), *patients)
+
+
+def test_no_row_is_dropped_for_looking_like_a_total(tmp_path):
+    (tmp_path / "paper.csv").write_text("term,coefficient\n(intercept),-1\nage,2\nsex,3\ntotal,4\n")
+    assert bedside.define(tmp_path / "paper.csv").columns == ("age", "sex", "total")

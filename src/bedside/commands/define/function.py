@@ -32,7 +32,9 @@ class Definition(Result, DefinitionStudy):
 
 
 def _define(data: Source, options: DefineOptions) -> Definition:
-    return Definition._of(study_definition(read_table(data, **options.reading), options), options)
+    # A term may look like a total or a row of units, and none may be dropped.
+    reading: ReadOptions = {**options.reading, "all_rows": True}
+    return Definition._of(study_definition(read_table(data, **reading), options), options)
 
 
 @twin(DefineOptions, _define)

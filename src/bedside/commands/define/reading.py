@@ -141,7 +141,7 @@ def _values(table: Table, name: str, terms: Sequence[str | None]) -> Floats:
         if term and (not cell or (row in rows and not abs(values[row]) < 1e100)):
             raise InputError(
                 f"{table.where(row, name)}: {listing([term])} needs a number. Write ref for a "
-                "reference level, and delete a row that is only a heading."
+                "reference level, and delete a row that is only a heading or a footnote."
             )
     return values
 
