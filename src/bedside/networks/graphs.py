@@ -49,8 +49,12 @@ def find_cycle(parents: Parents) -> list[int]:
 
 
 def ancestors(parents: Sequence[Iterable[int]], node: int) -> set[int]:
-    found: set[int] = set()
-    frontier = [node]
+    return with_ancestors(parents, parents[node])
+
+
+def with_ancestors(parents: Sequence[Iterable[int]], nodes: Iterable[int]) -> set[int]:
+    found = set(nodes)
+    frontier = list(found)
     while frontier:
         fresh = set(parents[frontier.pop()]) - found
         found |= fresh

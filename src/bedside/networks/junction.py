@@ -12,7 +12,7 @@ from bedside import progress
 from bedside.arrays import Floats, Integers
 from bedside.networks import elimination
 from bedside.networks.model import Findings, Network
-from bedside.networks.posterior import Posterior
+from bedside.networks.posterior import Posterior, pairs_by_supposing
 
 # The tables, a working copy, and at most as much again for a message and its index.
 BYTES_PER_CELL = 24
@@ -85,14 +85,7 @@ class JunctionTree:
         return table.transpose([[*tried, read].index(variable) for variable in variables])
 
     def pairs(self, target: int, findings: Findings) -> list[Floats]:
-        shares = self.posterior(findings).marginals[target]
-        tables = [np.zeros((len(shares), size)) for size in self.network.sizes]
-        possible = np.flatnonzero(shares).tolist()
-        for state in progress.steps(possible, "Valuing tests", len(possible)):
-            answer = self.posterior({**findings, target: state})
-            for table, marginal in zip(tables, answer.marginals, strict=True):
-                table[state] = shares[state] * marginal
-        return tables
+        return pairs_by_supposing(self, target, findings)
 
     def most_probable(self, findings: Findings) -> tuple[dict[int, int], float]:
         """The likeliest states of all the variables together, and their log probability."""

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
+from bedside import progress
 from bedside.arrays import Floats
 from bedside.networks.model import Findings, Network
 
@@ -18,6 +21,8 @@ class Posterior:
     standard_errors: list[Floats] | None = None
     effective_samples: float | None = None
     evidence_relative_error: float | None = None
+    swing: float | None = None
+    """In belief propagation, the largest relative change of a message in the last round."""
 
     @property
     def possible(self) -> bool:
@@ -37,3 +42,14 @@ class Inference(Protocol):
 
     def pairs(self, target: int, findings: Findings) -> list[Floats]:
         """For each variable, its posterior together with the target, whose states are the rows."""
+
+
+def pairs_by_supposing(inference: Inference, target: int, findings: Findings) -> list[Floats]:
+    shares = inference.posterior(findings).marginals[target]
+    tables = [np.zeros((len(shares), size)) for size in inference.network.sizes]
+    possible = np.flatnonzero(shares).tolist()
+    for state in progress.steps(possible, "Valuing tests", len(possible)):
+        answer = inference.posterior({**findings, target: state})
+        for table, marginal in zip(tables, answer.marginals, strict=True):
+            table[state] = shares[state] * marginal
+    return tables

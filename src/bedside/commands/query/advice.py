@@ -35,15 +35,28 @@ class PossibleResult:
 
 
 @dataclass(frozen=True)
+class ThenBest:
+    state: str
+    probability: float
+    best: str
+
+
+@dataclass(frozen=True)
 class NextTest:
     variable: str
-    information: float
-    """Expected, about the target, in bits."""
+    information: float | None
+    """Expected, about the target, in bits. A decision needs no target."""
     cost: float | None
     information_per_cost: float | None
-    chance_of_change: float
+    chance_of_change: float | None
     """The probability that another diagnosis leads after the test."""
     results: tuple[PossibleResult, ...]
+    value: float | None = None
+    """What it adds to the expected utility, if it is seen before the first decision."""
+    net_value: float | None = None
+    """That, less its cost."""
+    then: tuple[ThenBest, ...] = ()
+    """The best action after each result, where nothing else is needed to tell."""
 
 
 def influences(inference: Inference, target: int, findings: Findings) -> tuple[Influence, ...]:
@@ -91,6 +104,6 @@ def next_tests(
             for state in np.flatnonzero(chances)
         )
         changed = float(chances[pair.max(axis=0) > pair[now] * (1 + 10.0**-_DIGITS)].sum())
-        per_cost = None if cost is None else bits / cost
+        per_cost = bits / cost if cost else None
         tests.append(NextTest(network.names[variable], bits, cost, per_cost, changed, results))
-    return tuple(sorted(tests, key=lambda test: -test.information / (test.cost or 1)))
+    return tuple(sorted(tests, key=lambda test: -(test.information or 0) / (test.cost or 1)))

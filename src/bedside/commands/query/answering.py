@@ -10,13 +10,16 @@ import numpy as np
 from bedside.arrays import Floats
 from bedside.errors import InputError, in_words, listing
 from bedside.networks import reasoning
+from bedside.networks.beliefs import BeliefPropagation
 from bedside.networks.junction import JunctionTree
 from bedside.networks.model import Findings, Network
+from bedside.networks.noisy import NoisyMax
 from bedside.networks.posterior import Inference, Posterior
 from bedside.networks.sampling import LikelihoodWeighting
 
 MOST_REDIRECTIONS = 200
 FEW_EFFECTIVE_SAMPLES = 200
+UNSETTLED = 1e-3
 _SAME = 1e-9
 
 
@@ -25,11 +28,25 @@ class Effort:
     max_memory: float
     samples: int
     seed: int
+    method: str = "auto"
 
     def inference(self, tree: JunctionTree) -> Inference:
-        if tree.megabytes <= self.max_memory:
+        if self.method in ("auto", "junction-tree") and tree.megabytes <= self.max_memory:
             return tree
+        if self.method == "junction-tree":
+            raise InputError(
+                f"--inference junction-tree would need {memory(tree.megabytes)}, over the "
+                f"--max-memory of {self.max_memory:,g} MB. Raise that, or leave --inference out."
+            )
+        noisy = any(isinstance(its, NoisyMax) and its.causes for its in tree.network.tables)
+        wide = noisy and tree.megabytes == math.inf
+        if self.method == "belief-propagation" or (self.method == "auto" and wide):
+            return BeliefPropagation(tree.network)
         return LikelihoodWeighting(tree.network, self.samples, self.seed)
+
+
+def memory(megabytes: float) -> str:
+    return f"{megabytes:,.3g} MB" if megabytes < math.inf else "more memory than any machine has"
 
 
 @dataclass(frozen=True)
@@ -100,7 +117,7 @@ class Answerer:
 
     def clash(self, findings: Findings) -> str:
         """Why these findings have probability 0, as a sentence."""
-        if not isinstance(self.inference, JunctionTree):
+        if isinstance(self.inference, LikelihoodWeighting):
             return (
                 "No sample agreed with the findings: they are impossible, or too rare to sample. "
                 "Check them, or raise --samples or --max-memory."

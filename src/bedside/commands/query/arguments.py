@@ -42,7 +42,7 @@ def read_costs(
                 f"--costs: {table.origin.name} must have two columns, the test and its cost, "
                 f"and has {listing(table.names)}."
             )
-        if match(table.names[0], network.names) is not None and table.names[1][:1].isdigit():
+        if network.find(table.names[0]) is not None and table.names[1][:1].isdigit():
             raise InputError(
                 f'--costs: {table.origin.name} needs a first line such as "test,cost".'
             )
@@ -51,7 +51,7 @@ def read_costs(
         origins.append(table.origin)
     costs: dict[int, float] = {}
     for name, cost, place in rows:
-        if not cost >= 1e-12:
+        if not (cost >= 1e-12 or (cost == 0 and network.decisions)):
             raise InputError(
                 f'{place}: "{name}" needs a cost above 0. Give free tests a small one.'
             )
@@ -78,7 +78,7 @@ def _pairs(
 def _known_pair(network: Network, text: str) -> tuple[str, str] | None:
     for at in [at for at, letter in enumerate(text[:500]) if letter == "="]:
         name, value = text[:at].strip(), text[at + 1 :].strip()
-        variable = match(name, network.names)
+        variable = network.find(name)
         if variable is not None and match(value, network.states[variable]) is not None:
             return name, value
     return None

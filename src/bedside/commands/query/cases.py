@@ -10,9 +10,12 @@ import polars as pl
 
 from bedside import progress
 from bedside.arrays import Integers
+from bedside.commands.query import deciding
 from bedside.commands.query.advice import next_tests
-from bedside.commands.query.answering import FEW_EFFECTIVE_SAMPLES, Answerer
+from bedside.commands.query.answering import FEW_EFFECTIVE_SAMPLES, UNSETTLED, Answerer
+from bedside.commands.query.planning import FindingsError, Plan, Planner, exactly
 from bedside.errors import InputError, counted, listing
+from bedside.networks.junction import JunctionTree
 from bedside.networks.model import Findings, Network, match
 from bedside.tables import Table
 from bedside.tables.categories import category_key
@@ -38,13 +41,15 @@ def answer_cases(
     target: int | None,
     tests: Mapping[int, float | None],
     warnings: list[str],
+    planner: Planner | None = None,
 ) -> AnsweredCases:
-    """Each patient also gets the best of `tests`, if there are any."""
+    """Each patient also gets the best of `tests`, if there are any, and the best action."""
     network = answerer.network
+    decisions = set(planner.network.decisions if planner else ())
     columns = _finding_columns(table, network, {**given, **answerer.actions}, target, warnings)
     codes = [_codes(table, name, network, v, warnings) for v, name in columns.items()]
     always = {v for v, its in zip(columns, codes, strict=True) if its.min() >= 0}
-    wanted = [target] if target is not None else _hidden(answerer, always | set(given))
+    wanted = [target] if target is not None else _hidden(answerer, always | set(given) | decisions)
     patterns, pattern_of_row = np.unique(np.array(codes).T, axis=0, return_inverse=True)
 
     labels = [f"{network.names[v]}={state}" for v in wanted for state in network.states[v]]
@@ -52,9 +57,21 @@ def answer_cases(
     texts: dict[str, list[str | None]] = {
         name: [None] * len(patterns) for name in ("most_probable", "next_test", "problem")
     }
+    advised: list[dict[str, str | float | None]] = [{} for _ in patterns]
+    unsettled = 0
     for index, pattern in progress.steps(enumerate(patterns), "Patients", len(patterns)):
         own = zip(columns, pattern.tolist(), strict=True)
         findings = {**given, **{variable: state for variable, state in own if state >= 0}}
+        if planner:
+            try:
+                plan = planner.plan(findings)
+            except FindingsError as error:
+                texts["problem"][index] = str(error)
+                continue
+            findings = dict(plan.given)
+            answerer = Answerer(JunctionTree(plan.network), planner.actions, planner.effort)
+            if plan.policies:
+                advised[index], texts["next_test"][index] = _advice(plan, tests)
         answer = answerer.answer(findings, wanted)
         posterior = answer.posterior
         if not posterior.possible:
@@ -63,15 +80,22 @@ def answer_cases(
         numbers[index, :-2] = np.concatenate([posterior.marginals[v] for v in wanted])
         numbers[index, -2] = math.exp(posterior.log_evidence) if answer.evidence_decided else np.nan
         numbers[index, -1] = posterior.effective_samples or np.nan
+        unsettled += (posterior.swing or 0) > UNSETTLED
         if target is not None:
             leading = posterior.marginals[target].argmax()
             texts["most_probable"][index] = network.states[target][leading]
-            ranked = next_tests(answerer.inference, target, findings, tests) if tests else ()
-            if ranked and ranked[0].information > 0:
+            ranked = (
+                next_tests(answerer.inference, target, findings, tests)
+                if tests and not planner
+                else ()
+            )
+            if ranked and ranked[0].information:
                 texts["next_test"][index] = ranked[0].variable
 
     answers = pl.DataFrame(numbers, [*labels, "p_evidence", "effective_samples"], orient="row")
     answers = answers.fill_nan(None).hstack(pl.DataFrame(texts, dict.fromkeys(texts, pl.String)))
+    if any(advised):
+        answers = answers.hstack(pl.from_dicts(advised, infer_schema_length=None))
     unused = {
         "effective_samples": np.isnan(numbers[:, -1]).all(),
         "most_probable": target is None,
@@ -97,6 +121,11 @@ def answer_cases(
             f"For {counted(doubtful, 'patient')} the answers rest on under {FEW_EFFECTIVE_SAMPLES} "
             "effective samples, and may be far off. Raise --samples or --max-memory."
         )
+    if unsettled:
+        warnings.append(
+            f"Belief propagation did not settle for {counted(unsettled, 'set')} of findings, whose "
+            "answers may be far off."
+        )
     return AnsweredCases(
         table.rows,
         len(impossible),
@@ -104,6 +133,22 @@ def answer_cases(
         dict(counts.most_common()),
         table.as_typed().hstack(answers),
     )
+
+
+def _advice(
+    plan: Plan, tests: Mapping[int, float | None]
+) -> tuple[dict[str, str | float | None], str | None]:
+    """A patient's cells about the first open decision, and a test that is worth doing before it."""
+    with exactly():
+        valued = deciding.valued_tests(plan, tests)
+    worthwhile = [test.variable for test in valued[:1] if (test.value or 0) > (test.cost or 0)]
+    cells: dict[str, str | float | None] = {
+        "next_decision": plan.network.names[plan.policies[0].decision],
+        "best": deciding.best_actions(plan)[0],
+        "waits_for": ", ".join(deciding.waits_for(plan)) or None,
+    }
+    cells |= {f"expected_utility.{a}": its for a, its in deciding.expected_utilities(plan).items()}
+    return cells, next(iter(worthwhile), None)
 
 
 def _hidden(answerer: Answerer, observed: set[int]) -> list[int]:
@@ -119,7 +164,7 @@ def _finding_columns(
     columns: dict[int, str] = {}
     others = []
     for name in table.names:
-        variable = match(name, network.names)
+        variable = network.find(name)
         if variable is None:
             others.append(name)
         elif variable == target:

@@ -22,8 +22,6 @@ def network_files(network: Network) -> dict[str, Writer]:
     return {name: text_writer(text) for name, text in texts.items()}
 
 
-def example_network() -> str:
+def example_network(name: str = "breathlessness") -> str:
     """A small network with invented probabilities, as BIF."""
-    return (
-        resources.files("bedside.commands.query").joinpath("breathlessness.bif").read_text("utf-8")
-    )
+    return resources.files("bedside.commands.query").joinpath(f"{name}.bif").read_text("utf-8")

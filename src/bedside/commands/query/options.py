@@ -16,7 +16,7 @@ Assignments = str | Sequence[str] | Mapping[str, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class QueryOptions(shared.RunOptions):
-    """Ask a Bayesian network what findings imply and what to test next.
+    """Ask a Bayesian network what findings imply, what to test next and what to do.
 
     For example:
 
@@ -40,22 +40,34 @@ class QueryOptions(shared.RunOptions):
         "Rank tests by information per cost: xray=30,ct=200, or a file with both columns.",
         holds="table",
     ).default(None)
+    utilities: "Source | None" = Option(
+        "A table of action, state and value. The best action is found, and --costs are then on "
+        "the scale of these values.",
+        holds="table",
+    ).default(None)
     cases: "Source | None" = Option(
         "A table with a row of findings for each patient. The answers go to cases.csv.",
         holds="table",
     ).default(None)
     max_memory: float = Option(
-        "Megabytes that exact inference may use. Past it, the answers are sampled.",
+        "Megabytes that exact inference may use. Past it, the answers are approximate.",
         range=(0, 64_000),
     ).default(1000)
+    inference: str = Option(
+        "By default exact if it fits, and else the approximation that suits the network.",
+        choices=("auto", "junction-tree", "likelihood-weighting", "belief-propagation"),
+    ).default("auto")
     samples: int = Option(
-        "How many samples to draw in that case.", range=(100, 100_000_000)
+        "How many samples likelihood weighting draws.", range=(100, 100_000_000)
     ).default(100_000)
 
 
 COMMAND = Command(
     QueryOptions,
-    tours={"query": Tour("What do the findings imply, and what should I test next?")},
+    tours={
+        "query": Tour("What do the findings imply, and what should I test next?"),
+        "test-or-treat": Tour("Should I treat, wait, or test first?", "example_of_decision"),
+    },
     arguments=(
         Declared(
             "network", Option("A network from `discover`, GeNIe, Hugin or Netica, or in BIF.")
@@ -68,6 +80,13 @@ COMMAND = Command(
             "query.example:example",
             "breathlessness.bif",
             {"target": ["diagnosis"], "tests": ["wheeze", "chest_xray", "d_dimer", "bnp"]},
-        )
+        ),
+        "embolism": Example(
+            "Test or treat",
+            "Click the findings of a suspected embolism, and see the best action change.",
+            "query.example:example_of_decision",
+            "embolism.xdsl",
+            {"target": ["embolism"], "tests": ["d_dimer", "leg_ultrasound", "ct_angiogram"]},
+        ),
     },
 )

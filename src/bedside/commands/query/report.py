@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from bedside.commands.query import decision_report
 from bedside.commands.query.study import QueryStudy
 from bedside.errors import counted, in_words
 from bedside.metrics.estimate import normal_interval
-from bedside.report import drawing
+from bedside.report import drawing, naming
 from bedside.report.document import (
     Block,
     Bullets,
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 SHOWN = 10
 _SMALL_NETWORK = 25
+_OPEN = graphs.Look("#D5F0E5", drawing.INK, drawing.GREEN)
+_UTILITY = graphs.Look("#F5E1EC", drawing.INK, drawing.PURPLE)
 
 REFERENCES = (
     "Lauritzen SL, Spiegelhalter DJ. Local computations with probabilities on graphical structures "
@@ -40,23 +43,29 @@ REFERENCES = (
 
 def document(study: QueryStudy) -> Document:
     model = study.network._model
+    wording = study.decision and decision_report.Wording(study, study.decision)
+    references = [*REFERENCES, *([decision_report.REFERENCE] if wording else [])]
     size = f"{counted(len(model), 'variable')} and {counted(len(model.arcs), 'arc')}"
     main = _diagnoses(study, study.target) if study.target else _moved(study)
+    if wording and any(parent in study.diagram.decisions for parent, _ in study.diagram.arcs):
+        main.append(Paragraph("What an open decision can change assumes the best policy."))
     sections = [
         Section("The patients", _patients(study)),
+        *(wording.sections() if wording else []),
         Section("Ranked diagnoses" if study.target else "What moved most", main),
-        Section("What to test next", _tests(study)),
+        Section("What to test next", [] if wording else _tests(study)),
         Section("What each finding did", _influences(study)),
         Section("Joint posterior", _joint(study)),
         Section("The network", [_network(study)]),
         Section("Every variable", list(_everything(study))),
-        Section("Methods", [Paragraph(_methods(study)), Bullets(REFERENCES, numbered=True)]),
+        Section("Methods", [Paragraph(_methods(study)), Bullets(references, numbered=True)]),
     ]
+    kind = "An influence diagram" if model.decisions else "A Bayesian network"
     grids = (block for part in sections for block in part.blocks if isinstance(block, Grid))
     return Document(
-        "What the findings imply",
-        f"A Bayesian network of {size}; {counted(len(study.given), 'finding')}.",
-        list(_lead(study)),
+        "What to do" if wording else "What the findings imply",
+        f"{kind} of {size}; {counted(len(study.given), 'finding')}.",
+        list(_lead(study, wording)),
         sections,
         next(grids, None),
     )
@@ -72,10 +81,12 @@ def tables(study: QueryStudy) -> dict[str, pl.DataFrame]:
     if study.standard_errors:
         errors = [error for its in study.standard_errors.values() for error in its.values()]
         marginals = marginals.with_columns(standard_error=pl.Series(errors))
-    frames = {"marginals": marginals}
+    frames = {"marginals": marginals} | decision_report.tables(study)
     if study.next_tests:
+        left_out = {"results", "then", *(() if study.decision else ("value", "net_value"))}
         frames["next_tests"] = pl.DataFrame(
-            [{k: v for k, v in vars(test).items() if k != "results"} for test in study.next_tests]
+            [{k: v for k, v in vars(t).items() if k not in left_out} for t in study.next_tests],
+            infer_schema_length=None,
         )
     if study.influences:
         frames["influences"] = pl.DataFrame([vars(item) for item in study.influences])
@@ -87,25 +98,33 @@ def tables(study: QueryStudy) -> dict[str, pl.DataFrame]:
     return frames
 
 
-def _lead(study: QueryStudy) -> Iterator[str]:
+def _lead(study: QueryStudy, wording: decision_report.Wording | None) -> Iterator[str]:
     if study.cases:
         yield (
             f"{counted(study.cases.rows - study.cases.impossible, 'patient')} got an answer each, "
             "in cases.csv. The rest of this report is for a patient of whom "
             + ("only --given is known." if study.given else "nothing is known yet.")
         )
-    if study.target:
+    if wording:
+        yield wording.verdict()
+        yield from wording.reasons()
+    elif study.maximum_expected_utility is not None:
+        utility = significant(study.maximum_expected_utility, 5)
+        yield f"No decision is left open. The expected utility is {utility}."
+    if study.target and not (study.decision and study.decision.thresholds):
         yield _verdict(study, study.target)
     if study.do:
         yield f"Set by intervention: {_assignments(study.do)}."
     if study.given:
         yield f"Findings: {_assignments(study.given)}."
+    if wording:
+        return
     if study.target:
         yield from _advice(study, study.target)
     else:
         name, shift = next(iter(study.shifts.items()), ("", 0.0))
         if shift > 1e-9:
-            yield f'Of the other variables, "{name}" moved most.'
+            yield f'Of the other variables, "{naming.column(name)}" moved most.'
         yield "Name a diagnosis with --target to have its states ranked and a next test suggested."
     if study.given and not math.isnan(study.log_p_evidence):
         yield f"The network gives these findings a probability of {_tiny(study.log_p_evidence)}."
@@ -115,7 +134,8 @@ def _verdict(study: QueryStudy, target: str) -> str:
     leading = _ranked(study, target)[0]
     before = f", against {percent(study.priors[target][leading])} beforehand"
     return (
-        f'The most probable state of "{target}" is {leading}, at '
+        f'The most probable state of "{naming.column(target)}" is {naming.level(target, leading)}, '
+        "at "
         f"{_posterior(study, target, leading)}{before if study.given or study.do else ''}."
     )
 
@@ -124,10 +144,11 @@ def _advice(study: QueryStudy, target: str) -> Iterator[str]:
     leading = _ranked(study, target)[0]
     if len(study.influences) > 1 and (first := study.influences[0]).shift > 0:
         yield (
-            f"The finding that moves the diagnoses most is {first.variable}={first.state}: "
+            f"The finding that moves the diagnoses most is "
+            f"{_assignments({first.variable: first.state})}: "
             f"without it, {leading} would stand at {percent(first.without)}."
         )
-    if study.next_tests and (best := study.next_tests[0]).information > 0 and study.entropy:
+    if study.next_tests and (best := study.next_tests[0]).information and study.entropy:
         change = (
             "and the chance that it changes which diagnosis leads is "
             + percent(best.chance_of_change, 0)
@@ -136,7 +157,8 @@ def _advice(study: QueryStudy, target: str) -> Iterator[str]:
         )
         yield (
             f"The most informative next test{' for its cost' if best.cost else ''} is "
-            f'"{best.variable}". It should remove {percent(best.information / study.entropy, 0)} '
+            f'"{naming.column(best.variable)}". It should remove '
+            f"{percent(best.information / study.entropy, 0)} "
             f"of the uncertainty that is left, {change}."
         )
     elif study.next_tests:
@@ -144,7 +166,7 @@ def _advice(study: QueryStudy, target: str) -> Iterator[str]:
 
 
 def _assignments(states: dict[str, str]) -> str:
-    items = [f"{name}={state}" for name, state in states.items()]
+    items = [f"{naming.column(name)}={naming.level(name, its)}" for name, its in states.items()]
     return in_words(items if len(items) <= 12 else [*items[:10], f"{len(items) - 10:,} more"])
 
 
@@ -175,7 +197,12 @@ def _posterior(study: QueryStudy, name: str, state: str) -> str:
 
 
 def _row(study: QueryStudy, name: str, state: str) -> list[str]:
-    return [name, state, _share(study.priors[name][state]), _posterior(study, name, state)]
+    return [
+        naming.column(name),
+        naming.level(name, state),
+        _share(study.priors[name][state]),
+        _posterior(study, name, state),
+    ]
 
 
 def _patients(study: QueryStudy) -> list[Block]:
@@ -203,10 +230,15 @@ def _diagnoses(study: QueryStudy, target: str) -> list[Block]:
         notes.append(
             "The last column takes what --do sets as merely observed, confounding and all."
         )
-    columns = [target, "Prior", "Posterior", *(["If only observed"] if seen else [])]
+    columns = [naming.column(target), "Prior", "Posterior", *(["If only observed"] if seen else [])]
     return [
-        Grid(f'The states of "{target}", most probable first', columns, rows, " ".join(notes)),
-        _bars(study, [(target, state) for state in shown], shown),
+        Grid(
+            f'The states of "{naming.column(target)}", most probable first',
+            columns,
+            rows,
+            " ".join(notes),
+        ),
+        _bars(study, [(target, state) for state in shown], [row[0] for row in rows]),
     ]
 
 
@@ -230,7 +262,7 @@ def _moved(study: QueryStudy) -> list[Block]:
             rows,
             text_columns=2,
         ),
-        _bars(study, pairs, [f"{name} = {state}" for name, state in pairs]),
+        _bars(study, pairs, [f"{name} = {state}" for name, state, *_ in rows]),
     ]
 
 
@@ -254,12 +286,12 @@ def _bars(study: QueryStudy, pairs: Sequence[tuple[str, str]], labels: Sequence[
 
 
 def _tests(study: QueryStudy) -> list[Block]:
-    useful = [test for test in study.next_tests if test.information > 0][:SHOWN]
+    useful = [test for test in study.next_tests if test.information][:SHOWN]
     if not useful or study.entropy is None:
         return []
     best = useful[0]
     rows = [
-        [test.variable, decimal(test.information), percent(test.chance_of_change, 0)]
+        [naming.column(test.variable), decimal(test.information), percent(test.chance_of_change, 0)]
         + ([f"{test.cost:,g}", significant(test.information_per_cost)] if best.cost else [])
         for test in useful
     ]
@@ -277,7 +309,7 @@ def _tests(study: QueryStudy) -> list[Block]:
             "and knows nothing of harms. --tests limits it to what can be ordered.",
         ),
         Grid(
-            f'What "{best.variable}" could show',
+            f'What "{naming.column(best.variable)}" could show',
             ["Result", "Then leading", "Chance of the result", "Leader's probability"],
             outcomes,
             text_columns=2,
@@ -290,7 +322,13 @@ def _influences(study: QueryStudy) -> list[Block]:
         return []
     leading = _ranked(study, study.target)[0]
     rows = [
-        [item.variable, item.state, decimal(item.shift), _share(item.without), _share(item.alone)]
+        [
+            naming.column(item.variable),
+            naming.level(item.variable, item.state),
+            decimal(item.shift),
+            _share(item.without),
+            _share(item.alone),
+        ]
         for item in study.influences
     ]
     note = (
@@ -314,13 +352,16 @@ def _joint(study: QueryStudy) -> list[Block]:
 
 
 def _network(study: QueryStudy) -> Figure:
-    model = study.network._model
-    best = [test.variable for test in study.next_tests[:1] if test.information > 0]
+    model = study.diagram
+    best = [test.variable for test in study.next_tests[:1] if test.information]
+    if study.decision:
+        best = list(filter(None, [study.decision.test_first]))
     roles = [
         ([study.target] if study.target else [], graphs.TARGET, "the target is red"),
         (list(study.given), graphs.STRONG, "findings are dark blue"),
         (list(study.do), graphs.MARKED, "what is set by hand is yellow"),
         (best, graphs.PALE, "the next test is pale blue"),
+        (list(study.decision.policy if study.decision else ()), _OPEN, "open decisions are green"),
     ]
     looks = {model.numbers[name]: look for names, look, _ in roles for name in names}
     key = in_words(words for names, _, words in roles if names)
@@ -335,7 +376,12 @@ def _network(study: QueryStudy) -> Figure:
     if model.arbitrary:
         caption += " Dashed lines are arcs whose direction the data left open."
     numbered = {model.numbers[name]: remark for name, remark in remarks.items()}
-    graph = graphs.Graph(model.names, model.arcs, model.arbitrary, looks, numbered)
+    names, arcs = list(model.names), model.arcs
+    for number, utility in enumerate(model.utilities, len(model)):
+        names.append(utility.name)
+        arcs += [(parent, number) for parent in utility.parents]
+        looks[number], numbered[number] = _UTILITY, "utility"
+    graph = graphs.Graph(list(map(naming.column, names)), arcs, model.arbitrary, looks, numbered)
     return graphs.graph_figure("network", caption, graph)
 
 
@@ -361,6 +407,8 @@ def _methods(study: QueryStudy) -> str:
     record = study.inference
     sentences = [
         "Posterior probabilities were computed exactly, by propagation in a junction tree [1]."
+        if record.method == "junction-tree"
+        else "Posterior probabilities were approximated by loopy belief propagation [2]."
         if record.samples is None
         else f"Posterior probabilities were estimated by likelihood weighting with "
         f"{record.samples:,} samples [2]; the 95% intervals show the error of sampling only.",
@@ -368,7 +416,8 @@ def _methods(study: QueryStudy) -> str:
         * bool(study.do),
         "Tests were ranked by their mutual information with the target, given the findings"
         f"{', divided by their cost' * bool(study.next_tests and study.next_tests[0].cost)}."
-        * bool(study.next_tests),
+        * bool(study.next_tests and not study.decision),
+        decision_report.methods(study),
         "The network's own probabilities were taken as known, so the answers carry no interval "
         "for error in them, and hold only for patients like those whom the network describes.",
     ]

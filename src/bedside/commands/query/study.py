@@ -1,22 +1,30 @@
 """Findings and options in, posteriors and advice out."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.commands.query import advice
-from bedside.commands.query.answering import FEW_EFFECTIVE_SAMPLES, Answerer, Effort
+from bedside.commands.query import advice, deciding
+from bedside.commands.query.answering import (
+    FEW_EFFECTIVE_SAMPLES,
+    UNSETTLED,
+    Answerer,
+    Effort,
+    memory,
+)
 from bedside.commands.query.cases import AnsweredCases, answer_cases
 from bedside.commands.query.loading import LoadedNetwork
+from bedside.commands.query.planning import FindingsError, Plan, Planner, exactly
 from bedside.errors import InputError, listing
+from bedside.networks.decisions import left_to_chance
 from bedside.networks.junction import JunctionTree
 from bedside.networks.model import Findings, Network
 from bedside.networks.posterior import Posterior
 from bedside.networks.reasoning import entropy
-from bedside.studies.study import Study
+from bedside.studies.study import GraveWarning, Study
 from bedside.tables import Origin, Table
 from bedside.unrecorded import Unrecorded
 
@@ -54,6 +62,8 @@ class Combination:
 @dataclass(frozen=True, kw_only=True)
 class QueryStudy(Study):
     network: Unrecorded[LoadedNetwork]
+    diagram: Unrecorded[Network]
+    """That network, with any decision and utilities that a table added."""
     given: dict[str, str]
     do: dict[str, str]
     target: str | None
@@ -75,6 +85,11 @@ class QueryStudy(Study):
     most_probable_explanation: Combination | None
     influences: tuple[advice.Influence, ...]
     next_tests: tuple[advice.NextTest, ...]
+    expected_utility: dict[str, float] | None
+    """Of each action of the first open decision."""
+    best: str | None
+    maximum_expected_utility: float | None
+    decision: deciding.Choice | None
     cases: AnsweredCases | None
 
 
@@ -84,26 +99,47 @@ def study_query(
     effort: Effort,
     cases: Table | None = None,
     other_inputs: Sequence[Origin] = (),
+    diagram: Network | None = None,
 ) -> QueryStudy:
-    network, given, target = loaded._model, question.given, question.target
+    network, given, target = diagram or loaded._model, question.given, question.target
     _check(network, question)
-    answerer = Answerer(loaded._tree, question.do, effort)
+    planner = Planner(network, question.do, effort) if network.utilities else None
+    plan = _plan(planner, given) if planner else None
+    given = plan.given if plan else given
+    answerer = Answerer(_tree(loaded, plan, given), question.do, effort)
     inference = answerer.inference
-    hidden = [v for v in range(len(network)) if v not in given and v not in question.do]
+    fixed = {*given, *question.do, *network.decisions}
+    hidden = [variable for variable in range(len(network)) if variable not in fixed]
     answer = answerer.answer(given, [target] if target is not None else question.joint or hidden)
     posterior = answer.posterior
     if not posterior.possible:
         raise InputError(f"--given: {answerer.clash(given)} Check the findings, or drop one.")
 
-    warnings = _warnings(answerer, posterior, effort, answer.undecided)
+    warnings = [*network.notes, *_warnings(answerer, posterior, effort, answer.undecided)]
+    warnings += _on_decisions(network, question, plan)
     hidden = [variable for variable in hidden if variable not in answer.undecided]
     tests = {} if answerer.rivals else _candidates(network, question, hidden, warnings)
     answered = None
     if cases is not None:
         asked = tests if question.tests or question.costs else {}
-        answered = answer_cases(cases, answerer, given, target, asked, warnings)
+        answered = answer_cases(cases, answerer, question.given, target, asked, warnings, planner)
     tree = inference if isinstance(inference, JunctionTree) and not answerer.rivals else None
-    priors = answerer.untouched.posterior({}).marginals
+    before = answerer.untouched
+    if network.decisions:
+        start = Planner(network, {}, effort).plan({}) if network.utilities else None
+        before = effort.inference(_tree(loaded, start, {}))
+    priors = before.posterior({}).marginals
+    # What a decision changes would answer to each finding through the policy as well.
+    asked_about = None if plan and target in plan.downstream else target
+    observed = {v: state for v, state in given.items() if v not in network.decisions}
+    ranked: tuple[advice.NextTest, ...] = ()
+    if tests and asked_about is not None:
+        ranked = advice.next_tests(inference, asked_about, given, tests)
+    open_plan = plan if plan and plan.policies else None
+    with exactly():
+        ranked = _valued(open_plan, tests, ranked, warnings) if open_plan else ranked
+        choice = deciding.choice(open_plan, ranked, target) if open_plan else None
+        maximum = deciding.maximum(plan) if plan else None
     shifts = {v: float(np.abs(posterior.marginals[v] - priors[v]).sum() / 2) for v in hidden}
     log_evidence = posterior.log_evidence if answer.evidence_decided else math.nan
     errors = posterior.standard_errors
@@ -112,6 +148,7 @@ def study_query(
         inputs=tuple(filter(None, origins)),
         warnings=tuple(warnings),
         network=loaded,
+        diagram=network,
         given=network.spell(given),
         do=network.spell(question.do),
         target=None if target is None else network.names[target],
@@ -125,13 +162,62 @@ def study_query(
         entropy=None if target is None else entropy(posterior.marginals[target]),
         if_observed=_if_observed(answerer, question),
         joint=_joint(answerer, question),
-        most_probable_explanation=_explanation(tree, given, hidden, log_evidence) if tree else None,
-        influences=advice.influences(tree, target, given) if tree and target is not None else (),
-        next_tests=advice.next_tests(inference, target, given, tests)
-        if tests and target is not None
+        most_probable_explanation=_explanation(tree, given, hidden, log_evidence)
+        if tree and tree.can_maximise
+        else None,
+        influences=advice.influences(tree, asked_about, observed)
+        if tree and asked_about is not None
         else (),
+        next_tests=ranked,
+        expected_utility=deciding.expected_utilities(open_plan) if open_plan else None,
+        best=choice.equally_good[0] if choice else None,
+        maximum_expected_utility=maximum,
+        decision=choice,
         cases=answered,
     )
+
+
+def _plan(planner: Planner, given: Findings) -> Plan:
+    try:
+        return planner.plan(given)
+    except FindingsError as error:
+        raise InputError(f"--given: {error}") from None
+
+
+def _tree(loaded: LoadedNetwork, plan: Plan | None, given: Findings) -> JunctionTree:
+    if plan:
+        return JunctionTree(plan.network)
+    if not (network := loaded._model).decisions:
+        return loaded._tree
+    taken = {v: state for v, state in given.items() if v in network.decisions}
+    return JunctionTree(left_to_chance(network).intervened(taken))
+
+
+def _on_decisions(network: Network, question: Question, plan: Plan | None) -> Iterator[str]:
+    if plan and (implied := {v: s for v, s in plan.given.items() if v not in question.given}):
+        taken = listing(f"{name}={state}" for name, state in network.spell(implied).items())
+        yield f"The findings can only follow {taken}, so that was taken as decided."
+    open_ = [v for v in network.decisions if v not in {*question.given, *question.do}]
+    if open_ and not plan:
+        yield (
+            "The network has no utilities, so each action of "
+            f"{listing(network.names[v] for v in open_)} was taken as equally likely. Give what "
+            "was decided, or pass --utilities."
+        )
+
+
+def _valued(
+    plan: Plan,
+    tests: Mapping[int, float | None],
+    ranked: Sequence[advice.NextTest],
+    warnings: list[str],
+) -> tuple[advice.NextTest, ...]:
+    if len(tests) <= deciding.MOST_VALUED:
+        return deciding.valued_tests(plan, tests, ranked)
+    warnings.append(
+        f"No test was valued: there are over {deciding.MOST_VALUED}. Name some with --tests."
+    )
+    return ()
 
 
 def _check(network: Network, question: Question) -> None:
@@ -142,7 +228,7 @@ def _check(network: Network, question: Question) -> None:
             f'--target "{network.names[question.target]}" is already fixed by --given or --do. '
             "Ask about another variable."
         )
-    if question.target is None and (question.tests or question.costs):
+    if question.target is None and (question.tests or question.costs) and not network.utilities:
         raise InputError(
             "--tests and --costs rank tests by what they tell of a --target. Name one."
         )
@@ -162,7 +248,9 @@ def _candidates(
     tests = [variable for variable in question.tests or hidden if variable in open_]
     if not question.costs:
         return dict.fromkeys(tests)
-    if unpriced := [network.names[test] for test in tests if test not in question.costs]:
+    # With a decision, the costs are the list of what can be ordered.
+    expected = tests if question.tests or not network.utilities else []
+    if unpriced := [network.names[test] for test in expected if test not in question.costs]:
         warnings.append(f"Not ranked, for want of a cost: {listing(unpriced)}.")
     return {test: question.costs[test] for test in tests if test in question.costs}
 
@@ -170,13 +258,29 @@ def _candidates(
 def _warnings(
     answerer: Answerer, posterior: Posterior, effort: Effort, undecided: Iterable[int]
 ) -> list[str]:
-    warnings = []
-    if posterior.standard_errors and posterior.effective_samples:
-        need = answerer.megabytes
+    warnings: list[str] = []
+    why = (
+        f"Exact inference would need {memory(answerer.megabytes)}, over the --max-memory of "
+        f"{effort.max_memory:,g} MB, so"
+        if effort.method == "auto"
+        else "As asked,"
+    )
+    if posterior.swing is not None:
         warnings.append(
-            "The answers are approximate. Exact inference would need "
-            + (f"{need:,.3g} MB" if need < math.inf else "more memory than any machine has")
-            + f", over the --max-memory of {effort.max_memory:,g} MB, so likelihood weighting drew "
+            f"The answers are approximate. {why} loopy belief propagation was used. It gives no "
+            "measure of its own error, which can be large where findings share several causes. The "
+            "most probable explanation and the influence of each finding are left out."
+        )
+        if posterior.swing > UNSETTLED:
+            warnings.append(
+                GraveWarning(
+                    "Belief propagation did not settle, so the answers may be far off. Compare "
+                    "them with --inference likelihood-weighting."
+                )
+            )
+    if posterior.standard_errors and posterior.effective_samples:
+        warnings.append(
+            f"The answers are approximate. {why} likelihood weighting drew "
             f"{effort.samples:,} samples, worth {posterior.effective_samples:,.0f} independent "
             "ones. The largest standard error of a posterior is "
             f"{max(errors.max() for errors in posterior.standard_errors):.2g}. The most probable "
@@ -204,6 +308,8 @@ def _warnings(
 
 
 def _record(answerer: Answerer, posterior: Posterior, effort: Effort) -> InferenceRecord:
+    if posterior.swing is not None:
+        return InferenceRecord("belief-propagation", answerer.megabytes)
     if posterior.evidence_relative_error is None:
         return InferenceRecord("junction-tree", answerer.megabytes)
     return InferenceRecord(

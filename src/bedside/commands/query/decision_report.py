@@ -1,0 +1,363 @@
+"""What the report of `query` says about decisions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from bedside.commands.query.advice import NextTest
+from bedside.commands.query.deciding import Choice
+from bedside.commands.query.rules import Rule
+from bedside.commands.query.sensitivity import MOST_UTILITIES, Band, Thresholds, test_name
+from bedside.commands.query.study import QueryStudy
+from bedside.errors import counted, in_words
+from bedside.report import drawing, naming
+from bedside.report.document import Block, Bullets, Figure, Grid, Paragraph, Section
+from bedside.report.format import decimal, percent, places
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+SHOWN = 10
+_MOST_RULES = 12
+
+REFERENCE = (
+    "Pauker SG, Kassirer JP. The threshold approach to clinical decision making. "
+    "N Engl J Med 1980;302:1109-17."
+)
+
+
+class Wording:
+    """Of a study that has an open decision."""
+
+    def __init__(self, study: QueryStudy, choice: Choice) -> None:
+        self.study, self.choice = study, choice
+        self.expected = study.expected_utility or {}
+        self.ranked = sorted(self.expected, key=lambda action: -self.expected[action])
+        self.best = choice.equally_good[0]
+        self.rivals = [action for action in self.ranked if action not in choice.equally_good]
+        top = self.expected[self.best]
+        gaps = [top - self.expected[action] for action in self.rivals[:1]]
+        gaps += [abs(test.net_value or test.value or 0) for test in study.next_tests[:1]]
+        # Enough places for the smallest difference on which the advice rests.
+        self.digits = max([places(top, 3, 0), *(min(6, places(gap, 2, 0)) for gap in gaps)])
+
+    def number(self, utility: float | None) -> str:
+        return decimal(utility, self.digits)
+
+    def action(self, action: str) -> str:
+        """An action that has no meaning alone, such as "yes", is given with its decision."""
+        name = self.choice.name
+        if action not in self.expected:
+            tests = (test.variable for test in self.study.next_tests)
+            return test_name(naming.column(next(t for t in tests if test_name(t) == action)))
+        if name.lower() in ("action", "actions", "decision"):
+            return naming.level(name, action)
+        return assignments({name: action})
+
+    def verdict(self) -> str:
+        choice = self.choice
+        if choice.waits_for:
+            names = in_words(map(naming.column, choice.waits_for))
+            return f'The best choice for "{naming.column(choice.name)}" depends on {names}.'
+        if choice.test_first:
+            return f"Best: {self.action(test_name(choice.test_first))}."
+        if len(choice.equally_good) > 1:
+            return f"Equally good: {in_words(map(self.action, choice.equally_good))}."
+        return f"Best: {self.action(self.best)}."
+
+    def reasons(self) -> Iterator[str]:
+        choice, tests = self.choice, self.study.next_tests
+        start = "Its expected utility is "
+        if choice.waits_for:
+            yield from self.policy()[:1]
+            maximum = self.number(self.study.maximum_expected_utility)
+            yield f"That gives an expected utility of {maximum}."
+            start = f"With nothing more known, {self.action(self.best)} is best, at "
+        elif choice.test_first:
+            yield f"{self._worth(tests[0])}{self._then(tests[0])}"
+            start = f"With no test, {self.action(self.best)} is best: its expected utility is "
+        against = [f"{self.number(self.expected[a])} for {self.action(a)}" for a in self.rivals[:2]]
+        ending = f", against {in_words(against)}." if against else "."
+        yield start + self.number(self.expected[self.best]) + ending
+        if len(choice.policy) > 1:
+            yield from self.policy()[1:3]
+        if tests and not choice.test_first:
+            if not tests[0].value:
+                yield "No single test could change the best action."
+            elif tests[0].cost is not None:
+                yield f"No single test is worth its cost. The nearest: {self._worth(tests[0])}"
+            else:
+                yield (
+                    f'Knowing "{naming.column(tests[0].variable)}" first would add '
+                    f"{self.number(tests[0].value)}, before any cost.{self._then(tests[0])}"
+                )
+        for its in choice.thresholds[:1]:
+            yield self._holds(its)
+
+    def policy(self) -> list[str]:
+        return [_rules(name, rules) for name, rules in self.choice.policy.items()]
+
+    def _worth(self, test: NextTest) -> str:
+        return (
+            f'"{naming.column(test.variable)}" adds {self.number(test.value)} in expected '
+            f"utility, and costs {test.cost:,g} on the same scale."
+        )
+
+    def _then(self, test: NextTest) -> str:
+        clauses = []
+        for action in dict.fromkeys(result.best for result in test.then):
+            own = [result for result in test.then if result.best == action]
+            states = _either(test.variable, [result.state for result in own])
+            chance = percent(sum(result.probability for result in own), 0)
+            clauses.append(f" If it is {states} (a chance of {chance}): {self.action(action)}.")
+        return "".join(clauses)
+
+    def _holds(self, its: Thresholds) -> str:
+        bands = its.bands_with_test or its.bands
+        subject = f"the probability of {assignments({its.variable: its.state})}"
+        if len(bands) == 1:
+            return f"The advice is the same whatever {subject}."
+        ranges = "; ".join(f"{_range(band)}, {self.action(band.best)}" for band in bands)
+        return f"Now {subject} is {percent(its.probability)}. The best choice: {ranges}."
+
+    def sections(self) -> list[Section]:
+        policy: list[Block] = []
+        if self.choice.waits_for or len(self.choice.policy) > 1:
+            note = (
+                "Each rule holds for this patient, if the earlier ones were followed. policy.csv "
+                "has each situation, with the lead of its best action."
+            )
+            policy = [Bullets(self.policy(), numbered=True), Paragraph(note)]
+        return [
+            Section("The choice", [self._actions()]),
+            Section("The policy", policy),
+            Section("What each test is worth", list(self._tests())),
+            Section("When the advice would change", [*self._thresholds(), *self._switches()]),
+        ]
+
+    def _actions(self) -> Grid:
+        choice = self.choice
+        options = {action: self.expected[action] for action in self.ranked}
+        if choice.test_first and not choice.waits_for:
+            gain = self.study.next_tests[0].net_value or 0
+            options = {test_name(choice.test_first): self.expected[self.best] + gain} | options
+        parts = list(choice.parts[self.best]) if 1 < len(choice.parts[self.best]) <= 5 else []
+        top = max(options.values())
+        rows = [
+            [self.action(action), self.number(value), self.number(top - value)]
+            + [self.number(choice.parts.get(action, {}).get(part)) for part in parts]
+            for action, value in options.items()
+        ]
+        notes = [
+            "Higher is better.",
+            "The test's row is net of its cost, with the best action after it."
+            * (len(options) > len(self.expected)),
+            "Later decisions are made at their best." * (len(choice.policy) > 1),
+            "Each row takes one action whatever is found before it." * bool(choice.waits_for),
+            "The last columns add up to the expected utility." * bool(parts),
+        ]
+        columns = ["Choice", "Expected utility", "Behind the best", *map(naming.column, parts)]
+        return Grid("The choices, best first", columns, rows, " ".join(filter(None, notes)))
+
+    def _tests(self) -> Iterator[Block]:
+        if not (tests := self.study.next_tests):
+            return
+        priced = tests[0].cost is not None
+        rows = [
+            [naming.column(test.variable), self._changes(test), self.number(test.value)]
+            + ([self.number(test.cost), self.number(test.net_value)] if priced else [])
+            for test in tests[:SHOWN]
+        ]
+        note = (
+            "Worth is the gain in expected utility from knowing it before deciding. Each is "
+            "weighed alone: a test that is worth nothing here may help as the first of two. "
+        )
+        note += (
+            "Costs must be on the scale of the utilities."
+            if priced
+            else "--tests limits the list to what can be ordered; --costs adds their harms."
+        )
+        columns = ["Test", "Changes the action", "Worth", *(["Cost", "Net"] if priced else [])]
+        caption = f"The best {len(rows)} of {len(tests)} tests" if len(tests) > SHOWN else ""
+        yield Grid(caption or "The tests, best first", columns, rows, note, text_columns=2)
+
+    def _changes(self, test: NextTest) -> str:
+        if not test.value:
+            return "never"
+        changed = [result for result in test.then if result.best != self.best]
+        if not changed:
+            return "with other findings"
+        chance = percent(sum(result.probability for result in changed), 0)
+        return f"if {_either(test.variable, [result.state for result in changed])} ({chance})"
+
+    def _thresholds(self) -> Iterator[Block]:
+        if self.choice.waits_for:
+            names = in_words(map(naming.column, self.choice.waits_for))
+            yield Paragraph(f"Give {names} to see the thresholds for one patient.")
+        if not self.choice.thresholds:
+            return
+        first = self.choice.thresholds[0]
+        yield self._figure(first)
+        rows = [
+            [assignments({its.variable: its.state}), percent(its.probability)]
+            + [
+                "; ".join(f"{_range(band)}: {self.action(band.best)}" for band in bands)
+                for bands in (its.bands_with_test, its.bands)
+                if bands
+            ]
+            for its in self.choice.thresholds[:SHOWN]
+        ]
+        columns = ["Best choice", "If no test can be had"][: 1 + bool(first.bands_with_test)]
+        yield Grid(
+            "The best choice as one probability moves",
+            ["Probability of", "Now", *columns],
+            rows,
+            "The probability is that after the findings, and before any further test.",
+            text_columns=4,
+        )
+
+    def _figure(self, its: Thresholds) -> Figure:
+        bands = its.bands_with_test or its.bands
+        subject = assignments({its.variable: its.state})
+        leaders = {band.best for band in bands + its.bands}
+        shown = sorted(its.curves, key=lambda name: name not in leaders)[: max(4, len(leaders))]
+        labels = {name: drawing.label(self.action(name), 36) for name in shown}
+        # Thresholds for a dangerous disease are low, and would crowd into a corner.
+        right = min(1.0, max(0.1, 1.6 * bands[-1].low, 1.6 * its.probability))
+        right = 1.0 if len(bands) == 1 else float(np.ceil(right * 20) / 20)
+
+        def draw(canvas: "Canvas") -> None:
+            axes = canvas.subplots()
+            grid = np.linspace(0, 1, len(its.curves[shown[0]]))
+            kept = grid <= right + 1e-9
+            for index, name in enumerate(shown):
+                style = drawing.series_style(index)
+                axes.plot(grid[kept], its.curves[name][kept], label=labels[name], **style)
+                for band in (band for band in bands if band.best == name):
+                    axes.axvspan(band.low, band.high, color=style["color"], alpha=0.1, lw=0)
+            axes.axvline(its.probability, color=drawing.INK, lw=1)
+            axes.annotate(
+                f"this patient, {percent(its.probability)}",
+                (its.probability, 1),
+                (0, 3),
+                xycoords=("data", "axes fraction"),
+                textcoords="offset points",
+                ha="center",
+                size=8,
+            )
+            xlabel = f"Probability of {drawing.label(subject, 60)}"
+            axes.set(xlim=(0, right), xlabel=xlabel, ylabel="Expected utility")
+            drawing.as_percent(axes.xaxis)
+            canvas.legend(loc="outside upper right", ncols=3)
+
+        caption = "The highest line is the best choice, and the shading shows where each is."
+        return Figure("thresholds", caption, draw, (7.0, 3.8))
+
+    def _switches(self) -> Iterator[Block]:
+        switches = self.choice.switches
+        if switches is None and not self.choice.waits_for:
+            yield Paragraph(f"With over {MOST_UTILITIES} utilities, none was moved.")
+        elif switches == ():
+            yield Paragraph(
+                "No one utility changes the advice, even if moved by their whole range."
+            )
+        elif switches:
+            several = len(self.choice.parts[self.best]) > 1
+            rows = [
+                [
+                    f"{naming.column(its.utility)}: " * several + assignments(its.when),
+                    self.action(its.then),
+                    f"{its.value:,g}".replace("-", "−"),
+                    ("above " if its.changes_at > its.value else "below ")
+                    + decimal(its.changes_at, min(6, places(its.changes_at - its.value, 2, 0))),
+                ]
+                for its in switches[:SHOWN]
+            ]
+            yield Grid(
+                "The utilities that are closest to changing the advice",
+                ["Utility of", "Then best", "Now", "If it were"],
+                rows,
+                "Each is moved alone. A value that no patient would give means that the advice "
+                "does not hang on that utility.",
+                text_columns=2,
+            )
+
+
+def assignments(states: Mapping[str, str]) -> str:
+    return in_words(f"{naming.column(n)} = {naming.level(n, state)}" for n, state in states.items())
+
+
+def _either(name: str, states: Sequence[str]) -> str:
+    return " or ".join(naming.level(name, state) for state in states)
+
+
+def _range(band: Band) -> str:
+    if band.low < 1e-9:
+        return "always" if band.high > 1 - 1e-9 else f"below {percent(band.high)}"
+    if band.high > 1 - 1e-9:
+        return f"above {percent(band.low)}"
+    return f"from {percent(band.low)} to {percent(band.high)}"
+
+
+def _rules(decision: str, rules: Sequence[Rule]) -> str:
+    start = f'For "{naming.column(decision)}"'
+    if not rules or len(rules) > _MOST_RULES:
+        many = counted(len(rules), "rule") if rules else "too many rules"
+        return f"{start} there are {many} to list: see policy.csv."
+    clauses = [
+        f"if {' and '.join(f'{naming.column(n)} is {_either(n, s)}' for n, s in rule.when.items())}"
+        f', choose "{naming.level(decision, rule.action)}"'
+        for rule in rules[:-1]
+    ]
+    last = f'choose "{naming.level(decision, rules[-1].action)}"'
+    return f"{start}: {'; else '.join(clauses)}{'; otherwise ' * bool(clauses)}{last}."
+
+
+def methods(study: QueryStudy) -> str:
+    if study.decision is None:
+        return ""
+    return (
+        "Expected utilities were computed exactly, from the last decision back to the first [2]. "
+        "Utilities were added, the findings were taken as known before the first open decision, "
+        "and each decision was taken to remember all that earlier ones knew. Thresholds of "
+        "probability follow Pauker and Kassirer [3]. The advice is only as good as the utilities, "
+        "which should be the patient's own."
+    )
+
+
+def tables(study: QueryStudy) -> dict[str, pl.DataFrame]:
+    if study.decision is None or study.expected_utility is None:
+        return {}
+    choice = study.decision
+    actions = [(choice.name, *pair) for pair in study.expected_utility.items()]
+    situations = [
+        (its.decision, _plain(its.known), its.probability, " or ".join(its.best), its.lead)
+        for its in choice.situations
+    ]
+    bands = [
+        (its.variable, its.state, its.probability, tested, band.low, band.high, band.best)
+        for its in choice.thresholds
+        for tested, own in ((False, its.bands), (True, its.bands_with_test))
+        for band in own
+    ]
+    switches = [
+        (its.utility, _plain(its.when), its.value, its.changes_at, its.then)
+        for its in choice.switches or ()
+    ]
+    found = {
+        "actions": (actions, "decision action expected_utility"),
+        "policy": (situations, "decision known probability best lead"),
+        "thresholds": (bands, "variable state probability with_test low high best"),
+        "switches": (switches, "utility when value changes_at then"),
+    }
+    return {
+        name: pl.DataFrame(rows, columns.split(), orient="row")  # type: ignore[arg-type]
+        for name, (rows, columns) in found.items()
+        if rows
+    }
+
+
+def _plain(states: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={state}" for name, state in states.items())
