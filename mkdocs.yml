@@ -48,6 +48,7 @@ nav:
       - growth.md
       - bulletin.md
       - forecast.md
+      - alert-levels.md
       - detect.md
       - weekly.md
       - track.md
