@@ -2,9 +2,9 @@
 
 Each row is 2,000 seeded cohorts, or 1,000 with gaps, so 95% is measured with a standard error of
 0.5 or 0.7 points. Two normal confounders and a binary one raise both the chance of treatment and
-the outcome. A model is made wrong by giving the truth a curve that the model lacks. Bias is the
-doubly robust difference's, in standard deviations of that estimate; the truth is from 4 million
-patients. Gaps take 30% of one confounder, more often among the treated.
+the outcome. Where a model is wrong, a curve in one confounder raises both, and only the other model
+has it. Bias is the doubly robust difference's, in standard deviations of that estimate; the truth is
+from 4 million patients. Gaps take 30% of one confounder, more often among the treated.
 """
 
 from collections.abc import Iterator
@@ -31,11 +31,17 @@ class World:
 
     def patients(self, rows, rng):
         x = np.column_stack([rng.normal(size=(rows, 2)), rng.random(rows) < 0.4])
-        curve = np.abs(x[:, 0]) - 0.8
-        chance = expit(self.pull * x.sum(axis=1) - 0.7 + curve * (self.wrong == "treatment"))
-        linear = x @ [0.7, 0.4, 0.5] - 1 + 1.5 * curve * (self.wrong == "outcome")
+        curve = (np.abs(x[:, 0]) - 0.8) * bool(self.wrong)
+        chance = expit(self.pull * x.sum(axis=1) - 0.7 + 0.6 * curve)
+        linear = x @ [0.7, 0.4, 0.5] - 1 + curve
         means = np.array([linear, linear - 0.5])
         return x, rng.random(rows) < chance, expit(means) if self.is_binary else means
+
+    def fit(self, x, treated, y):
+        curved = np.column_stack([x, np.abs(x[:, 0])])
+        terms, others = {"outcome": (curved, x), "treatment": (x, curved)}.get(self.wrong, (x, x))
+        arms = [np.insert(others, 0, arm, axis=1) for arm in (0, 1)]
+        return estimate(y, treated, terms, arms, self.is_binary)
 
     def study(self, rng):
         x, treated, means = self.patients(self.rows, rng)
@@ -47,10 +53,7 @@ class World:
             given = np.column_stack([treated, y, treated * (y - y.mean())])
             filled = impute(Features(("a", "b", "c"), x), given, 20, rng)
             completions = [filled[number].values for number in range(20)]
-        fits = [
-            estimate(y, treated, own, [np.insert(own, 0, a, 1) for a in (0, 1)], self.is_binary)
-            for own in completions
-        ]
+        fits = [self.fit(own, treated, y) for own in completions]
         found = contrast([fit.means["doubly_robust"] for fit in fits], None, self.is_binary)
         lone = fits[0].means["standardised" if self.wrong == "outcome" else "weighted"]
         return found, lone[1].value - lone[0].value, overlap(fits[0].propensity, treated).poor

@@ -1,5 +1,6 @@
 """Columns of numbers and category codes, made ready for tests and scores."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -71,6 +72,32 @@ def quantile_cuts(columns: Floats, bins: int) -> Floats:
     return cuts
 
 
+def round_cuts(ordered: Floats, bins: int) -> Floats:
+    """Round numbers that part sorted values into groups closed below, of about equal size.
+
+    Each is within a quarter of a group's rows of where `quantile_cuts` would part them.
+    """
+    exact = quantile_cuts(ordered[None], bins)
+    slack, cuts = len(ordered) // (4 * bins), dict[int, float]()
+    for place in ordered.searchsorted(exact[~np.isnan(exact)], "right").tolist():
+        low, high = ordered[[max(place - slack, 1) - 1, min(place + slack, len(ordered) - 1)]]
+        cut = _roundest(float(low), float(high), float(ordered[place]))
+        cuts.setdefault(int(ordered.searchsorted(cut)), cut)
+    return np.sort(list(cuts.values()))
+
+
+def _roundest(low: float, high: float, near: float) -> float:
+    """Of the numbers above `low` and up to `high`."""
+    first = math.ceil(math.log10(max(abs(low), abs(high))))
+    for power in range(first, first - 16, -1):
+        for digit in (5, 1):
+            below = math.floor(near / (digit * 10.0**power))
+            both = (float(f"{digit * times}e{power}") for times in (below, below + 1))
+            if fitting := [each for each in both if low < each <= high]:
+                return min(fitting, key=lambda each: abs(each - near))
+    return near
+
+
 def _blocks(read: Reader, rows: int, columns: Integers) -> Iterator[tuple[slice, Floats]]:
     """Copies, as columns by rows."""
     width = max(1, _BLOCK_CELLS // rows)
@@ -109,12 +136,11 @@ def _discrete(
         for variable, column in enumerate(block, span.start):
             gaps = np.isnan(column)
             if binned[variable]:
-                edges = quantile_cuts(column[None], bins)
-                edges = cuts[variable] = edges[~np.isnan(edges)]
+                edges = cuts[variable] = round_cuts(np.sort(column[~gaps]), bins)
             else:
-                edges = np.unique(column[~gaps])[:-1]
+                edges = np.unique(column[~gaps])[1:]
             sizes[variable] = edges.size + 1
-            codes[variable] = edges.searchsorted(column) + gaps
+            codes[variable] = edges.searchsorted(column, "right") + gaps
     return Discrete(codes, sizes), cuts
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from bedside.arrays import Floats
+from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, counted, listing, shorten
 from bedside.networks.graphs import ancestors, find_cycle, topological_order
 from bedside.networks.model import Network, Utility
@@ -174,6 +174,7 @@ class Draft:
                 f"For {listing(self.saved_tables)} the saved table was read, not the equation. "
                 "If the equation has changed since, make the table again."
             )
+        counts = {v: self._counts(its) for v, its in enumerate(variables) if _property(its, "rows")}
         labels = [" ".join(_property(its, "label") or its.label.split()) for its in variables]
         return Network(
             names,
@@ -188,7 +189,19 @@ class Draft:
             decisions=decisions,
             utilities=utilities,
             notes=tuple(self.notes),
+            counts=counts,
         )
+
+    def _counts(self, variable: Variable) -> Integers:
+        words = _property(variable, "rows")
+        shape = self._sizes([*self.definitions[variable.name].parents, variable.name])
+        if len(words) != math.prod(shape) or not all(w.isdecimal() and len(w) < 13 for w in words):
+            raise self.error(
+                variable.place,
+                f'the property "rows" of "{shorten(variable.name)}" does not give a count for each '
+                "probability. If the table was edited, remove the property.",
+            )
+        return np.array(list(map(int, words))).reshape(shape)
 
     def _is(self, name: str, kind: Kind) -> bool:
         return self.variables[name].kind == kind
@@ -427,6 +440,7 @@ def properties(
         "arbitrary_parents": marked,
         "cuts": list(map(repr, map(float, network.cuts.get(variable, ())))),
         "label": [] if labelled else network.labels.get(variable, "").split(),
+        "rows": list(map(str, np.ravel(network.counts.get(variable, ())).tolist())),
         "titles": list(network.state_labels.get(variable, ())),
     }
     return [

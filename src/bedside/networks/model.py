@@ -9,8 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from bedside.arrays import Floats
+from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, listing, shorten
+from bedside.networks import intervals
 from bedside.networks.graphs import Arc, Parents, arcs_of, topological_order
 from bedside.networks.noisy import NoisyMax
 
@@ -53,6 +54,8 @@ class Network:
     utilities: tuple[Utility, ...] = ()
     notes: tuple[str, ...] = ()
     """What the user should know about how its file was read."""
+    counts: Mapping[int, Integers] = field(default_factory=dict)
+    """Where a table was learnt, the rows behind each of its probabilities."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -120,14 +123,39 @@ class Network:
         return found
 
     def state(self, variable: int, name: str, option: str) -> int:
-        """States are matched by name, never by position."""
-        found = match(name, self.states[variable])
-        if found is None and (found := match(name, self.state_labels.get(variable, ()))) is None:
-            raise InputError(
-                f'{option}: "{self.names[variable]}" has no state "{shorten(name)}". '
-                + _choices(name, self.states[variable], "states")
+        """States are matched by name, never by position. A number finds its interval."""
+        states = self.states[variable]
+        found = match(name, states)
+        if (
+            found is not None
+            or (found := match(name, self.state_labels.get(variable, ()))) is not None
+        ):
+            return found
+        fault, value = f'has no state "{shorten(name)}"', intervals.typed_number(name)
+        if value is not None and (spans := self.spans(variable)):
+            if len(holders := intervals.holding(spans, value)) == 1:
+                return holders[0]
+            fault = f"has no state that holds {value:g}"
+            if holders:
+                fault = f"has {value:g} on the border of {listing(states[at] for at in holders)}"
+        raise InputError(
+            f'{option}: "{self.names[variable]}" {fault}. ' + _choices(name, states, "states")
+        )
+
+    def spans(self, variable: int) -> dict[int, intervals.Interval]:
+        """Those of its states that are intervals."""
+        if variable not in self._spans:
+            self._spans[variable] = (
+                intervals.of_cuts(self.cuts[variable])
+                if variable in self.cuts
+                else intervals.of_names(self.state_labels.get(variable, ()))
+                or intervals.of_names(self.states[variable])
             )
-        return found
+        return self._spans[variable]
+
+    @cached_property
+    def _spans(self) -> dict[int, dict[int, intervals.Interval]]:
+        return {}
 
     def spell(self, findings: Findings) -> dict[str, str]:
         return {self.names[v]: self.states[v][state] for v, state in findings.items()}

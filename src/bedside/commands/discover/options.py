@@ -39,7 +39,8 @@ class DiscoverOptions(shared.RunOptions):
     exclude: shared.Exclude = None
     categorical: shared.Categorical = None
     bins: int | None = Option(
-        "Cut each column of amounts into this many groups, for a network that `query` can use.",
+        "Cut each column of amounts into this many groups, at round numbers, for a network that "
+        "`query` can use.",
         "Groups to cut amounts into",
         hint="Needed to enter findings later.",
         range=(2, 20),

@@ -17,6 +17,7 @@ from bedside.networks.local import LocalSearch, Neighbourhood
 from bedside.networks.model import Network
 from bedside.networks.observations import MOST_FAMILY_CELLS, Discrete
 from bedside.networks.structure import LOCAL_METHODS, SearchPlan, WholeNetwork
+from bedside.networks.support import FEW_ROWS
 from bedside.parallel import generator
 from bedside.studies.study import Study
 from bedside.tables import Origin
@@ -25,7 +26,6 @@ from bedside.unrecorded import Unrecorded
 OFTEN = 0.5
 """What was not found is still listed if this share of the bootstrap replicates has it."""
 _STRONGEST = 10
-_THIN_ROW = 5
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Treatment:
     missing_cells: int
     binned: tuple[str, ...]
     ranked: tuple[str, ...]
+    cuts: dict[str, tuple[float, ...]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,6 +164,7 @@ def _treatment(variables: Variables) -> Treatment:
         int(prepared.missing.sum()),
         tuple(names[variable] for variable in prepared.cuts),
         tuple(names[variable] for variable in np.flatnonzero(prepared.ranked)),
+        {names[variable]: tuple(cuts.tolist()) for variable, cuts in prepared.cuts.items()},
     )
 
 
@@ -233,15 +235,21 @@ def _network(
                 f"{MOST_FAMILY_CELLS:,} cells. Try --method tabu."
             )
             return None
-    if thin := [names[f[-1]] for f in families if data.counts(f).sum(axis=-1).min() < _THIN_ROW]:
+    counts = dict(enumerate(map(data.counts, families)))
+    if thin := [names[v] for v, its in counts.items() if its.sum(axis=-1).min() < FEW_ROWS]:
         warnings.append(
-            f"Some probabilities of {listing(thin)} rest on under {_THIN_ROW} rows. Answers of "
-            "bedside query for such rare combinations of findings are unreliable."
+            f"Some probabilities of {listing(thin)} rest on under {FEW_ROWS} rows. Answers of "
+            "bedside query for such rare combinations of findings are unreliable, and say so."
         )
     arbitrary = {(a, b) for a, b in arcs_of(whole.parents) if a in whole.pattern.open[b]}
     states = tuple(map(variables.states, range(len(data))))
     tables = structure.tables_of(data, whole.parents, plan.scoring.score.prior_size, rng)
-    return LoadedNetwork(Network(names, states, whole.parents, tables, frozenset(arbitrary)))
+    cuts = {v: (-math.inf, *its.tolist(), math.inf) for v, its in variables.prepared.cuts.items()}
+    return LoadedNetwork(
+        Network(
+            names, states, whole.parents, tables, frozenset(arbitrary), cuts=cuts, counts=counts
+        )
+    )
 
 
 def _blanket(

@@ -48,7 +48,7 @@ class Variables:
         if variable not in self.prepared.cuts:
             return self.labels.get(name) or self.table.categories(name).labels
         cuts = [str(cut).removesuffix(".0") for cut in self.prepared.cuts[variable].tolist()]
-        return (f"<={cuts[0]}", *(f"{a}_to_{b}" for a, b in pairwise(cuts)), f">{cuts[-1]}")
+        return (f"<{cuts[0]}", *(f"{a}_to_{b}" for a, b in pairwise(cuts)), f">={cuts[-1]}")
 
 
 def read_variables(table: Table, options: DiscoverOptions, warnings: list[str]) -> Variables:

@@ -16,6 +16,7 @@ from bedside.networks.model import Findings, Network
 from bedside.networks.noisy import NoisyMax
 from bedside.networks.posterior import Inference, Posterior
 from bedside.networks.sampling import LikelihoodWeighting
+from bedside.networks.support import Support, support
 
 MOST_REDIRECTIONS = 200
 FEW_EFFECTIVE_SAMPLES = 200
@@ -60,6 +61,7 @@ class Answer:
 class Answerer:
     def __init__(self, tree: JunctionTree, actions: Findings, effort: Effort) -> None:
         self.network, self.actions = tree.network, actions
+        self._tree, self._effort = tree, effort
         self.untouched = effort.inference(tree)
         acted_on = JunctionTree(self.network.intervened(actions)) if actions else tree
         self.megabytes = acted_on.megabytes
@@ -69,6 +71,14 @@ class Answerer:
             effort.inference(JunctionTree(other.intervened(actions)))
             for other in self._redirections(tree)
         ]
+
+    def setting(self, change: Findings) -> "Answerer":
+        return Answerer(self._tree, {**self.actions, **change}, self._effort)
+
+    def support(
+        self, posterior: Posterior, findings: Findings, wanted: Sequence[int]
+    ) -> Support | None:
+        return support(self.network, self.inference, posterior, wanted, findings, self.actions)
 
     def _redirections(self, tree: JunctionTree) -> list[Network]:
         if not self._doubts:

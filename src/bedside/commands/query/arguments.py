@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from bedside.commands.query.options import Assignments
 from bedside.errors import InputError, listing, shorten
+from bedside.networks.intervals import typed_number
 from bedside.networks.model import Network, match
 from bedside.studies.lists import Names, listed, number
 from bedside.tables import Origin, Source, read_table
@@ -79,6 +80,8 @@ def _known_pair(network: Network, text: str) -> tuple[str, str] | None:
     for at in [at for at, letter in enumerate(text[:500]) if letter == "="]:
         name, value = text[:at].strip(), text[at + 1 :].strip()
         variable = network.find(name)
-        if variable is not None and match(value, network.states[variable]) is not None:
+        if variable is None:
+            continue
+        if match(value, network.states[variable]) is not None or typed_number(value) is not None:
             return name, value
     return None

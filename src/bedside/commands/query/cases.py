@@ -9,14 +9,16 @@ import numpy as np
 import polars as pl
 
 from bedside import progress
-from bedside.arrays import Integers
+from bedside.arrays import Floats, Integers
 from bedside.commands.query import deciding
 from bedside.commands.query.advice import next_tests
 from bedside.commands.query.answering import FEW_EFFECTIVE_SAMPLES, UNSETTLED, Answerer
 from bedside.commands.query.planning import FindingsError, Plan, Planner, exactly
+from bedside.commands.query.thin import cases_warnings, caution
 from bedside.errors import InputError, counted, listing
 from bedside.networks.junction import JunctionTree
 from bedside.networks.model import Findings, Network, match
+from bedside.studies.suspects import disguised, suspect_codes
 from bedside.tables import Table
 from bedside.tables.categories import category_key
 from bedside.tables.numerals import BUILT_IN_MISSING
@@ -55,7 +57,8 @@ def answer_cases(
     labels = [f"{network.names[v]}={state}" for v in wanted for state in network.states[v]]
     numbers = np.full((len(patterns), len(labels) + 2), np.nan)
     texts: dict[str, list[str | None]] = {
-        name: [None] * len(patterns) for name in ("most_probable", "next_test", "problem")
+        name: [None] * len(patterns)
+        for name in ("most_probable", "next_test", "caution", "problem")
     }
     advised: list[dict[str, str | float | None]] = [{} for _ in patterns]
     unsettled = 0
@@ -81,6 +84,7 @@ def answer_cases(
         numbers[index, -2] = math.exp(posterior.log_evidence) if answer.evidence_decided else np.nan
         numbers[index, -1] = posterior.effective_samples or np.nan
         unsettled += (posterior.swing or 0) > UNSETTLED
+        texts["caution"][index] = caution(answerer.support(posterior, findings, wanted))
         if target is not None:
             leading = posterior.marginals[target].argmax()
             texts["most_probable"][index] = network.states[target][leading]
@@ -100,9 +104,11 @@ def answer_cases(
         "effective_samples": np.isnan(numbers[:, -1]).all(),
         "most_probable": target is None,
         "next_test": not tests,
+        "caution": not network.counts,
     }
     answers = answers[pattern_of_row.ravel()]
     counts = Counter(answers["most_probable"].drop_nulls())
+    warnings += cases_warnings(answers["caution"])
     answers = answers.drop(name for name, empty in unused.items() if empty)
     if taken := set(answers.columns) & set(table.names):
         raise InputError(
@@ -194,14 +200,31 @@ def _codes(
     keys = [category_key(state) for state in states]
     cells = table.text(column)
     codes = {}
-    for cell in cells.drop_nulls().unique(maintain_order=True):
+    numbers = _numbers(table, column, network, variable, warnings)
+    for row in cells.arg_unique():
+        if (cell := cells[row]) is None:
+            continue
         code = match(cell, states)
         code = match(category_key(cell), keys) if code is None else code
         if cell.lower() not in BUILT_IN_MISSING and code is None:
-            network.state(variable, cell, table.where((cells == cell).arg_true()[0], column))
+            typed = cell if math.isnan(numbers[row]) else f"{numbers[row]:.15g}"
+            code = network.state(variable, typed, table.where(row, column))
         if cell.lower() in BUILT_IN_MISSING and code is not None:
             warning = f'"{cell}" was read as a state where the network has one of that name.'
             warning += " Leave a cell empty, or pass --missing, for a finding that is not known."
             warnings += [] if warning in warnings else [warning]
         codes[cell] = -1 if code is None else code
     return cells.replace_strict(codes, default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+def _numbers(
+    table: Table, column: str, network: Network, variable: int, warnings: list[str]
+) -> Floats:
+    """As the file spells numbers, if they are to find intervals. NaN leaves a cell as typed."""
+    spans = network.spans(variable).values()
+    if not spans or table.kind(column) != "number":
+        return np.full(table.rows, np.nan)
+    warnings += disguised(suspect_codes(table, [column]))
+    # 45% is read as 0.45, but an interval of percentages may be written either way.
+    in_hundredths = table.is_percent(column) and any(1 < each.low < math.inf for each in spans)
+    return table.numbers(column) * (100 if in_hundredths else 1)

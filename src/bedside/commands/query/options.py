@@ -24,7 +24,9 @@ class QueryOptions(shared.RunOptions):
     """
 
     given: Assignments | None = Option(
-        "A finding, as VARIABLE=STATE. Repeat it, or list several with commas.", repeatable=True
+        "A finding, as VARIABLE=STATE, or a number where states are intervals. Repeat it, or list "
+        "several with commas.",
+        repeatable=True,
     ).default(None)
     target: str | None = Option(
         "The variable whose states are ranked, and about which the next test should tell."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from bedside.commands.query import decision_report
+from bedside.commands.query import contrasts, decision_report
 from bedside.commands.query.study import QueryStudy
 from bedside.errors import counted, in_words
 from bedside.metrics.estimate import normal_interval
@@ -52,6 +52,7 @@ def document(study: QueryStudy) -> Document:
     sections = [
         Section("The patients", _patients(study)),
         *(wording.sections() if wording else []),
+        Section("What the intervention does", contrasts.blocks(study.contrasts, study.target)),
         Section("Ranked diagnoses" if study.target else "What moved most", main),
         Section("What to test next", [] if wording else _tests(study)),
         Section("What each finding did", _influences(study)),
@@ -88,6 +89,8 @@ def tables(study: QueryStudy) -> dict[str, pl.DataFrame]:
             [{k: v for k, v in vars(t).items() if k not in left_out} for t in study.next_tests],
             infer_schema_length=None,
         )
+    if study.contrasts:
+        frames["contrasts"] = pl.DataFrame(list(map(vars, study.contrasts))).fill_nan(None)
     if study.influences:
         frames["influences"] = pl.DataFrame([vars(item) for item in study.influences])
     if study.joint:
@@ -105,6 +108,7 @@ def _lead(study: QueryStudy, wording: decision_report.Wording | None) -> Iterato
             "in cases.csv. The rest of this report is for a patient of whom "
             + ("only --given is known." if study.given else "nothing is known yet.")
         )
+    yield from contrasts.sentence(study.contrasts, study.target)
     if wording:
         yield wording.verdict()
         yield from wording.reasons()

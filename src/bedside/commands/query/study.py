@@ -16,14 +16,17 @@ from bedside.commands.query.answering import (
     memory,
 )
 from bedside.commands.query.cases import AnsweredCases, answer_cases
+from bedside.commands.query.contrasts import Contrast, contrasts
 from bedside.commands.query.loading import LoadedNetwork
 from bedside.commands.query.planning import FindingsError, Plan, Planner, exactly
+from bedside.commands.query.thin import support_warnings
 from bedside.errors import InputError, listing
 from bedside.networks.decisions import left_to_chance
 from bedside.networks.junction import JunctionTree
 from bedside.networks.model import Findings, Network
 from bedside.networks.posterior import Posterior
 from bedside.networks.reasoning import entropy
+from bedside.networks.support import Support
 from bedside.studies.study import GraveWarning, Study
 from bedside.tables import Origin, Table
 from bedside.unrecorded import Unrecorded
@@ -81,6 +84,8 @@ class QueryStudy(Study):
     """What is still unknown about the target, in bits."""
     if_observed: dict[str, float] | None
     """The target's posterior had the states in `do` been seen, not set."""
+    contrasts: tuple[Contrast, ...]
+    support: Support | None
     joint: tuple[Combination, ...]
     most_probable_explanation: Combination | None
     influences: tuple[advice.Influence, ...]
@@ -110,13 +115,16 @@ def study_query(
     inference = answerer.inference
     fixed = {*given, *question.do, *network.decisions}
     hidden = [variable for variable in range(len(network)) if variable not in fixed]
-    answer = answerer.answer(given, [target] if target is not None else question.joint or hidden)
+    wanted = [target] if target is not None else question.joint or hidden
+    answer = answerer.answer(given, wanted)
     posterior = answer.posterior
     if not posterior.possible:
         raise InputError(f"--given: {answerer.clash(given)} Check the findings, or drop one.")
 
     warnings = [*network.notes, *_warnings(answerer, posterior, effort, answer.undecided)]
     warnings += _on_decisions(network, question, plan)
+    warnings += support_warnings(behind := answerer.support(posterior, given, wanted))
+    compared = contrasts(answerer, posterior, given, target, warnings)
     hidden = [variable for variable in hidden if variable not in answer.undecided]
     tests = {} if answerer.rivals else _candidates(network, question, hidden, warnings)
     answered = None
@@ -161,6 +169,8 @@ def study_query(
         shifts={network.names[v]: shifts[v] for v in sorted(hidden, key=lambda v: -shifts[v])},
         entropy=None if target is None else entropy(posterior.marginals[target]),
         if_observed=_if_observed(answerer, question),
+        contrasts=compared,
+        support=behind,
         joint=_joint(answerer, question),
         most_probable_explanation=_explanation(tree, given, hidden, log_evidence)
         if tree and tree.can_maximise

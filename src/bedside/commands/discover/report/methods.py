@@ -82,7 +82,14 @@ def _treatment(study: DiscoveryStudy) -> Iterator[str]:
         }[treatment.kind]
     )
     if treatment.binned:
-        yield f"Cut at quantiles were {listing(treatment.binned)}."
+        cuts = [
+            f"{listing([name])} at {in_words(f'{cut:.15g}' for cut in treatment.cuts[name])}"
+            for name in treatment.binned[:30]
+        ]
+        yield (
+            "Amounts were cut at round numbers near their quantiles, a value on a cut going to "
+            f"the group above: {'; '.join(cuts)}{'; and more' * (len(treatment.binned) > 30)}."
+        )
     if treatment.ranked:
         yield f"Normal scores of the ranks replaced the values of {listing(treatment.ranked, 12)}."
     if treatment.missing_cells:
