@@ -15,6 +15,7 @@ from bedside.networks.decisions import Diagram, Policy
 from bedside.unrecorded import Unrecorded
 
 MOST_VALUED = 300
+_MOST_RIVALS = 5
 
 
 @dataclass(frozen=True)
@@ -116,9 +117,9 @@ def choice(plan: Plan, tests: Sequence[NextTest], target: int | None) -> Choice:
     situations = [situations_of(plan, step) for step in range(len(plan.policies))]
     best, waiting = best_actions(plan), waits_for(plan)
     priced = [test for test in tests if test.cost is not None and test.then and not first.reads]
-    # If no test helps this patient, the most telling one shows where it would.
-    priced.sort(key=lambda test: 0 if test.value else 1 / (1 + (test.information or 0)))
-    test = (network.numbers[priced[0].variable], priced[0].cost or 0) if priced else None
+    # The best for this patient, and then those that would help at other probabilities.
+    priced[1:] = sorted(priced[1:], key=lambda its: (not its.value, -(its.information or 0)))
+    rivals = [(network.numbers[its.variable], its.cost or 0) for its in priced[:_MOST_RIVALS]]
     return Choice(
         network.names[first.decision],
         best,
@@ -132,7 +133,7 @@ def choice(plan: Plan, tests: Sequence[NextTest], target: int | None) -> Choice:
             network.names[policy.decision]: rules_of(its)
             for policy, its in zip(plan.policies, situations, strict=True)
         },
-        () if waiting else sensitivity.thresholds(plan, target, test),
-        None if waiting else sensitivity.switches(plan, test),
+        () if waiting else sensitivity.thresholds(plan, target, rivals),
+        None if waiting else sensitivity.switches(plan, rivals),
         tuple(situation for its in situations for situation in its),
     )

@@ -8,9 +8,10 @@ import polars as pl
 
 from bedside.commands.query.advice import NextTest
 from bedside.commands.query.deciding import Choice
-from bedside.commands.query.rules import Rule
+from bedside.commands.query.rules import Rule, Situation
 from bedside.commands.query.sensitivity import MOST_UTILITIES, Band, Thresholds, test_name
 from bedside.commands.query.study import QueryStudy
+from bedside.commands.query.utilities import ACTIONS
 from bedside.errors import counted, in_words
 from bedside.report import drawing, naming
 from bedside.report.document import Block, Bullets, Figure, Grid, Paragraph, Section
@@ -46,15 +47,15 @@ class Wording:
     def number(self, utility: float | None) -> str:
         return decimal(utility, self.digits)
 
-    def action(self, action: str) -> str:
+    def action(self, action: str, quote: str = "") -> str:
         """An action that has no meaning alone, such as "yes", is given with its decision."""
-        name = self.choice.name
-        if action not in self.expected:
-            tests = (test.variable for test in self.study.next_tests)
-            return test_name(naming.column(next(t for t in tests if test_name(t) == action)))
-        if name.lower() in ("action", "actions", "decision"):
-            return naming.level(name, action)
-        return assignments({name: action})
+        if action in self.expected:
+            return assignments({self.choice.name: action}, quote)
+        tests = (test.variable for test in self.study.next_tests)
+        return test_name(naming.column(next(t for t in tests if test_name(t) == action)))
+
+    def quoted(self, action: str) -> str:
+        return self.action(action, '"')
 
     def verdict(self) -> str:
         choice = self.choice
@@ -62,65 +63,80 @@ class Wording:
             names = in_words(map(naming.column, choice.waits_for))
             return f'The best choice for "{naming.column(choice.name)}" depends on {names}.'
         if choice.test_first:
-            return f"Best: {self.action(test_name(choice.test_first))}."
+            return f"Best choice: {self.action(test_name(choice.test_first))}."
         if len(choice.equally_good) > 1:
             return f"Equally good: {in_words(map(self.action, choice.equally_good))}."
-        return f"Best: {self.action(self.best)}."
+        return f"Best choice: {self.action(self.best)}."
 
     def reasons(self) -> Iterator[str]:
         choice, tests = self.choice, self.study.next_tests
         start = "Its expected utility is "
         if choice.waits_for:
-            yield from self.policy()[:1]
             maximum = self.number(self.study.maximum_expected_utility)
-            yield f"That gives an expected utility of {maximum}."
-            start = f"With nothing more known, {self.action(self.best)} is best, at "
+            yield f"{self.policy()[0]} That gives an expected utility of {maximum}."
+            start = f"With nothing more known, {self.quoted(self.best)} is best, at "
         elif choice.test_first:
             yield f"{self._worth(tests[0])}{self._then(tests[0])}"
-            start = f"With no test, {self.action(self.best)} is best: its expected utility is "
-        against = [f"{self.number(self.expected[a])} for {self.action(a)}" for a in self.rivals[:2]]
+            start = f"With no test, {self.quoted(self.best)} is best: its expected utility is "
+        against = [f"{self.number(self.expected[a])} for {self.quoted(a)}" for a in self.rivals[:2]]
         ending = f", against {in_words(against)}." if against else "."
         yield start + self.number(self.expected[self.best]) + ending
-        if len(choice.policy) > 1:
-            yield from self.policy()[1:3]
-        if tests and not choice.test_first:
-            if not tests[0].value:
-                yield "No single test could change the best action."
-            elif tests[0].cost is not None:
-                yield f"No single test is worth its cost. The nearest: {self._worth(tests[0])}"
-            else:
-                yield (
-                    f'Knowing "{naming.column(tests[0].variable)}" first would add '
-                    f"{self.number(tests[0].value)}, before any cost.{self._then(tests[0])}"
-                )
-        for its in choice.thresholds[:1]:
-            yield self._holds(its)
+        yield from self.policy()[1:3]
+        thresholds = choice.thresholds
+        if thresholds and (len(thresholds) == 1 or len(_bands(thresholds[0])) > 1):
+            yield self._holds(thresholds[0])
+        if not tests or choice.test_first:
+            return
+        if not tests[0].value:
+            yield "No one further finding would change the choice."
+        elif tests[0].cost is not None:
+            yield f"No single test is worth its cost. The nearest: {self._worth(tests[0])}"
+        else:
+            yield (
+                f'Knowing "{naming.column(tests[0].variable)}" first would add '
+                f"{self.number(tests[0].value)}, before any cost or harm.{self._then(tests[0])}"
+            )
 
     def policy(self) -> list[str]:
-        return [_rules(name, rules) for name, rules in self.choice.policy.items()]
+        matter = {its.decision for its in self.choice.situations if self._matters(its)}
+        return [
+            _rules(name, rules)
+            if name in matter
+            else f'"{naming.column(name)}" makes no difference.'
+            for name, rules in self.choice.policy.items()
+        ]
+
+    def _matters(self, situation: Situation) -> bool:
+        network = self.study.diagram
+        return len(situation.best) < network.sizes[network.numbers[situation.decision]]
 
     def _worth(self, test: NextTest) -> str:
         return (
             f'"{naming.column(test.variable)}" adds {self.number(test.value)} in expected '
-            f"utility, and costs {test.cost:,g} on the same scale."
+            f"utility, and costs {self.number(test.cost)}."
         )
 
     def _then(self, test: NextTest) -> str:
-        clauses = []
-        for action in dict.fromkeys(result.best for result in test.then):
+        clauses = [f" If {results}: {action}." for results, action in self._outcomes(test)]
+        return "".join(clauses) if len(clauses) > 1 else ""
+
+    def _outcomes(self, test: NextTest, but: str | None = None) -> Iterator[tuple[str, str]]:
+        for action in dict.fromkeys(result.best for result in test.then if result.best != but):
             own = [result for result in test.then if result.best == action]
             states = _either(test.variable, [result.state for result in own])
             chance = percent(sum(result.probability for result in own), 0)
-            clauses.append(f" If it is {states} (a chance of {chance}): {self.action(action)}.")
-        return "".join(clauses)
+            yield f"{states} ({chance} chance)", self.action(action)
+
+    def _band(self, band: Band) -> str:
+        return self.action(band.best) + f", then {assignments(band.then)}" * bool(band.then)
 
     def _holds(self, its: Thresholds) -> str:
-        bands = its.bands_with_test or its.bands
-        subject = f"the probability of {assignments({its.variable: its.state})}"
-        if len(bands) == 1:
-            return f"The advice is the same whatever {subject}."
-        ranges = "; ".join(f"{_range(band)}, {self.action(band.best)}" for band in bands)
-        return f"Now {subject} is {percent(its.probability)}. The best choice: {ranges}."
+        subject = f"probability of {assignments({its.variable: its.state})}"
+        start = f"The {subject} is {percent(its.probability)}."
+        if len(_bands(its)) == 1:
+            return f"{start} The choice would be the same at any other."
+        ranges = (f"{_range(band).capitalize()}: {self._band(band)}." for band in _bands(its))
+        return " ".join([start, *ranges])
 
     def sections(self) -> list[Section]:
         policy: list[Block] = []
@@ -186,11 +202,10 @@ class Wording:
     def _changes(self, test: NextTest) -> str:
         if not test.value:
             return "never"
-        changed = [result for result in test.then if result.best != self.best]
-        if not changed:
+        if not test.then:
             return "with other findings"
-        chance = percent(sum(result.probability for result in changed), 0)
-        return f"if {_either(test.variable, [result.state for result in changed])} ({chance})"
+        changes = [f"if {found}: {then}" for found, then in self._outcomes(test, self.best)]
+        return "; ".join(changes) or "only a later one"
 
     def _thresholds(self) -> Iterator[Block]:
         if self.choice.waits_for:
@@ -200,29 +215,32 @@ class Wording:
             return
         first = self.choice.thresholds[0]
         yield self._figure(first)
+        if first.bands_with_test:
+            alone = "; ".join(f"{_range(band)}, {self._band(band)}" for band in first.bands)
+            alone = alone if len(first.bands) > 1 else self._band(first.bands[0])
+            yield Paragraph(f"If no test can be had: {alone}.")
         rows = [
-            [assignments({its.variable: its.state}), percent(its.probability)]
-            + [
-                "; ".join(f"{_range(band)}: {self.action(band.best)}" for band in bands)
-                for bands in (its.bands_with_test, its.bands)
-                if bands
+            [
+                "" if number else assignments({its.variable: its.state}),
+                _range(band),
+                self._band(band),
+                percent(its.probability) * (band.low <= min(its.probability, 1 - 1e-9) < band.high),
             ]
             for its in self.choice.thresholds[:SHOWN]
+            for number, band in enumerate(_bands(its))
         ]
-        columns = ["Best choice", "If no test can be had"][: 1 + bool(first.bands_with_test)]
-        yield Grid(
-            "The best choice as one probability moves",
-            ["Probability of", "Now", *columns],
-            rows,
-            "The probability is that after the findings, and before any further test.",
-            text_columns=4,
-        )
+        note = "The probability is that after the findings, and before any further test."
+        weighed = len(first.curves) - len(self.expected)
+        if 0 < weighed < len(self.study.next_tests):
+            note += f" Of the tests, {weighed} were weighed here."
+        columns = ["Probability of", "Range", "Best choice", "This patient"]
+        yield Grid("The best choice as one probability moves", columns, rows, note, text_columns=3)
 
     def _figure(self, its: Thresholds) -> Figure:
-        bands = its.bands_with_test or its.bands
+        bands = _bands(its)
         subject = assignments({its.variable: its.state})
         leaders = {band.best for band in bands + its.bands}
-        shown = sorted(its.curves, key=lambda name: name not in leaders)[: max(4, len(leaders))]
+        shown = sorted(its.curves, key=lambda name: name not in leaders)[: max(3, len(leaders))]
         labels = {name: drawing.label(self.action(name), 36) for name in shown}
         # Thresholds for a dangerous disease are low, and would crowd into a corner.
         right = min(1.0, max(0.1, 1.6 * bands[-1].low, 1.6 * its.probability))
@@ -237,6 +255,11 @@ class Wording:
                 axes.plot(grid[kept], its.curves[name][kept], label=labels[name], **style)
                 for band in (band for band in bands if band.best == name):
                     axes.axvspan(band.low, band.high, color=style["color"], alpha=0.1, lw=0)
+            # A hopeless choice must not flatten the lines that compete.
+            top = np.max([its.curves[name][kept] for name in shown], axis=0)
+            if reach := float(np.ptp(top)):
+                lowest = max(axes.get_ylim()[0], top.min() - 0.5 * reach)
+                axes.set_ylim(lowest, top.max() + 0.08 * reach)
             axes.axvline(its.probability, color=drawing.INK, lw=1)
             axes.annotate(
                 f"this patient, {percent(its.probability)}",
@@ -268,25 +291,34 @@ class Wording:
             rows = [
                 [
                     f"{naming.column(its.utility)}: " * several + assignments(its.when),
-                    self.action(its.then),
                     f"{its.value:,g}".replace("-", "−"),
                     ("above " if its.changes_at > its.value else "below ")
                     + decimal(its.changes_at, min(6, places(its.changes_at - its.value, 2, 0))),
+                    self.action(its.then),
                 ]
                 for its in switches[:SHOWN]
             ]
             yield Grid(
                 "The utilities that are closest to changing the advice",
-                ["Utility of", "Then best", "Now", "If it were"],
+                ["Utility of", "Now", "If it were", "Then best"],
                 rows,
                 "Each is moved alone. A value that no patient would give means that the advice "
                 "does not hang on that utility.",
-                text_columns=2,
+                text_columns=4,
             )
 
 
-def assignments(states: Mapping[str, str]) -> str:
-    return in_words(f"{naming.column(n)} = {naming.level(n, state)}" for n, state in states.items())
+def assignments(states: Mapping[str, str], quote: str = "") -> str:
+    return in_words(
+        f"{quote}{naming.level(name, state)}{quote}"
+        if name.lower() in ACTIONS
+        else f"{naming.column(name)} = {naming.level(name, state)}"
+        for name, state in states.items()
+    )
+
+
+def _bands(thresholds: Thresholds) -> Sequence[Band]:
+    return thresholds.bands_with_test or thresholds.bands
 
 
 def _either(name: str, states: Sequence[str]) -> str:
@@ -294,9 +326,9 @@ def _either(name: str, states: Sequence[str]) -> str:
 
 
 def _range(band: Band) -> str:
-    if band.low < 1e-9:
-        return "always" if band.high > 1 - 1e-9 else f"below {percent(band.high)}"
-    if band.high > 1 - 1e-9:
+    if band.low == 0:
+        return "any" if band.high == 1 else f"below {percent(band.high)}"
+    if band.high == 1:
         return f"above {percent(band.low)}"
     return f"from {percent(band.low)} to {percent(band.high)}"
 

@@ -222,6 +222,14 @@ def _valued(
     ranked: Sequence[advice.NextTest],
     warnings: list[str],
 ) -> tuple[advice.NextTest, ...]:
+    span = sum(float(np.ptp(utility.values)) for utility in plan.diagram.network.utilities)
+    if any((cost or 0) > span for cost in tests.values()):
+        warnings.append(
+            GraveWarning(
+                f"A test costs more than the whole range of the utilities, {span:,g}. Costs are "
+                "taken from the utilities, so they must be on the same scale, not in money."
+            )
+        )
     if len(tests) <= deciding.MOST_VALUED:
         return deciding.valued_tests(plan, tests, ranked)
     warnings.append(

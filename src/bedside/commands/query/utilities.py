@@ -13,7 +13,7 @@ from bedside.tables import Table
 
 MOST_CELLS = 100_000
 _VALUES = ("value", "utility", "values", "utilities", "payoff", "qaly", "qalys")
-_ACTIONS = ("action", "actions", "decision")
+ACTIONS = ("action", "actions", "decision")
 _STATES = ("state", "states", "outcome")
 _ANY = ("*", "otherwise")
 _FORM = 'Give it the columns "action", "state" and "value".'
@@ -95,7 +95,7 @@ def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_Entr
         columns = [
             name for name in rest if network.find(name) is not None or name in among(_STATES)
         ]
-        actions = among(_ACTIONS) or [name for name in rest if name not in columns] or rest
+        actions = among(ACTIONS) or [name for name in rest if name not in columns] or rest
         if len(rest) == 2 and len(columns) < 2:
             columns = rest
         if columns := [name for name in columns if name != actions[0]]:
@@ -104,7 +104,7 @@ def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_Entr
             places, values = map(table.where, rows), table.numbers(valued[0]).tolist()
             return actions[0], columns, list(map(_Entry, cells(actions[0]), states, values, places))
     elif others and all(table.kind(name) != "text" for name in others):
-        by_action = first in among(_ACTIONS)
+        by_action = first in among(ACTIONS)
         entries = [
             _Entry(
                 own if by_action else name, [name if by_action else own], value, table.where(row)
