@@ -5,7 +5,7 @@ Fields are numbered, because a feature's name may be any text.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from fastapi import APIRouter, Request, Response
 
@@ -79,11 +79,13 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
             f"This network has {len(states):,} variables, and a page holds at most "
             f"{MOST_VARIABLES:,}. Ask it with `bedside query`."
         )
-    names = list(states)
-    if target := _numbered(names, entered.get("target")):
+    names, outline = list(states), await pool.run(work.network_outline, held.path)
+    if len(outline.decisions) == len(names):
+        raise InputError("This network has decisions and no findings. Ask it with `bedside query`.")
+    if (target := _numbered(names, entered.get("target"))) and target not in outline.decisions:
         tests = [name for place, name in enumerate(names) if f"t{place}" in entered]
     else:
-        target, tests = _opening(held, states)
+        target, tests = _opening(held, names, outline)
     found = {
         name: _numbered(states[name], entered.get(f"f{place}")) for place, name in enumerate(names)
     }
@@ -99,6 +101,7 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
         UNUSABLE if message else 200,
         held=held,
         states=states,
+        outline=outline,
         target=target,
         given=given,
         tests=tests,
@@ -112,11 +115,15 @@ def _numbered(items: Sequence[str], number: str | None) -> str | None:
     return next((item for place, item in enumerate(items) if str(place) == number), None)
 
 
-def _opening(held: Held, states: Mapping[str, Sequence[str]]) -> tuple[str, list[str]]:
-    """An example's own target and tests; else a variable named like a diagnosis, and any test."""
+def _opening(held: Held, names: Sequence[str], outline: work.Outline) -> tuple[str, list[str]]:
+    """An example's own target and tests; else a variable named like a diagnosis, or one that
+    the utilities depend on, and any test."""
     if suited := _suited(held):
         return suited["target"][0], suited["tests"]
-    return max(states, key=lambda name: bool(_DIAGNOSIS.search(name))), []
+    rest = (name for name in names if name not in outline.decisions)
+    return max(
+        chances, key=lambda name: (bool(_DIAGNOSIS.search(name)), name in outline.valued)
+    ), []
 
 
 def _suited(held: Held) -> Choices | None:

@@ -19,16 +19,20 @@ from bedside.commands.predict.calculator import (
 )
 from bedside.commands.predict.model import Feature, RiskModel
 from bedside.commands.query.advice import Influence, NextTest
-from bedside.commands.query.loading import LoadedNetwork, load_network
+from bedside.commands.query.decision_report import Wording
+from bedside.commands.query.function import Query
+from bedside.commands.query.loading import LoadedNetwork, labels_of, load_network
 from bedside.errors import counted
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.findings import PatientCurve
 from bedside.outcomes.kind import Words
 from bedside.outcomes.names import kind_named
+from bedside.report import naming
 from bedside.report.document import Grid
 from bedside.report.format import interval
 from bedside.studies.preview import Preview, preview
 from bedside.tables import read_table
+from bedside.tables.codebook import Labels
 
 
 @dataclass(frozen=True)
@@ -74,12 +78,34 @@ class OneRisk:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """What the findings page needs to know of a network beside its states."""
+
+    labels: Labels
+    decisions: list[str]
+    valued: list[str]
+    """The variables on which the utilities depend."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    verdict: str
+    reasons: list[str]
+    actions: dict[str, str]
+    """The expected utility of each, the best first."""
+    tests: dict[str, str]
+    """The worth of each that has any."""
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     now: dict[str, float]
     before: dict[str, float]
     next_tests: tuple[NextTest, ...]
     influences: tuple[Influence, ...]
     warnings: tuple[str, ...]
+    advice: Advice | None
+    expected_utility: float | None
 
 
 def look_at(path: Path, reading: dict[str, Any]) -> Preview:
@@ -152,6 +178,12 @@ def network_states(path: Path) -> dict[str, tuple[str, ...]]:
     return _network(path).states
 
 
+def network_outline(path: Path) -> Outline:
+    model = _network(path)._model
+    valued = [model.names[parent] for utility in model.utilities for parent in utility.parents]
+    return Outline(labels_of(model), [model.names[v] for v in model.decisions], valued)
+
+
 def diagnose(path: Path, target: str, given: dict[str, str], tests: list[str]) -> Diagnosis:
     result = bedside.query(_network(path), given=given, target=target, tests=tests)
     return Diagnosis(
@@ -160,7 +192,22 @@ def diagnose(path: Path, target: str, given: dict[str, str], tests: list[str]) -
         result.next_tests,
         result.influences,
         result.warnings,
+        _advice(result),
+        result.maximum_expected_utility,
     )
+
+
+def _advice(result: Query) -> Advice | None:
+    if result.decision is None:
+        return None
+    with naming.using(result._labels):
+        words = Wording(result, result.decision)
+        return Advice(
+            words.verdict(),
+            list(words.reasons()),
+            {words.action(action): words.number(words.expected[action]) for action in words.ranked},
+            {test.variable: words.number(test.value) for test in result.next_tests if test.value},
+        )
 
 
 @lru_cache(maxsize=2)

@@ -5,7 +5,7 @@ from typing import Unpack
 from bedside.commands.query import report
 from bedside.commands.query.answering import Effort
 from bedside.commands.query.arguments import read_costs, read_findings, read_variables
-from bedside.commands.query.loading import NetworkSource, load_network
+from bedside.commands.query.loading import NetworkSource, labels_of, load_network
 from bedside.commands.query.network_files import network_files
 from bedside.commands.query.options import Assignments, QueryOptions
 from bedside.commands.query.study import QueryStudy, Question, study_query
@@ -32,15 +32,7 @@ class Query(Result, QueryStudy):
 
     @property
     def _labels(self) -> Labels:
-        model = self.diagram
-        titles = {model.names[variable]: label for variable, label in model.labels.items()}
-        titles |= {utility.name: utility.label for utility in model.utilities if utility.label}
-        levels = {
-            model.names[variable]: dict(zip(model.states[variable], labels, strict=True))
-            for variable, labels in model.state_labels.items()
-        }
-        names = [*model.names, *(utility.name for utility in model.utilities)]
-        return Labels(names, titles, levels=levels)
+        return labels_of(self.diagram)
 
 
 def _query(network: NetworkSource, options: QueryOptions) -> Query:

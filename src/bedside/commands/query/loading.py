@@ -10,6 +10,7 @@ from bedside.networks import bif, hugin, netica, xdsl, xmlbif
 from bedside.networks.junction import JunctionTree
 from bedside.networks.model import Network
 from bedside.tables import Origin
+from bedside.tables.codebook import Labels
 from bedside.tables.content import content_of, survey, text_of
 
 MOST_CHARACTERS = 100_000_000
@@ -47,6 +48,17 @@ class LoadedNetwork:
 
 
 NetworkSource = str | os.PathLike[str] | LoadedNetwork
+
+
+def labels_of(model: Network) -> Labels:
+    titles = {model.names[variable]: label for variable, label in model.labels.items()}
+    titles |= {utility.name: utility.label for utility in model.utilities if utility.label}
+    levels = {
+        model.names[variable]: dict(zip(model.states[variable], labels, strict=True))
+        for variable, labels in model.state_labels.items()
+    }
+    names = [*model.names, *(utility.name for utility in model.utilities)]
+    return Labels(names, titles, levels=levels)
 
 
 def load_network(source: NetworkSource) -> LoadedNetwork:
