@@ -167,3 +167,11 @@ def test_a_zero_that_the_arcs_impose_is_called_assumed(breathless, question, rea
     assert all(each.assumed and abs(each.difference) < 1e-12 for each in answer.contrasts)
     text = " ".join(repr(answer).split())
     assert text.index(reason) < text.index("bedside effect") < text.index("by assumption")
+
+
+def test_a_learnt_variable_as_a_decision_says_what_is_assumed(learnt, tmp_path):
+    values = pl.DataFrame({"sign": [0, 0, 1, 1], "ill": [0, 1, 0, 1], "value": [9, 2, 8, 1]})
+    answer = bedside.query(learnt[1].network, utilities=values, given="age=80")
+    assert 'no path from "sign" to "ill"' in " ".join(answer.warnings)
+    written = bif.write(answer.diagram)
+    assert written.count("rows = ") == 3

@@ -138,3 +138,7 @@ def test_findings_move_the_diagnoses(page):
     expect(page.locator("#answer")).to_contain_text("chest_xray")
     page.get_by_role("radiogroup", name="chest_xray").get_by_text("oedema").click()
     expect(page.locator("#answer .headline")).to_contain_text("heart_failure")
+    page.get_by_label("age, as a number").fill("67")
+    expect(page.locator("#answer")).to_contain_text("age 67 counts as 65_or_over")
+    page.get_by_role("radiogroup", name="age").get_by_text("under_65").click()
+    expect(page.get_by_label("age, as a number")).to_be_empty()

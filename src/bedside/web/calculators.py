@@ -89,6 +89,8 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
     found = {
         name: _numbered(states[name], entered.get(f"f{place}")) for place, name in enumerate(names)
     }
+    typed = {name: entered.get(f"n{names.index(name)}", "") for name in outline.amounts}
+    found |= {name: number for name, number in typed.items() if number}
     given = {name: state for name, state in found.items() if state and name != target}
     answer, message = None, ""
     try:
@@ -104,6 +106,7 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
         outline=outline,
         target=target,
         given=given,
+        typed=typed,
         tests=tests,
         is_example=_suited(held) is not None,
         answer=answer,

@@ -85,6 +85,8 @@ class Outline:
     decisions: list[str]
     valued: list[str]
     """The variables on which the utilities depend."""
+    amounts: list[str]
+    """The variables for which a number may be typed."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Diagnosis:
     warnings: tuple[str, ...]
     advice: Advice | None
     expected_utility: float | None
+    given: dict[str, str]
+    """The states, where numbers were typed."""
 
 
 def look_at(path: Path, reading: dict[str, Any]) -> Preview:
@@ -181,7 +185,8 @@ def network_states(path: Path) -> dict[str, tuple[str, ...]]:
 def network_outline(path: Path) -> Outline:
     model = _network(path)._model
     valued = [model.names[parent] for utility in model.utilities for parent in utility.parents]
-    return Outline(labels_of(model), [model.names[v] for v in model.decisions], valued)
+    amounts = [name for variable, name in enumerate(model.names) if model.spans(variable)]
+    return Outline(labels_of(model), [model.names[v] for v in model.decisions], valued, amounts)
 
 
 def diagnose(path: Path, target: str, given: dict[str, str], tests: list[str]) -> Diagnosis:
@@ -194,6 +199,7 @@ def diagnose(path: Path, target: str, given: dict[str, str], tests: list[str]) -
         result.warnings,
         _advice(result),
         result.maximum_expected_utility,
+        result.given,
     )
 
 

@@ -12,7 +12,7 @@ from bedside.errors import InputError, in_words, listing
 from bedside.networks import reasoning
 from bedside.networks.beliefs import BeliefPropagation
 from bedside.networks.junction import JunctionTree
-from bedside.networks.model import Findings, Network
+from bedside.networks.model import Findings, Network, Utility
 from bedside.networks.noisy import NoisyMax
 from bedside.networks.posterior import Inference, Posterior
 from bedside.networks.sampling import LikelihoodWeighting
@@ -76,9 +76,17 @@ class Answerer:
         return Answerer(self._tree, {**self.actions, **change}, self._effort)
 
     def support(
-        self, posterior: Posterior, findings: Findings, wanted: Sequence[int]
+        self,
+        posterior: Posterior,
+        findings: Findings,
+        wanted: Sequence[int],
+        utilities: Sequence[Utility] = (),
     ) -> Support | None:
-        return support(self.network, self.inference, posterior, wanted, findings, self.actions)
+        fixed = {*findings, *self.actions}
+        valued = [each for its in utilities for each in its.parents if each not in fixed]
+        return support(
+            self.network, self.inference, posterior, [*wanted, *valued], findings, self.actions
+        )
 
     def _redirections(self, tree: JunctionTree) -> list[Network]:
         if not self._doubts:

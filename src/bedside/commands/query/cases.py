@@ -84,7 +84,9 @@ def answer_cases(
         numbers[index, -2] = math.exp(posterior.log_evidence) if answer.evidence_decided else np.nan
         numbers[index, -1] = posterior.effective_samples or np.nan
         unsettled += (posterior.swing or 0) > UNSETTLED
-        texts["caution"][index] = caution(answerer.support(posterior, findings, wanted))
+        texts["caution"][index] = caution(
+            answerer.support(posterior, findings, wanted, network.utilities)
+        )
         if target is not None:
             leading = posterior.marginals[target].argmax()
             texts["most_probable"][index] = network.states[target][leading]

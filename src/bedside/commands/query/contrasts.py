@@ -8,9 +8,10 @@ from bedside.commands.query.answering import Answerer
 from bedside.commands.query.thin import caution
 from bedside.errors import InputError, listing, shorten
 from bedside.networks.graphs import ancestors, children_of
-from bedside.networks.model import Findings
+from bedside.networks.model import Findings, Network
 from bedside.networks.posterior import Posterior
 from bedside.networks.support import requisite
+from bedside.report import naming
 from bedside.report.document import Block, Grid
 from bedside.report.format import decimal, percent
 from bedside.studies.study import GraveWarning
@@ -113,12 +114,7 @@ def _assumptions(
                 "patients' data."
             )
     elif reason := _why_assumed(answerer, variable, given, target):
-        yield GraveWarning(
-            f"{reason}, so an effect of zero is assumed, not measured. An arc may be missing only "
-            "because the rows were too few to show it. To measure the effect, run bedside effect "
-            f"on the patients' data, with --treatment {shorten(cause)} and --outcome "
-            f"{shorten(network.names[target])}."
-        )
+        yield _assumed_zero(reason, cause, network.names[target])
     if target is not None and (held := sorted(later.intersection(given))):
         yield (
             f"{listing([cause])} affects {listing(network.names[each] for each in held)}, which "
@@ -126,9 +122,30 @@ def _assumptions(
         )
 
 
+def assumed_decisions(network: Network, diagram: Network) -> Iterator[str]:
+    """For a variable of the `network` that `--utilities` made a decision."""
+    valued = sorted(
+        {each for its in diagram.utilities for each in its.parents} - {*diagram.decisions}
+    )
+    causes = set[int]().union(*(ancestors(network.parents, each) for each in valued))
+    for decision in set(diagram.decisions) - {*network.decisions, *causes}:
+        if valued and decision < len(network):
+            cause, *outcomes = (network.names[each] for each in (decision, *valued))
+            reason = f"The network has no path from {listing([cause])} to {listing(outcomes)}"
+            yield _assumed_zero(reason, cause, outcomes[0])
+
+
+def _assumed_zero(reason: str, cause: str, outcome: str) -> GraveWarning:
+    return GraveWarning(
+        f"{reason}, so an effect of zero is assumed, not measured. An arc may be missing only "
+        "because the data were too few to show it. To measure the effect, run bedside effect on "
+        f"the patients' data, with --treatment {shorten(cause)} and --outcome {shorten(outcome)}."
+    )
+
+
 def sentence(found: Sequence[Contrast], target: str | None) -> Iterator[str]:
     """Of the outcome that moves most; of two that move alike, the one named like an event."""
-    if not found:
+    if not (found and target):
         return
     most = max(
         found,
@@ -137,11 +154,12 @@ def sentence(found: Sequence[Contrast], target: str | None) -> Iterator[str]:
             each.outcome.lower() in ("1", "yes", "true", "present"),
         ),
     )
+    pairs = ((most.variable, most.state), (most.variable, most.reference), (target, most.outcome))
+    first, second, outcome = (f"{naming.column(n)}={naming.level(n, state)}" for n, state in pairs)
     yield (
-        f"Setting {most.variable}={most.state} gives {target}={most.outcome} a probability of "
-        f"{percent(most.probability)}, against {percent(most.reference_probability)} with "
-        f"{most.variable}={most.reference}: a difference of {decimal(100 * most.difference, 1)} "
-        f"percentage points{', by assumption' * most.assumed}."
+        f"Setting {first} gives {outcome} a probability of {percent(most.probability)}, against "
+        f"{percent(most.reference_probability)} with {second}: a difference of "
+        f"{decimal(100 * most.difference, 1)} percentage points{', by assumption' * most.assumed}."
     )
 
 
@@ -150,8 +168,9 @@ def blocks(found: Sequence[Contrast], target: str | None) -> list[Block]:
         return []
     rows = [
         [
-            f"{each.variable}: {each.state} against {each.reference}",
-            each.outcome,
+            f"{naming.column(each.variable)}: {naming.level(each.variable, each.state)} against "
+            + naming.level(each.variable, each.reference),
+            naming.level(target, each.outcome),
             percent(each.probability),
             percent(each.reference_probability),
             decimal(100 * each.difference, 1) + " (assumed)" * each.assumed,
@@ -159,7 +178,14 @@ def blocks(found: Sequence[Contrast], target: str | None) -> list[Block]:
         ]
         for each in found[:_MOST_SHOWN]
     ]
-    columns = ["Setting", target, "First", "Second", "Difference (points)", "Ratio"]
+    columns = [
+        "Setting",
+        naming.column(target),
+        "As set",
+        "Otherwise",
+        "Difference (points)",
+        "Ratio",
+    ]
     note = "These have no intervals. bedside effect gives them, from patients' data."
     note += f" contrasts.csv has all {len(found):,}." * (len(found) > len(rows))
     return [Grid("One setting against another", columns, rows, note, text_columns=2)]

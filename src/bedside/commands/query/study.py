@@ -16,7 +16,7 @@ from bedside.commands.query.answering import (
     memory,
 )
 from bedside.commands.query.cases import AnsweredCases, answer_cases
-from bedside.commands.query.contrasts import Contrast, contrasts
+from bedside.commands.query.contrasts import Contrast, assumed_decisions, contrasts
 from bedside.commands.query.loading import LoadedNetwork
 from bedside.commands.query.planning import FindingsError, Plan, Planner, exactly
 from bedside.commands.query.thin import support_warnings
@@ -123,8 +123,13 @@ def study_query(
 
     warnings = [*network.notes, *_warnings(answerer, posterior, effort, answer.undecided)]
     warnings += _on_decisions(network, question, plan)
-    warnings += support_warnings(behind := answerer.support(posterior, given, wanted))
-    compared = contrasts(answerer, posterior, given, target, warnings)
+    behind = answerer.support(posterior, given, wanted, network.utilities)
+    warnings += support_warnings(behind)
+    warnings += assumed_decisions(loaded._model, network)
+    # The policy that suits one setting would not be the one followed under another.
+    compared = (
+        () if plan and plan.policies else contrasts(answerer, posterior, given, target, warnings)
+    )
     hidden = [variable for variable in hidden if variable not in answer.undecided]
     tests = {} if answerer.rivals else _candidates(network, question, hidden, warnings)
     answered = None

@@ -158,7 +158,9 @@ def _with_decision(
     even = np.full(network.sizes[variable], 1 / network.sizes[variable])
     parents = (*network.parents[:variable], (), *network.parents[variable + 1 :])
     tables = (*network.tables[:variable], even, *network.tables[variable + 1 :])
-    return replace(network, parents=parents, tables=tables, decisions=(variable,)), variable
+    counts = {v: its for v, its in network.counts.items() if v != variable}
+    network = replace(network, parents=parents, tables=tables, counts=counts)
+    return replace(network, decisions=(variable,)), variable
 
 
 def _variables(

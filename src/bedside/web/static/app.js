@@ -130,11 +130,21 @@ each("#step", (slider) => {
   show();
 });
 
+// A finding is either a chip or a number.
+each(".amount", (box) => {
+  const radios = box.parentElement.querySelectorAll("[type=radio]");
+  box.addEventListener("input", () => {
+    for (const radio of radios) radio.checked = !box.value.trim() && !radio.value;
+  });
+  for (const radio of radios) radio.addEventListener("input", () => (box.value = ""));
+});
+
 each("#clear", (button) => {
   const { form } = button;
   button.hidden = false;
   button.addEventListener("click", () => {
     each(".unknown input", (radio) => (radio.checked = true));
+    each(".amount", (box) => (box.value = ""));
     form.dispatchEvent(new Event("input"));
   });
   form.elements.target.addEventListener("input", ({ target }) => {
