@@ -133,6 +133,13 @@ def test_long_work_survives_a_reload_and_can_be_cancelled(page):
     expect(page.locator("[name=model][value=forest]")).to_be_checked()
 
 
+def test_findings_change_the_best_action(page):
+    page.click("text=Test or treat")
+    expect(page.locator("#best")).to_contain_text("do not treat")
+    page.get_by_role("radiogroup", name="ct_angiogram").get_by_text("clot").click()
+    expect(page.locator("#best")).to_contain_text("anticoagulate")
+
+
 def test_findings_move_the_diagnoses(page):
     page.click("text=Work through a diagnosis")
     expect(page.locator("#answer")).to_contain_text("chest_xray")

@@ -123,10 +123,9 @@ def _opening(held: Held, names: Sequence[str], outline: work.Outline) -> tuple[s
     the utilities depend on, and any test."""
     if suited := _suited(held):
         return suited["target"][0], suited["tests"]
-    rest = (name for name in names if name not in outline.decisions)
-    return max(
-        chances, key=lambda name: (bool(_DIAGNOSIS.search(name)), name in outline.valued)
-    ), []
+    chances = (name for name in names if name not in outline.decisions)
+    target = max(chances, key=lambda name: (bool(_DIAGNOSIS.search(name)), name in outline.valued))
+    return target, []
 
 
 def _suited(held: Held) -> Choices | None:
