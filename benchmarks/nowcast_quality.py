@@ -2,24 +2,31 @@
 
 Germany: COVID-19 hospitalisations with a longest delay of 40 days, nowcast every tenth day from
 2021-08-15 to 2022-05-22 for the latest 14 days, from the reports in at the time. The peer is R's
-baselinenowcast 0.2.1000 with its defaults, which know nothing of weekdays, on the same days.
-Scores are weighted interval scores over the hubs' 23 quantiles. The settings were chosen on the
-five other age groups and their sum, on other days of the same epidemic; on Ebola in Sierra Leone;
-and on simulated outbreaks. HUS is no independent test: the limits for very young outbreaks were
-added after seeing it. Weekly: FluSight's archived admissions, which played no part in the settings,
-with the latest 4 weeks judged against the version 4 weeks later than each.
+baselinenowcast 0.2.1000 with its defaults, which know nothing of weekdays, on the same days. Scores
+are weighted interval scores over the hubs' 23 quantiles. The settings were chosen on the five other
+age groups and their sum, on other days of the same epidemic; on Ebola in Sierra Leone; and on
+simulated outbreaks. HUS is no independent test: the limits for very young outbreaks were added
+after seeing it. The prior on the trend was widened once, on seeing nowcasts fall short in simulated
+outbreaks; that moved the German total from 0.55 to 0.56. Simulated: 60 outbreaks from 13 cases a
+day, with delays of 7 days on average. With fewer reports in the first days, a trial of 16 outbreaks
+did worse after 10 days: 11 were held, and the estimate was 82% of the truth. Weekly: FluSight's
+archived admissions, which played no part in the settings, with the latest 4 weeks judged against
+the version 4 weeks later than each.
 """
 
 import time
 from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
 
 import bedside
+from bedside.commands.completed import completed
 from bedside.parallel import generator
 from bedside.studies.series import read_series
 from bedside.surveillance.nowcast.scoring import quantiles_of
+from bedside.surveillance.nowcast.simulation import FIRST_DAY, simulated_cases
 from bedside.surveillance.nowcast.spread import Nowcaster
 from bedside.surveillance.quantiles.distribution import covered, weighted_interval_scores
 from benchmarks.harness import DATA, Finding
@@ -92,6 +99,26 @@ def young_outbreak() -> Iterator[Finding]:
     )
 
 
+def doubling() -> Iterator[Finding]:
+    for days in (10, 21):
+        means, rows = 13 * 2 ** (np.maximum(np.arange(60) - 59 + days, 0) / 7), []
+        for rng in (generator(5, days, run) for run in range(60)):
+            cases = simulated_cases(means, rng, delay=7)
+            now = str(FIRST_DAY + np.timedelta64(59, "D"))
+            panel, _ = read_series(cases, time="onset", reported="reported", now=now)
+            drawn = completed(panel, (), 0).latest_paths(7).sum(axis=(1, 2))
+            low, middle, high = np.quantile(drawn, [0.025, 0.5, 0.975])
+            true = (cases["onset"] >= FIRST_DAY.item() + timedelta(53)).sum()
+            rows.append((middle / true, low <= true <= high))
+        share, held = np.mean(rows, axis=0)
+        yield Finding(
+            f"Simulated, {days} days after cases start to double weekly: the last 7 days",
+            "90 to 98%",
+            f"95% intervals held {held:.0%}; the estimate was {share:.0%} of the truth",
+            bool(0.9 <= held <= 0.98),
+        )
+
+
 def weekly() -> Iterator[Finding]:
     file = DATA / "data" / "surveillance" / "flusight_admissions_vintages.csv.gz"
     scores = bedside.nowcast(
@@ -105,4 +132,5 @@ def weekly() -> Iterator[Finding]:
 def measure() -> Iterator[Finding]:
     yield from germany()
     yield from young_outbreak()
+    yield from doubling()
     yield from weekly()

@@ -15,6 +15,7 @@ _DAYS = re.compile(r"(?:days?|tage?|jours?|lags?|delay|t|k|time|interval|si|seri
 def read_serial_interval(table: Table) -> Floats:
     """The probability of each number of days from 0. Percentages or counts of pairs will do."""
     names = [name for name in table.names if table.kind(name) == "number"]
+    names = list(table.names) if len(table.names) == 2 else names
     if len(names) != 2:
         raise InputError(
             f"{table.origin.name} needs two columns of numbers, the days and the probability of "

@@ -127,6 +127,7 @@ def _methods(study: BulletinStudy) -> Iterator[str]:
     yield " ".join(growth.methods(study.situation.growth))
     yield (
         "The outlook carries each site's recent growth forward, and lets it fade. It cannot "
-        "foresee a turn, and was not tested on this file: forecast --quantiles does that. "
+        "foresee a turn, and was not tested on this file: forecast --quantiles --model trend "
+        "does that. "
         f"The analysis used bedside {__version__}."
     )
