@@ -6,8 +6,10 @@ has negative binomial noise of 15% or 35% that infects nobody. "Renewal" has an 
 1.25 for as long, from 30 or 150 cases a day, and the same noise, whose cases infect others. Late
 reports take 5 days on average, and none come at weekends; sites are nowcast six at a time, on every
 day of the week. The form of Rt's interval was chosen on similar simulations without late reports.
-Germany has no true rate, so each day's interval is held against the estimate from complete counts,
-every tenth day from 2021-08-15 to 2022-05-22 in the six age groups and their total.
+It allows for noise that infects others, so it is too wide where noise does not and the serial
+interval is short. Germany has no true rate, so each day's interval is held against the estimate
+from complete counts, every tenth day from 2021-08-15 to 2022-05-22 in the six age groups and their
+total.
 """
 
 from collections.abc import Iterator

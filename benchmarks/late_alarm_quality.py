@@ -9,8 +9,9 @@ an alarm on any of the same recent days that `--reported` watches. "When complet
 each count. "By date of report" ignores onsets, and takes `--weekdays`. An alarm needs 90% of the
 completions. The first setting was 80%, which gave more false alarms here than the counts as
 reported. On another seed of this simulation, 90% was the lowest of 70, 80, 85, 90 and 95% that gave
-no more (15 against 16; 80% gave 17, and was 1.4 days sooner). Counts of false alarms this small
-differ by chance, and no other outbreak was tried.
+no more (16 against 16; 80% gave 23, and 95% gave 12). It was kept after this run. Counts of false
+alarms this small differ by chance. Before the alarms of different days were counted together, and
+with a narrower prior on the trend, this run gave 11.5 days and 13 false alarms.
 """
 
 from collections.abc import Iterator
