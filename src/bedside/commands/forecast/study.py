@@ -51,7 +51,7 @@ def study_forecast(
     model, timeline, last = models[0], panel.timeline, len(panel.timeline) - 1
     refuse_enormous(panel.values)
     coded = learn_coding(panel, rule).apply(panel.values)
-    versions = Known(panel.by_series, today.draws).versions(_NOWCASTS) if today.open_periods else []
+    versions = Known(panel.by_series, today.draws).versions(_NOWCASTS)
     nowcasts = [coded.coding.apply(values) for values in versions]
     probabilities = outlook(coded, model, horizon, seed, jobs, nowcasts)
     if np.isnan(probabilities).all():

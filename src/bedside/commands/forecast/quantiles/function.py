@@ -45,11 +45,10 @@ def forecast_quantiles(
     inputs += (*(hub.inputs if hub else ()), *(origin for _, origin in related))
     later = None
     if options.truth is not None:
-        layout = options.layout() | {"now": None}
-        later, origins = read_series(
-            options.truth, **layout, missing=options.reading.get("missing", ())
-        )
-        inputs += origins
+        layout, codes = options.layout(), options.reading.get("missing", ())
+        layout["now"] = None
+        later = completed(*read_series(options.truth, **layout, missing=codes), options.seed)
+        inputs += later.inputs
     others, asked_to_test = None, start is not None
     if hub and options.hub_files is not None:
         others = read_submissions(_each(options.hub_files), hub)
@@ -57,7 +56,7 @@ def forecast_quantiles(
 
     today = completed(panel, inputs, options.seed)
     task = Task(panel.timeline, len(panel.channels), horizon, tuple(each for each, _ in related))
-    truth = planning.outcomes_known(today, later and completed(later, (), options.seed), horizon)
+    truth = planning.outcomes_known(today, later, horizon)
     plan = planning.QuantilePlan(
         today,
         task,

@@ -7,9 +7,9 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.commands.forecast.hub.plan import HubPlan, reference_date, reference_days
-from bedside.commands.forecast.hub.submission import Submission, submission
 from bedside.commands.forecast.hub.teams import Submissions
 from bedside.commands.forecast.quantiles.plan import QuantilePlan
+from bedside.commands.forecast.quantiles.submission import Submission, submission
 from bedside.commands.forecast.result import BacktestPeriod
 from bedside.errors import InputError, counted, listing
 from bedside.studies.study import GraveWarning, Study
@@ -107,7 +107,8 @@ def study_quantiles(
     # Origins that are days apart share less of their future.
     overlap = -(-horizon // int(np.diff(tested).min(initial=horizon)))
     overall = {name: summarised(own, ours, overlap, seed) for name, own in scored.items()}
-    sent = hub and submission(plan, hub, known, rolled, made[model].categories, seed, jobs)
+    chances = made[model].categories
+    sent = submission(plan, hub, known, rolled, chances, seed, jobs) if hub else None
     rises = _rises(plan, known[origins[-1]], today)
     return QuantileStudy(
         inputs=(*plan.today.inputs, *(others.inputs if others else ())),
@@ -250,7 +251,7 @@ def _of_data(plan: QuantilePlan, silent: Flags) -> Iterator[str]:
             f"The latest {noun} has no report from {panel.listed(late)}, so the forecast there "
             "carries on the trend of the earlier ones."
         )
-    if (negative := (panel.by_series < 0).any(axis=0)).any():
+    if (negative := np.sum(panel.by_series < 0, axis=0) > 0).any():
         yield f"The forecast took the negative values of {panel.listed(negative)} for 0."
 
 

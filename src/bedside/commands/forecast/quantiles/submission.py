@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from bedside.arrays import Floats
-from bedside.commands.forecast.hub.peaks import PeakRecord, forecast_peaks
 from bedside.commands.forecast.hub.plan import HubPlan, reference_date
 from bedside.commands.forecast.hub.rows import peak_rows, sample_rows, weekly_rows
 from bedside.commands.forecast.hub.tasks import breaches
+from bedside.commands.forecast.quantiles.peaks import PeakRecord, forecast_peaks
 from bedside.commands.forecast.quantiles.plan import QuantilePlan
 from bedside.parallel import generator
 from bedside.surveillance.known import Known
