@@ -124,6 +124,16 @@ def test_poor_overlap_is_said_above_the_estimate():
         effect(cohort().with_columns(dose=pl.col("drug") * 5), adjust="x,dose")
 
 
+def test_a_column_that_restates_the_outcome_is_not_adjusted_for_in_silence():
+    data = cohort().with_columns(copy=pl.col("died"), near=pl.col("died") + pl.col("change") / 8)
+    with pytest.raises(InputError, match="follows exactly"):
+        effect(data, adjust="x,copy")
+    assert "known only after treatment" in " ".join(effect(data, adjust="near").warnings)
+    assert 'dot stands for "x", "site" and "change"' in " ".join(
+        effect(cohort(), adjust=".").warnings
+    )
+
+
 def test_an_arm_without_events_has_no_ratio():
     found = effect(cohort().with_columns(pl.col("died") * (1 - pl.col("drug"))))
     assert found.to_dict()["ratio"]["value"] is None

@@ -86,6 +86,11 @@ def read_cohort(table: Table, options: EffectOptions) -> Cohort:
     treatment_model, outcome_model = _models(stated.specification, arms.column, options.by_arm)
     names = treatment_model.columns
     kept = ~np.isnan(found.values) & ~np.isnan(y)
+    if re.search(r"(?<![\w.`])\.(?![\w.`])", stated.specification.text) and graph is None:
+        warnings.append(
+            f"The dot stands for {listing(names, 30)}. Check that the treatment could change none "
+            "of them."
+        )
     warnings += _lost(found.values, y)
     if options.complete_cases:
         gaps = np.isnan(read_features(table, names, stated.categorical).values).any(axis=1) & kept
@@ -127,11 +132,13 @@ def _read_outcome(
 ) -> tuple[OutcomeRecord, Floats, list[str]]:
     values = len(outcome_classes(table, column).labels)
     is_number = table.kind(column) in ("number", "mixed") and options.positive is None
+    if values > 2 and not options.uncensored and status_hint(table, column):
+        raise InputError(
+            f"{listing([column])} may say how follow-up ended. {CENSORING} {_IF_UNCENSORED}"
+        )
     if options.kind is not None:
         is_amount = choose({"binary": False, "continuous": True}, options.kind, "--kind")
     elif is_number and 2 < values <= _MOST_CODES and table.kind(column) == "number":
-        if status_hint(table, column) and not options.uncensored:
-            raise InputError(f"{listing([column])} seems to say how follow-up ended. {CENSORING}")
         raise InputError(
             f"{table.origin.name}, column {listing([column])}: the outcome holds "
             f"{listing(outcome_classes(table, column).labels, 10)}. If these are amounts, pass "
@@ -147,9 +154,8 @@ def _read_outcome(
             )
         amounts = read_amounts(table, column)
         return amounts.record, amounts.target.y, []
-    events, warnings = binary_outcome(table, column, options.positive), []
-    if not options.uncensored:
-        warnings += _censoring(table, column, events.values)
+    events = binary_outcome(table, column, options.positive)
+    warnings = [] if options.uncensored else list(_censoring(table, column, events.values))
     return OutcomeRecord(column, "binary", events.labels, events.event), events.values, warnings
 
 
@@ -174,7 +180,7 @@ def _read_terms(
 ) -> tuple[ReadFormula, bool]:
     """Also says whether the graph chose them."""
     treatment = roles["--treatment"]
-    taken = {name: flag for flag, name in roles.items() if name != treatment}
+    taken = {roles["--outcome"]: "--outcome"}
     categorical = {treatment, *lists.listed_columns(table, options.categorical, "--categorical")}
 
     def others() -> list[str]:
@@ -283,6 +289,11 @@ def _doubts(cohort: Cohort) -> Iterator[str]:
             table, cohort.with_arm(features, cohort.treated), cohort.y
         )
     yield from (concern.message for concern in concerns)
+    if cohort.is_binary and (leaks := checks.likely_leaks(features, cohort.y.astype(np.int64))):
+        yield (
+            f"{checks.joined(leaks)} If that was known only after treatment, adjusting for it "
+            "hides the effect."
+        )
     if times := checks.follow_up_times(table, features.names):
         yield GraveWarning(
             f"{checks.joined(times)} Adjust only for what was known before treatment."

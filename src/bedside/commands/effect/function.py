@@ -54,7 +54,8 @@ def effect(
 ) -> Effect:
     """Estimate the average effect of a two-armed treatment on an event or an amount.
 
-    The options are those of `bedside effect`.
+    The options are those of `bedside effect`. For a graph that `discover` has learnt, pass its
+    `network` or its `tables["arcs"]`.
 
     >>> import polars as pl
     >>> trial = pl.DataFrame({"drug": [1] * 5 + [0] * 5, "died": [1, 0, 0, 0, 0, 1, 1, 1, 0, 0]})

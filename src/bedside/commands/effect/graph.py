@@ -11,7 +11,7 @@ from bedside.errors import InputError, listing, shorten
 from bedside.networks import drawn
 from bedside.networks.adjustment import BackDoors
 from bedside.networks.drawn import Drawing
-from bedside.networks.graphs import Pattern, ancestors, find_cycle, parents_of
+from bedside.networks.graphs import Arc, Pattern, ancestors, find_cycle, parents_of
 from bedside.tables import Origin, Source, Table, read_table
 from bedside.tables.content import content_of, survey, text_of
 
@@ -115,7 +115,7 @@ def read_graph(source: GraphSource, table: Table, treatment: str, outcome: str) 
                 f"--graph has no {listing([name])}, which is the {flag}. Its variables are "
                 f"{listing(number, 20) or 'none'}."
             )
-    arcs, undirected = set(), set()
+    arcs, undirected = set[Arc](), set[Arc]()
     for first, arrow, second in drawing.edges:
         ends = number[spelt[first]], number[spelt[second]]
         if arrow == "<->":

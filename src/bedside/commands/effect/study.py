@@ -84,6 +84,12 @@ def study_effect(cohort: Cohort, options: EffectOptions) -> EffectStudy:
         for name in means[0]
     }
     main, overlap = methods["doubly_robust"], comparability.overlap(propensity, treated)
+    width, crude = (own.difference.high - own.difference.low for own in (main, methods["crude"]))
+    if width < 1e-6 * crude:
+        raise InputError(
+            f"The outcome follows exactly from {listing(features.names)} and the treatment. Take "
+            "out of --adjust any column that restates it, or that was known only later."
+        )
     balance = comparability.balance(features, balances)
     events = (int(y[treated].sum()), int(y[~treated].sum())) if cohort.is_binary else None
     clusters = None if cohort.units is None else np.unique(cohort.units).size

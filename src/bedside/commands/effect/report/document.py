@@ -10,7 +10,7 @@ from bedside.commands.effect.graph import CausalGraph
 from bedside.commands.effect.report import figures, words
 from bedside.commands.effect.study import EffectStudy
 from bedside.report import naming, table_one
-from bedside.report.document import Bullets, Document, Folded, Grid, Paragraph, Section
+from bedside.report.document import Block, Bullets, Document, Folded, Grid, Paragraph, Section
 from bedside.report.format import decimal, ratio_interval, significant
 
 
@@ -18,7 +18,8 @@ def document(study: EffectStudy) -> Document:
     treatment, outcome = (naming.column(own.column) for own in (study.treatment, study.outcome))
     return Document(
         f"The effect of {treatment} on {outcome}",
-        f"{study.inputs[0].name}: {study.n:,} patients, of whom {study.n_treated:,} were treated",
+        f"{study.inputs[0].name}: {study.n:,} patients, of whom {study.n_treated:,} were treated. "
+        "Intervals are 95%.",
         list(words.lead(study)),
         list(_sections(study)),
         _estimates(study),
@@ -47,7 +48,10 @@ def tables(study: EffectStudy) -> dict[str, pl.DataFrame]:
 def _sections(study: EffectStudy) -> Iterator[Section]:
     forest = [figures.estimates(study)] if study.adjusted_for else []
     yield Section("Estimates", [_estimates(study), *forest])
-    assumed = [Bullets(list(words.assumptions(study))), Paragraph(words.sensitivity(study))]
+    assumed: list[Block] = [
+        Bullets(list(words.assumptions(study))),
+        Paragraph(words.sensitivity(study)),
+    ]
     yield Section("What must be assumed", assumed)
     if study.graph:
         about = Paragraph(_about_graph(study, study.graph))

@@ -90,8 +90,9 @@ def _verdict(study: EffectStudy) -> str:
         if needed is None or not found.low < 0 < found.high:
             return text
         return (
-            f"{text} It runs from one event fewer for every {_patients(-1 / found.low)} patients "
-            f"treated to one more for every {_patients(1 / found.high)}."
+            f"{text} As a number needed to treat, it runs from one event fewer for every "
+            f"{_patients(-1 / found.low)} patients to one more for every "
+            f"{_patients(1 / found.high)}."
         )
     if needed is None:
         return f"That is a {'rise' if found.value > 0 else 'fall'} too large to put down to chance."
@@ -112,7 +113,7 @@ def hidden_cause(study: EffectStudy) -> str:
         return ""
     return (
         "To explain the estimate away, an unmeasured cause would need a risk ratio of "
-        f"{'about ' * (study.events is None)}{decimal(found.estimate, 2)} with each (the E-value), "
+        f"{'about ' * (study.events is None)}{decimal(found.estimate, 2)} with both (the E-value), "
         f"or of {decimal(found.interval, 2)} to bring no effect within the interval."
     )
 
@@ -128,7 +129,7 @@ def sensitivity(study: EffectStudy) -> str:
             "effect."
         )
     return (
-        f"{hidden_cause(study)} Both are over and above what was adjusted for. The E-value says "
+        f"{hidden_cause(study)} That is over and above what was adjusted for. The E-value says "
         "nothing of other biases, such as who entered the study."
     )
 
