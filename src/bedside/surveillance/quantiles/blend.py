@@ -21,6 +21,7 @@ from bedside.surveillance.quantiles.network import Examples, Networks, train
 from bedside.surveillance.quantiles.task import Task
 from bedside.surveillance.quantiles.terms import CALENDAR_TERMS, POWER, History, describe, faded
 from bedside.surveillance.quantiles.trend import trend_quantiles
+from bedside.surveillance.quantiles.units import without_corrections
 from bedside.surveillance.quantiles.waves import simulated_waves
 from bedside.tables.timeline import Timeline
 
@@ -44,7 +45,7 @@ class Blend:
 
     def __call__(self, known: Known, rng: np.random.Generator) -> Floats:
         task, learnt = self.task, self._learnt(known)
-        reported = ~np.isnan(known.values)
+        reported = known.values >= 0
         usable = reported[-1] & (reported.sum(axis=0) >= _FEWEST_REPORTS * task.stride)
         if task.cycle == 1 and usable.all():
             return learnt
@@ -67,7 +68,7 @@ class Blend:
         values = values.transpose(0, 3, 2, 1, 4).reshape(
             len(versions), task.horizon, -1, len(LEVELS)
         )
-        factors = coming_factors(known.values.clip(0), task.cycle, task.horizon)
+        factors = coming_factors(without_corrections(known.values), task.cycle, task.horizon)
         return pooled(values) * factors[..., None]
 
     def changes(self, terms: Floats, levels: Floats) -> Floats:

@@ -7,7 +7,7 @@ from bedside.arrays import Floats
 from bedside.tables.timeline import YEAR_IN_DAYS, Timeline
 
 _CYCLES_USED, _FEWEST_CYCLES = 10, 3
-_SMALLEST_FACTOR = 0.005
+_SMALLEST_FACTOR, _CLOSED = 0.005, 0.1
 _MOST_STRIDES, _FEWEST_FORETOLD = 520, 13
 
 
@@ -44,13 +44,17 @@ def cycle_factors(values: Floats, cycle: int) -> Floats:
 
 
 def without_cycle(values: Floats, cycle: int) -> Floats:
-    """Each stretch of the history is divided by its own pattern, since patterns drift."""
+    """Each stretch of the history is divided by its own pattern, since patterns drift.
+
+    A day on which next to nothing is ever counted says nothing of the level, and becomes a gap.
+    """
     if cycle == 1:
         return values
     even, stretch = values.copy(), _CYCLES_USED * cycle
     for end in range(len(values), 0, -stretch):
         periods = np.arange(max(end - stretch, 0), end)
-        even[periods] /= cycle_factors(values[: max(end, stretch)], cycle)[periods % cycle]
+        factors = cycle_factors(values[: max(end, stretch)], cycle)[periods % cycle]
+        even[periods] /= np.where(factors > _CLOSED, factors, np.nan)
     return even
 
 

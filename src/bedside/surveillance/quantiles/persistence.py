@@ -11,12 +11,13 @@ from bedside.surveillance.quantiles.network import FREEDOM
 from bedside.surveillance.quantiles.task import Task
 from bedside.surveillance.quantiles.terms import POWER, History
 from bedside.surveillance.quantiles.trend import can_forecast
+from bedside.surveillance.quantiles.units import without_corrections
 
 _STRIDES_USED = 260
 
 
 def persistence_quantiles(task: Task, known: Known, _: np.random.Generator) -> Floats:
-    values = known.values.clip(0)
+    values = without_corrections(known.values)
     history = History.of(values[:, None], task.cycle, task.stride)
     now, later = (
         each[-_STRIDES_USED * task.stride :, 0] ** POWER for each in (history.level, history.even)

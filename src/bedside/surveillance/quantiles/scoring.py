@@ -52,7 +52,7 @@ class QuantileScores:
 
 def losses(forecasts: Forecasts, outcomes: Outcomes) -> Floats:
     """Each forecast's six measures, in the order of `QuantileScores`; NaN where it has none."""
-    chances, quantiles, values = forecasts.categories, forecasts.quantiles, outcomes.values.clip(0)
+    chances, quantiles, values = forecasts.categories, forecasts.quantiles, outcomes.values
     rps = np.where(
         outcomes.categories >= 0, ranked_probability_scores(chances, outcomes.categories), np.nan
     )

@@ -8,8 +8,8 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 from scipy.signal import lfilter
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.surveillance.alarms.baseline import holds_counts
 from bedside.surveillance.quantiles.cycles import without_cycle
+from bedside.surveillance.quantiles.units import one_case, without_corrections
 
 POWER = 0.25
 CALENDAR_TERMS = 8
@@ -29,21 +29,22 @@ class History:
     """The mean of that over the latest stride."""
     offset: Floats
     counts: Flags
+    """Where `offset` is one case."""
     stride: int
     """The periods that the terms treat as one step: 7 of daily data."""
 
     @classmethod
     def of(cls, values: Floats, cycle: int, stride: int) -> "History":
-        values = values.clip(0)
-        reported, counts = ~np.isnan(values), holds_counts(values)[-1]
-        usual = np.nansum(values, axis=0) / reported.sum(axis=0).clip(1)
-        offset = np.where(counts, 1, 0.02 * usual + 1e-300)
+        values = without_corrections(values)
+        case, reports = one_case(values), np.sum(~np.isnan(values), axis=0).clip(1)
+        offset = np.where(case > 0, case, 0.02 * np.nansum(values, axis=0) / reports + 1e-300)
         even = np.stack([without_cycle(group, cycle) for group in values.swapaxes(0, 1)], axis=1)
+        reported = ~np.isnan(even)
         latest = np.where(reported, np.arange(len(values))[:, None, None], 0)
         latest = np.maximum(np.maximum.accumulate(latest), reported.argmax(axis=0))
         carried = np.nan_to_num(np.take_along_axis(even, latest, axis=0)) + offset
         level = uniform_filter1d(carried, stride, 0, mode="nearest", origin=(stride - 1) // 2)
-        return cls(even + offset, carried, np.maximum(level, offset), offset, counts, stride)
+        return cls(even + offset, carried, np.maximum(level, offset), offset, case > 0, stride)
 
     def outcomes(self, origins: Integers, horizon: int) -> Floats:
         """Origins by groups by sites by horizons: the change, in units that suit each horizon."""
@@ -104,7 +105,7 @@ def _movements(history: History, origins: Integers) -> Iterator[tuple[float, Flo
     for blur, own in ((_OWN, below_peak), (_SLOW, above_trough)):
         yield from ((blur, own), (_SHARED, everywhere(own, reported.astype(float))))
     yield _OWN, 1.5 * (np.log(roughness) + 1.3)
-    yield _OWN, 3 * history.counts / np.sqrt(np.maximum(now, 1)) - 0.5
+    yield _OWN, 3 * history.counts / np.sqrt(now / history.offset) - 0.5
 
 
 def _calendar(year: Floats | None, origins: Integers) -> Floats:

@@ -16,6 +16,7 @@ from bedside.surveillance.known import Known
 from bedside.surveillance.quantiles.cycles import cycle_factors, cycle_length
 from bedside.surveillance.quantiles.distribution import LEVELS
 from bedside.surveillance.quantiles.task import Task
+from bedside.surveillance.quantiles.units import one_case, without_corrections
 from bedside.tables.timeline import Timeline
 
 FEWEST_REPORTS = 3
@@ -25,7 +26,9 @@ PATHS = 1000
 
 # Each is for a step of one week.
 _DAMPING_AND_SLOPE_NOISE = ((0.7, 0.02), (0.7, 0.08), (0.7, 0.25), (0.99, 0.04), (0.9, 0.12))
-_LEVEL_NOISE, _FORGETTING, _FIRST_SLOPE = (0.02, 0.12), 0.95, 0.5
+_LEVEL_NOISE, _FIRST_SLOPE = (0.02, 0.12), 0.5
+
+_FORGETTING = 0.95
 _SCATTER = (0.02, 0.07, 0.17, 0.4, 1.0)
 _PERIODS_USED, _DAYS_USED = 40, 84
 _OTHERS_COUNT_AS = 2
@@ -42,7 +45,6 @@ class _Filters:
     level_variance: Floats
     size: Floats
     damping: Floats
-    forgetting: float
 
     @classmethod
     def of(cls, weeks: float) -> "_Filters":
@@ -53,7 +55,6 @@ class _Filters:
             level[:, None] ** 2 * weeks,
             scatter[:, None] ** -2,
             damping[:, None] ** weeks,
-            _FORGETTING ** min(weeks, 1),
         )
 
     def step(self, state: Floats, count: Floats, factor: Floats) -> Floats:
@@ -86,7 +87,7 @@ class _Filters:
                 of_level - gain * of_level**2,
                 of_both - gain * of_level * of_both,
                 of_slope - gain * of_both**2,
-                self.forgetting * fit + seen * likelihood,
+                _FORGETTING * fit + seen * likelihood,
             ]
         )
 
@@ -102,13 +103,13 @@ def trend_paths(
     """Paths by periods ahead by series; NaN for a series with too few or no recent reports.
 
     `values` are periods by series. `nowcasts` are draws by periods by series that stand in for the
-    latest of them: `Completion.so_far` and `Completion.draws`. Negative values count as 0.
+    latest of them: `Completion.so_far` and `Completion.draws`. Negative values count as gaps.
     """
     weeks, cycle = float(np.nan_to_num(timeline.days / 7, nan=1)), cycle_length(timeline)
     weeks = float(np.clip(weeks, 1 / 7, 3))
     settled, series = len(values) - nowcasts.shape[1], values.shape[1]
     most = np.clip(_MOST_FILTERED // max(nowcasts[0].size, 1), _FEWEST_NOWCASTS, _MOST_NOWCASTS)
-    values, nowcasts = values.clip(0), nowcasts[:most].clip(0)
+    values, nowcasts = without_corrections(values), nowcasts[:most]
     unit = _units(values)
     counts = np.concatenate([values[:settled], nowcasts.mean(axis=0)]) / unit
     factors = cycle_factors(counts, cycle)
@@ -137,17 +138,14 @@ def trend_quantiles(task: Task, known: Known, rng: np.random.Generator) -> Float
 
 
 def can_forecast(values: Floats) -> Flags:
-    reported = ~np.isnan(values)
+    reported = values >= 0
     return (reported.sum(axis=0) >= FEWEST_REPORTS) & reported[-1 - LONGEST_SILENCE :].any(axis=0)
 
 
 def _units(values: Floats) -> Floats:
-    """What stands for one case. A rate that is sometimes 0 shows it by its smallest value."""
-    whole = ~np.any(np.abs(values - np.rint(values)) > 0, axis=0)
-    fine = np.nansum(values, axis=0) / np.sum(values > 0, axis=0).clip(1) / _UNITS_IN_A_MEAN
-    smallest = np.min(values, axis=0, where=values > 0, initial=np.inf)
-    coarse = np.any(values[-_DAYS_USED:] == 0, axis=0)
-    return np.where(whole, np.floor(fine / 1e3).clip(1), np.where(coarse, smallest, fine))
+    """What the filters take for one case. It is small enough in a rate to add no noise."""
+    case, mean = one_case(values), np.nansum(values, axis=0) / np.sum(values > 0, axis=0).clip(1)
+    return np.where(case > 0, case * np.floor(mean / 1e6).clip(1), mean / _UNITS_IN_A_MEAN)
 
 
 def _first_mean(counts: Floats, reports: int) -> Floats:

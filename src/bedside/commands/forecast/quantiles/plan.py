@@ -14,6 +14,7 @@ from bedside.surveillance.backtest import plan_blocks
 from bedside.surveillance.known import settled_periods
 from bedside.surveillance.quantiles.task import Task
 from bedside.surveillance.quantiles.trend import FEWEST_REPORTS, LONGEST_SILENCE, can_forecast
+from bedside.surveillance.quantiles.units import without_corrections
 from bedside.tables.neighbours import SiteNames
 from bedside.tables.panel import Panel
 from bedside.tables.roles.totals import is_total
@@ -88,7 +89,7 @@ def outcomes_known(today: Completed, version: Completed | None, horizon: int) ->
     truth = np.full((len(panel.timeline) + horizon, panel.by_series.shape[1]), np.nan)
     if version is None:
         settled = settled_periods(today)
-        truth[:settled] = panel.by_series[:settled]
+        truth[:settled] = without_corrections(panel.by_series[:settled])
         return truth
     later, periods = (
         version.panel.head(settled_periods(version)),
@@ -101,7 +102,7 @@ def outcomes_known(today: Completed, version: Completed | None, horizon: int) ->
         lacking = listing(site for site, at in zip(panel.sites, sites, strict=True) if at < 0)
         fault = f"has no rows for {lacking}" if lacking else "must have the data's dates and values"
         raise InputError(f"--truth {fault}. Give the final version of the same series.")
-    truth[ours] = later.values[theirs][:, sites].reshape(len(ours), -1)
+    truth[ours] = without_corrections(later.values[theirs][:, sites].reshape(len(ours), -1))
     return truth
 
 

@@ -30,6 +30,7 @@ from bedside.surveillance.quantiles.scoring import (
     losses,
     summarised,
 )
+from bedside.surveillance.quantiles.units import as_observable, one_case
 from bedside.unrecorded import Unrecorded
 
 _POOR_COVERAGE, _FEW_ORIGINS = 0.85, 26
@@ -159,7 +160,7 @@ def _gives_quantiles(hub: HubPlan | None) -> bool:
 
 
 def _as_targets(plan: QuantilePlan, hub: HubPlan | None, made: Floats, latest: Floats) -> Forecasts:
-    quantiles = np.where(plan.counts[:, None], np.rint(made[..., USUAL]), made[..., USUAL])
+    quantiles = as_observable(made[..., USUAL], plan.panel.by_series)
     highest = (
         hub.highest
         if hub
@@ -204,7 +205,9 @@ def _period(plan: QuantilePlan, tested: Integers) -> BacktestPeriod | None:
 def _rises(plan: QuantilePlan, known: Known, today: Floats) -> Floats:
     stride, values = plan.task.stride, known.values
     like = values[(len(values) - stride + np.arange(len(today)) % stride).clip(0)]
-    return 1 - chance_below(today, (like.clip(0) + 0.5 * plan.counts)[..., None])[..., 0] + 0 * like
+    return (
+        1 - chance_below(today, (like.clip(0) + one_case(values) / 2)[..., None])[..., 0] + 0 * like
+    )
 
 
 def _outlook(
@@ -252,7 +255,7 @@ def _of_data(plan: QuantilePlan, silent: Flags) -> Iterator[str]:
             "carries on the trend of the earlier ones."
         )
     if (negative := np.sum(panel.by_series < 0, axis=0) > 0).any():
-        yield f"The forecast took the negative values of {panel.listed(negative)} for 0."
+        yield f"The forecast took the negative values of {panel.listed(negative)} for gaps."
 
 
 def _of_backtest(

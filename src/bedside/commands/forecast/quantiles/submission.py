@@ -40,20 +40,20 @@ def submission(
     seed: int,
     jobs: int,
 ) -> Submission:
-    origin, forecasts, counts = (
+    origin, forecasts, past = (
         plan.origins[-1:],
         rolled.forecasts[plan.models[0]],
-        bool(plan.counts.all()),
+        plan.panel.by_series,
     )
-    parts = list(weekly_rows(hub, origin, forecasts[-1:], categories[-1:], counts))
+    parts = list(weekly_rows(hub, origin, forecasts[-1:], categories[-1:], past))
     if "samples" in hub.outputs:
         rng = generator(seed, origin[0], 3)
         paths = sample_paths(forecasts[-1], rolled.blends[-1].correlation, hub.samples, rng)
-        parts.append(sample_rows(hub, origin, paths, counts))
+        parts.append(sample_rows(hub, origin, paths, past))
     peak = record = None
     if hub.peak:
         peak, record = forecast_peaks(plan, hub.peak, known, forecasts, seed, jobs)
-        parts += peak_rows(hub, origin, peak, counts)
+        parts += peak_rows(hub, origin, peak, past)
     rows = pl.concat(parts)
     problems = tuple(dict.fromkeys(breaches(rows, hub.rules))) if hub.rules else ()
     # A file that the hub would refuse does not get the name under which it could be sent.

@@ -96,7 +96,8 @@ def _finish(axes: "Axes", study: QuantileStudy, ticks: int) -> None:
         as_percent(axes.yaxis)
     elif study.plan.counts.all():
         axes.locator_params(axis="y", integer=True, nbins=5)
-    time_axis(axes, study.plan.panel.timeline, ticks)
+    timeline = study.plan.panel.timeline
+    time_axis(axes, timeline, 7 if timeline.unit == "second" else ticks)
 
 
 def scores(

@@ -25,8 +25,8 @@ def tables(study: QuantileStudy) -> dict[str, pl.DataFrame]:
             found["quantiles_backtest"] = rows.drop_nulls("observed")
     if hub := study.hub:
         found["hub"] = found[PurePath(hub.file).stem] = hub.rows
-        counts = bool(plan.counts.all())
-        past = weekly_rows(hub.plan, plan.origins, study.distributions, ours.categories, counts)
+        values = plan.panel.by_series
+        past = weekly_rows(hub.plan, plan.origins, study.distributions, ours.categories, values)
         every = pl.concat([hub.rows.clear(), *past])
         found["hub_backtest"] = every.select(pl.lit(study.model).alias("model_id"), pl.all())
     if study.gives_categories:
