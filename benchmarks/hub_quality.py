@@ -12,6 +12,8 @@ before October 2023: admissions in 2022-23, ILINet, influenza in southern German
 York City and Germany, and Ebola. The allowance for revisions could not be, as no earlier versions
 were at hand. These are forecasts in retrospect. A version's date is its last observed week and not
 its release day, so the archive may hold corrections that reached the teams after their deadline.
+These seasons were scored twice: before the model gained its calm simulations and its handling of
+sparse rates, the ratios with related files were 0.92 and 0.92, 0.87 and 0.87, and 0.87 and 0.85.
 """
 
 from collections.abc import Iterator
@@ -74,9 +76,11 @@ def measure() -> Iterator[Finding]:
         FOLDER / "flusight_team_scores.csv.gz", schema_overrides={"location": pl.String}
     )
     ensemble = teams.filter(model="FluSight-ensemble")
-    result = forecast(related=[FOLDER / name for name in RELATED])
+    related = [FOLDER / name for name in RELATED]
+    result = forecast(related=related)
     models = {
         "with related files": scored(result, ensemble),
+        "the same with another seed": scored(forecast(related=related, seed=1), ensemble),
         "admissions alone": scored(forecast(), ensemble),
         "UMass-flusion": teams.filter(model="UMass-flusion"),
     }

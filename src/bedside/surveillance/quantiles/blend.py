@@ -25,7 +25,7 @@ from bedside.surveillance.quantiles.units import without_corrections
 from bedside.surveillance.quantiles.waves import simulated_waves
 from bedside.tables.timeline import Timeline
 
-NETWORKS, WORLDS = 4, 80
+NETWORKS, WORLDS, _CALM_SHARE = 4, 96, 1 / 6
 _SIMULATION_COUNTS_AS = 200
 """Strides of the user's own history."""
 _FEWEST_REPORTS, _MOST_STRIDES, _MOST_ROWS = 4, 1500, 100_000
@@ -143,7 +143,10 @@ def _fields(examples: Examples) -> tuple[Floats, ...]:
 @lru_cache(maxsize=2)
 def _simulated(count: int, weeks: float, stride: int, horizon: int) -> tuple[Examples, Floats]:
     """Always the same worlds, and how far to jitter each term."""
-    worlds = (simulated_waves(weeks, generator(0, world))[:, None] for world in range(count))
+    calm = np.arange(count) >= round(count * (1 - _CALM_SHARE))
+    worlds = (
+        simulated_waves(weeks, each, generator(0, at))[:, None] for at, each in enumerate(calm)
+    )
     parts = [_rows(History.of(each, 1, stride), stride, horizon, None, False) for each in worlds]
     return _joined([examples for examples, _ in parts], _SIMULATION_COUNTS_AS), parts[0][1]
 

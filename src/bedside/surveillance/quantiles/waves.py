@@ -8,8 +8,11 @@ from bedside.arrays import Floats
 _WEEKS = 230
 
 
-def simulated_waves(weeks_per_period: float, rng: np.random.Generator) -> Floats:
-    """Periods by sites, of counts or of rates. Waves may overlap, and come at any interval."""
+def simulated_waves(weeks_per_period: float, calm: bool, rng: np.random.Generator) -> Floats:
+    """Periods by sites, of counts or of rates. Waves may overlap, and come at any interval.
+
+    A `calm` series, such as all deaths or all visits, has only ripples.
+    """
 
     def between(low: float, high: float) -> float:
         return float(np.exp(rng.uniform(np.log(low), np.log(high))))
@@ -36,5 +39,7 @@ def simulated_waves(weeks_per_period: float, rng: np.random.Generator) -> Floats
         means *= np.exp(lfilter([1], [1, -kept], shocks, axis=0))
     means *= rng.lognormal(0, between(0.02, 0.2), means.shape)
     usual = between(3, 1000) * weeks_per_period * rng.lognormal(0, 0.8, sites)
+    if calm:
+        means, usual = means ** between(0.01, 0.25), usual * between(1, 30)
     counts = rng.poisson(means / means.mean() * usual)
     return counts * (1.0 if rng.random() < 0.75 else 0.0137)
