@@ -41,6 +41,8 @@ nav:
   - Variables:
       - discover.md
       - query.md
+      - decisions.md
+      - network-files.md
       - effect.md
   - Populations:
       - series.md

@@ -86,3 +86,10 @@ def test_a_network_too_wide_for_a_tree_passes_beliefs():
     assert found.marginals["v0"]["yes"] == pytest.approx(expected, abs=0.03)
     with pytest.raises(InputError, match="more memory than any machine has"):
         bedside.query(found.network, inference="junction-tree")
+
+
+def test_findings_too_rare_to_sample_pass_beliefs():
+    network = noisy_or(np.full(3, 1e-4), 0.9 * np.eye(3), leak=1e-5)
+    found = bedside.query(LoadedNetwork(network), given="v3=yes,v4=yes", max_memory=0)
+    assert found.inference.method == "belief-propagation"
+    assert found.marginals["v0"]["yes"] == pytest.approx(0.9, abs=1e-4)

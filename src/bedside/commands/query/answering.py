@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -30,6 +30,8 @@ class Effort:
     samples: int
     seed: int
     method: str = "auto"
+    collapsed: bool = False
+    """Whether likelihood weighting was tried, and nearly all the weight fell on a few samples."""
 
     def inference(self, tree: JunctionTree) -> Inference:
         if self.method in ("auto", "junction-tree") and tree.megabytes <= self.max_memory:
@@ -41,9 +43,21 @@ class Effort:
             )
         noisy = any(isinstance(its, NoisyMax) and its.causes for its in tree.network.tables)
         wide = noisy and tree.megabytes == math.inf
-        if self.method == "belief-propagation" or (self.method == "auto" and wide):
+        if self.method == "belief-propagation" or (
+            self.method == "auto" and (wide or self.collapsed)
+        ):
             return BeliefPropagation(tree.network)
         return LikelihoodWeighting(tree.network, self.samples, self.seed)
+
+    def after_trying(self, inference: Inference, findings: Findings) -> "Effort":
+        """Sampling measured better than belief propagation, except where it collapses."""
+        if self.method != "auto" or not findings or not isinstance(inference, LikelihoodWeighting):
+            return self
+        effective = inference.posterior(findings).effective_samples
+        if effective is None or effective >= min(FEW_EFFECTIVE_SAMPLES, self.samples / 500):
+            return self
+        swing = BeliefPropagation(inference.network).posterior(findings).swing
+        return replace(self, collapsed=swing is not None and swing < UNSETTLED)
 
 
 def memory(megabytes: float) -> str:
@@ -138,7 +152,8 @@ class Answerer:
         if isinstance(self.inference, LikelihoodWeighting):
             return (
                 "No sample agreed with the findings: they are impossible, or too rare to sample. "
-                "Check them, or raise --samples or --max-memory."
+                "Check them, raise --samples or --max-memory, or try "
+                "--inference belief-propagation."
             )
         clashing = reasoning.clashing(self.inference, findings)
         after = ""

@@ -111,7 +111,11 @@ def study_query(
     planner = Planner(network, question.do, effort) if network.utilities else None
     plan = _plan(planner, given) if planner else None
     given = plan.given if plan else given
-    answerer = Answerer(_tree(loaded, plan, given), question.do, effort)
+    whole = _tree(loaded, plan, given)
+    answerer = Answerer(whole, question.do, effort)
+    before = answerer.untouched
+    if (effort := effort.after_trying(answerer.inference, given)).collapsed:
+        answerer = Answerer(whole, question.do, effort)
     inference = answerer.inference
     fixed = {*given, *question.do, *network.decisions}
     hidden = [variable for variable in range(len(network)) if variable not in fixed]
@@ -137,7 +141,6 @@ def study_query(
         asked = tests if question.tests or question.costs else {}
         answered = answer_cases(cases, answerer, question.given, target, asked, warnings, planner)
     tree = inference if isinstance(inference, JunctionTree) and not answerer.rivals else None
-    before = answerer.untouched
     if network.decisions:
         start = Planner(network, {}, effort).plan({}) if network.utilities else None
         before = effort.inference(_tree(loaded, start, {}))
@@ -284,7 +287,7 @@ def _warnings(
     warnings: list[str] = []
     why = (
         f"Exact inference would need {memory(answerer.megabytes)}, over the --max-memory of "
-        f"{effort.max_memory:,g} MB, so"
+        f"{effort.max_memory:,g} MB, {'and the findings are too rare to sample, ' * effort.collapsed}so"
         if effort.method == "auto"
         else "As asked,"
     )
