@@ -3,8 +3,8 @@
 Each row is 2,000 seeded cohorts, or 1,000 with gaps, so 95% is measured with a standard error of
 0.5 or 0.7 points. Two normal confounders and a binary one raise both the chance of treatment and
 the outcome. Where a model is wrong, a curve in one confounder raises both, and only the other model
-has it. Bias is the doubly robust difference's, in standard deviations of that estimate; the truth is
-from 4 million patients. Gaps take 30% of one confounder, more often among the treated.
+has it. Bias is the doubly robust difference's, in standard deviations of that estimate; the truth
+is from 4 million patients. Gaps take 30% of one confounder, more often among the treated.
 """
 
 from collections.abc import Iterator

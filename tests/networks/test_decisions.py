@@ -125,13 +125,21 @@ def test_a_utility_changes_the_advice_where_the_lines_cross(embolism):
     [
         (VALUES.replace("embolism", "state"), "embolism"),
         (VALUES.replace("embolism", "State").replace("value", "Utility").upper(), "embolism"),
-        (VALUES.replace("embolism", "state").replace(",yes", ",embolism=yes").replace(",no", ",*"), None),
+        (
+            VALUES.replace("embolism", "state")
+            .replace(",yes", ",embolism=yes")
+            .replace(",no", ",*"),
+            None,
+        ),
         (VALUES.replace(",", ";").replace("97.5", "97,5"), None),
         ("embolism,treat,none\nyes,92,75\nno,97.5,100\n", None),
         ("action,yes,no\ntreat,92,97.5\nnone,75,100\n", "embolism"),
-        ("embolism,therapy,value,note\nyes,treat,92,a\nno,treat,97.5,\nyes,none,75,\nno,none,100,", None),
+        (
+            "embolism,therapy,value,note\nyes,treat,92,a\nno,treat,97.5,\nyes,none,75,\nno,none,100,",
+            None,
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_table_of_utilities_as_people_type_it(embolism, tmp_path, text, target):
     (tmp_path / "values.csv").write_text(text)
     found = bedside.query(embolism, utilities=tmp_path / "values.csv", target=target)

@@ -93,7 +93,8 @@ def test_what_is_written_is_read_back(format):
 @pytest.mark.parametrize(
     ("format", "old", "new", "message"),
     [
-        (xdsl, "<nodes>", '<nodes><equation id="x"/>', 'line 2: "x" is a node of the type <equation>'),
+        (xdsl, "<nodes>", '<nodes><equation id="x"/>',
+         'line 2: "x" is a node of the type <equation>'),
         (xdsl, "</nodes>", "</nodes><dynamic/>", "line 12: <dynamic>: a dynamic network"),
         (xdsl, "<weights>2</weights>", "<expression>half^2</expression>", "<expression>"),
         (xdsl, "1 0</str", "1 1</str", "line 5: the strengths"),

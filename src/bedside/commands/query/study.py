@@ -285,9 +285,10 @@ def _warnings(
     answerer: Answerer, posterior: Posterior, effort: Effort, undecided: Iterable[int]
 ) -> list[str]:
     warnings: list[str] = []
+    rare = "and the findings are too rare to sample, " if effort.collapsed else ""
     why = (
         f"Exact inference would need {memory(answerer.megabytes)}, over the --max-memory of "
-        f"{effort.max_memory:,g} MB, {'and the findings are too rare to sample, ' * effort.collapsed}so"
+        f"{effort.max_memory:,g} MB, {rare}so"
         if effort.method == "auto"
         else "As asked,"
     )
