@@ -66,6 +66,20 @@ def test_a_total_is_not_counted_twice():
     assert (result.overall.site, result.overall.count.value) == ("Nation", 40)
 
 
+@pytest.mark.parametrize(
+    ("ohio", "verdict"),
+    [
+        (70, "1 of 2 sites needs attention: Ohio."),
+        (20, "The total, US, needs attention, though no one site does."),
+    ],
+)
+def test_the_nation_is_neither_added_to_some_of_its_states_nor_counted_among_them(ohio, verdict):
+    nation = 30 * np.array([*STEADY[1:], 70])
+    result = bedside.bulletin(long(Ohio=[*STEADY[1:], ohio], Iowa=STEADY, US=nation), **LONG)
+    assert (result.overall.site, result.overall.count.value) == ("US", 2100)
+    assert result._document().lead[0] == verdict
+
+
 def test_a_rise_too_slow_for_the_window_still_needs_attention():
     site = bedside.bulletin(long(A=[*STEADY[:8], 20, 23, 26, 30, 34, 36, 35, 40]), **LONG).sites[0]
     assert (site.verdict, site.rising, site.attention) == ("unclear", True, True)

@@ -5,6 +5,7 @@ from polars.testing import assert_frame_equal
 from scipy import stats
 
 import bedside
+from bedside.studies.series import read_series
 from bedside.surveillance.known import Known
 from bedside.surveillance.quantiles import distribution, network
 from bedside.surveillance.quantiles.cycles import cycle_factors, seasonality
@@ -13,6 +14,7 @@ from bedside.surveillance.quantiles.paths import sample_paths, season_peak
 from bedside.surveillance.quantiles.task import Task
 from bedside.surveillance.quantiles.trend import trend_paths, trend_quantiles
 from bedside.tables.timeline import Timeline
+from bedside.tables.total_sites import total_sites
 
 pytestmark = pytest.mark.usefixtures("brief_training")
 WEEKS, DAYS = (Timeline.regular("2022-01-01", days, 300) for days in (7, 1))
@@ -168,6 +170,38 @@ def test_neither_the_future_nor_that_of_related_series_is_seen():
     usual = earlier(data, related)
     assert_frame_equal(usual, earlier(changed(data, (10, 1)), changed(related, (9, 24))))
     assert not usual.equals(earlier(data, changed(related, (6, 1))))
+
+
+def test_a_related_series_is_taken_in_the_version_of_its_day():
+    def version(day, value):
+        return dated("W", value=[value] * 9).with_columns(as_of=pl.lit(day))
+
+    def seen(origin):
+        related = Task(WEEKS, 1, 1, (panel,)).cut_at(origin).related
+        return [each.values.ravel().tolist() for each in related]
+
+    versions = pl.concat([version("2022-04-06", 1), version("2022-05-04", 2)])
+    panel, _ = read_series(versions, time="date", value="value", as_of="as_of")
+    assert [seen(12), seen(13), seen(17)] == [[], [[1] * 9], [[2] * 9]]
+    with pytest.raises(bedside.InputError, match="no version as old as the data"):
+        forecast(waves(12), related=versions)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "totals"),
+    [
+        ({"US": 900, "Ohio": 30, "TX": 80, "06": 90}, ["US"]),
+        ({"US": 900, "Canada": 30, "Mexico": 80}, []),
+        ({"US": 900, "CA": 30, "DE": 80, "FR": 90, "GB": 70}, []),
+        ({"men": 30, "women": 40, "both": 70}, ["both"]),
+        ({"east": 500, "west": 501, "isle": 0}, []),
+        ({"All ages": 50, "65+": 20}, ["All ages"]),
+        ({"Total": 50}, []),
+    ],
+)
+def test_totals_are_told_from_sites(sizes, totals):
+    found = total_sites(np.tile([*sizes.values()], (5, 1))[..., None], [*sizes])
+    assert [name for name, total in zip(sizes, found[:, 0], strict=True) if total] == totals
 
 
 def test_rates_in_any_unit_give_the_same_forecast():

@@ -28,11 +28,10 @@ from bedside.tables import Origin
 from bedside.tables.panel import Panel
 from bedside.tables.regions import Regions, read_regions, state_tiles
 from bedside.tables.reports import known_at
-from bedside.tables.roles.totals import is_total
+from bedside.tables.total_sites import total_sites
 
 ALL_SITES = "All sites"
 MOST_SERIES = 2000
-_NEARLY = 0.03
 
 
 def study_bulletin(
@@ -49,7 +48,9 @@ def study_bulletin(
     standings, detection = today.standings, today.detection
     summed = None if total is not None else _summed(panel, options)
     overall = summed.standings[0] if summed else None if total is None else standings[total]
-    ranking = np.array(sorted(range(len(names)), key=lambda at: _urgency(standings[at])))
+    ranking = np.array(
+        sorted(range(len(names)), key=lambda at: (at != total, *_urgency(standings[at])))
+    )
     earlier = _a_week_before(panel, options)
     latest = timeline.label(len(timeline) - 1)
     return BulletinStudy(
@@ -88,14 +89,11 @@ def _regions(given: str | Path | None, panel: Panel) -> Regions | None:
 
 
 def _total_site(panel: Panel) -> int | None:
-    """The site that is named as a total, or is the sum of the others in nearly every period."""
-    if len(panel.channels) > 1 or len(panel.sites) < 3:
+    """Of several totals, the largest."""
+    totals = np.flatnonzero(total_sites(panel.values, panel.sites)[:, 0])
+    if len(panel.channels) > 1 or not totals.size:
         return None
-    values = np.nan_to_num(panel.by_series)
-    largest = int(values.sum(axis=0).argmax())
-    apart = np.abs(2 * values[:, largest] - values.sum(axis=1)).sum()
-    is_sum = apart < _NEARLY * values[:, largest].sum()
-    return largest if is_sum or is_total(panel.sites[largest]) else None
+    return int(totals[np.nansum(panel.by_series[:, totals], axis=0).argmax()])
 
 
 def _summed(panel: Panel, options: BulletinOptions) -> Situation | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.surveillance.known import Known, possible_origins
+from bedside.surveillance.known import Known
 from bedside.surveillance.quantiles.cycles import cycle_length
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
@@ -30,18 +30,19 @@ class Task:
 
     def cut_at(self, origin: int) -> "Task":
         """With the related series as they stood a period before, which allows for slower ones."""
-        moment = self.timeline.moments([origin - 1])[0]
-        cut = (_as_it_stood(panel, moment) for panel in self.related)
+        before, after = self.timeline.moments([origin - 1, origin + 1])
+        cut = (_as_it_stood(panel, before, after) for panel in self.related)
         return replace(self, related=tuple(panel for panel in cut if panel is not None))
 
 
-def _as_it_stood(panel: Panel, moment: np.datetime64) -> Panel | None:
-    last = int(np.searchsorted(panel.timeline.moments(), moment, side="right")) - 1
-    versions = {at: date for at, date in possible_origins(panel).items() if at <= last}
-    if not versions:
-        return None
-    last, date = versions.popitem()
-    return (panel if date is None else panel.as_of(date)).head(last + 1)
+def _as_it_stood(panel: Panel, moment: np.datetime64, published: np.datetime64) -> Panel | None:
+    """Up to `moment`; and if it has versions, in one that is dated before `published`."""
+    if panel.vintages is not None and panel.timeline.dated:
+        if not (dates := panel.vintages.dates[panel.vintages.dates < published]).size:
+            return None
+        panel = panel.as_of(dates[-1])
+    length = int(np.searchsorted(panel.timeline.moments(), moment, side="right"))
+    return None if np.isnan(panel.values[:length]).all() else panel.head(length)
 
 
 Predictor = Callable[[Known, np.random.Generator], Floats]

@@ -62,7 +62,9 @@ def _grid(study: BulletinStudy, most: int, brief: bool) -> Grid:
     trends, unit = study.situation.growth, words.unit(study)
     late, summed = bool(study.situation.completed.open_periods), study.summed and study.overall
     columns: dict[str, Callable[[Standing], str]] = {
-        "Site": lambda each: words.name_of(study, each),
+        "Site": lambda each: (
+            words.name_of(study, each) + " (total)" * (each is study.overall and not summed)
+        ),
         "Alarm": lambda each: ABSENT if each is summed else _ALARMS[each.alarm],
         "Trend": lambda each: words.trend(study, each),
     }
@@ -79,8 +81,7 @@ def _grid(study: BulletinStudy, most: int, brief: bool) -> Grid:
     rows = [study.sites[at] for at in study.ranking[:most]] + ([summed] if summed else [])
     notes = [
         f"The latest {unit} is {words.span(study)}, and the next is {words.span(study, 1)}.",
-        f"It and the {unit} before are nowcasts; Reported is what is in so far for the latest."
-        * late,
+        f"The last two {unit}s are nowcasts; Reported is what is in so far for the latest." * late,
         f"The change is the trend of the last {counted(trends.window, trends.unit)}.",
         "Intervals are 95%. Unclear is not steady.",
         "An earlier alarm fell in these days, but not on the latest."

@@ -19,7 +19,7 @@ from bedside.report.format import decimal, interval, percent, significant
 from bedside.report.series import some_names
 from bedside.tables.timeline import Timeline
 
-_MOST_NAMED, _MOST_DESCRIBED = 15, 4
+_MOST_NAMED, _MOST_DESCRIBED = 15, 5
 
 
 def unit(study: BulletinStudy) -> str:
@@ -79,15 +79,20 @@ def lead(study: BulletinStudy) -> Iterator[str]:
 
 
 def _verdict(study: BulletinStudy) -> str:
-    series, untested = len(study.sites), ""
+    totals = [each for each in study.sites if each is study.overall]
+    series, untested = len(study.sites) - len(totals), ""
     noun = ("site", "sites") if len({x.channel for x in study.sites}) == 1 else ("series", "series")
     if study.untested:
         untested = f"{len(study.untested):,} went untested: {some_names(study.untested)}"
     if study.attention:
-        verb = "needs" if len(study.attention) == 1 else "need"
-        among = f"{len(study.attention):,} of {counted(series, *noun)} {verb} attention: "
-        names = some_names(study.attention, _MOST_NAMED)
-        said = f"{among}{names}." if series > 1 else f"{names} needs attention."
+        # A total comes first in the ranking.
+        named = study.attention[any(each.attention for each in totals) :]
+        verb = "needs" if len(named) == 1 else "need"
+        among = f"{len(named):,} of {counted(series, *noun)} {verb} attention: "
+        names = some_names(named, _MOST_NAMED)
+        said = f"{among}{names}." if len(study.sites) > 1 else f"{names} needs attention."
+        if not named:
+            said = f"The total, {study.attention[0]}, needs attention, though no one site does."
         return said + f" For alarms, {untested}." * bool(untested)
     if all(each.alarm == UNTESTED for each in study.sites):
         return "No growth is clear, but nothing could be tested for alarms: this is no all clear."

@@ -22,6 +22,7 @@ from bedside.surveillance.quantiles.names import BASELINE, DEFAULT, FORECASTERS
 from bedside.surveillance.quantiles.task import Task
 from bedside.tables import Origin, Source
 from bedside.tables.panel import Panel
+from bedside.tables.total_sites import total_sites
 
 
 class QuantileForecast(Result, QuantileStudy):
@@ -62,7 +63,7 @@ def forecast_quantiles(
         task,
         tuple(models),
         hub.names if hub else tuple(panel.series_names),
-        planning.total_series(panel, hub.locations if hub else panel.sites),
+        total_sites(panel.values, hub.locations if hub else panel.sites).ravel(),
         truth,
         planning.quantile_blocks(panel, task, truth, start, options.refit_every),
     )

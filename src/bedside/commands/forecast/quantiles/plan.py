@@ -1,6 +1,5 @@
 """The options of a forecast of quantiles, checked before any model is fitted."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +16,10 @@ from bedside.surveillance.quantiles.trend import FEWEST_REPORTS, LONGEST_SILENCE
 from bedside.surveillance.quantiles.units import without_corrections
 from bedside.tables.neighbours import SiteNames
 from bedside.tables.panel import Panel
-from bedside.tables.roles.totals import is_total
 
 MOST_VALUES, MOST_AT_ONCE, MOST_TESTED = 2_000_000, 50_000, 500_000
 _USUAL_ORIGINS, _USUAL_REFITS, _FEWEST_BETWEEN_REFITS, _LEAST_PAST = 52, 6, 4, 6
 _MOST_NEGATIVE = 0.05
-_WHOLE = re.compile(r"us|u\.s\.|usa|united states|national|all|overall", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -73,15 +70,6 @@ def check_series(panel: Panel, horizon: int) -> None:
             f"No series can be forecast. That takes {FEWEST_REPORTS} reports, one of them in the "
             f"last {counted(LONGEST_SILENCE + 1, noun)}.{panel.gaps_advice}"
         )
-
-
-def total_series(panel: Panel, labels: tuple[str, ...]) -> Flags:
-    """Known by its site's label, or by being the sum of at least three others in every period."""
-    values = np.nan_to_num(panel.values)
-    rest = values.sum(axis=1, keepdims=True) - values
-    sums = np.abs(values - rest).sum(axis=0) < 0.02 * values.sum(axis=0) * (len(labels) > 3)
-    named = np.array([is_total(label) or bool(_WHOLE.fullmatch(label)) for label in labels])
-    return (sums | (named[:, None] & ~named.all())).ravel()
 
 
 def outcomes_known(today: Completed, version: Completed | None, horizon: int) -> Floats:

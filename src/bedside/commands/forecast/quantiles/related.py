@@ -8,6 +8,7 @@ from bedside.commands.forecast.quantiles.plan import check_series
 from bedside.errors import InputError
 from bedside.studies.lists import Names, listed
 from bedside.studies.series import read_series
+from bedside.surveillance.quantiles.task import Task
 from bedside.tables import Origin, Source, Table, read_table
 from bedside.tables.panel import Panel
 from bedside.tables.times import is_fluview
@@ -44,6 +45,12 @@ def read_related(
             raise InputError(
                 f"--related: {origin.name} starts on {theirs.label(0)}, too late to learn from: "
                 f"the data to forecast end on {ours.label(len(ours) - 1)}."
+            )
+        if not Task(ours, 1, 1, (other,)).cut_at(len(ours) - 1).related:
+            raise InputError(
+                f"--related: {origin.name} has no version as old as the data to forecast, which "
+                f"end on {ours.label(len(ours) - 1)}. To use it all the same, keep one version "
+                "and drop the column that dates it."
             )
         yield other, origin
 
