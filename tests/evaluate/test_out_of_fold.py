@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import bedside
+from bedside import modelfile
 
 
 def cohort(rows=160):
@@ -37,6 +38,13 @@ def fitted(folder, **options):
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
     return fitted(tmp_path_factory.mktemp("plain"), model="logistic,firth")
+
+
+@pytest.fixture(scope="module")
+def model_file(plain):
+    with (path := plain[1].with_name("model.bedside")).open("wb") as file:
+        modelfile.write(plain[0].saved, file)
+    return path
 
 
 def test_every_model_gets_the_figures_of_fit(plain):
@@ -118,3 +126,21 @@ def test_what_cannot_be_lined_up_is_refused(plain):
             bedside.evaluate(broken)
     with pytest.raises(bedside.InputError, match='"repeat" differs from an earlier line'):
         bedside.evaluate(lines, by="repeat")
+
+
+@pytest.mark.parametrize("design", [{"weights": "sampled"}, {"prevalence": 0.05}])
+@pytest.mark.parametrize("is_update", [False, True])
+def test_the_file_of_calibrate_keeps_its_weights_and_patients(model_file, design, is_update):
+    patients = cohort().with_columns(risk=1 / (1 + (-2 * pl.col("x")).exp()))
+    source = {"model_file": model_file} if is_update else {"predictions": "risk"}
+    options = {"outcome": "died", "method": "logistic", "patient": "person"} | source | design
+    repaired = bedside.calibrate(patients, **options)
+    found = bedside.evaluate(repaired.tables["out_of_fold"], bootstrap=20)
+    assert found.models["after"].brier.value == pytest.approx(repaired.after.brier.value)
+    assert found.patients == 80
+
+
+def test_a_model_judged_on_the_patients_that_made_it_is_said_to_be_flattered(model_file):
+    own, other = (bedside.evaluate(cohort(rows), model_file=model_file) for rows in (160, 161))
+    assert "fitted to these very patients" in own.warnings[0]
+    assert "very patients" not in str(other.warnings)

@@ -91,10 +91,11 @@ def apply_model_file(data: Source, options: Options) -> AppliedModel:
     saved, notes = kind.aligned(saved, record)
     checked, survey = check(saved, table), InputSurvey()
     survey.add(table, checked)
-    if saved.about.get("updated_on") == table.origin.sha256:
-        notes.append(
-            GraveWarning("The model was updated on these very patients, which flatters it.")
-        )
+    notes += [
+        GraveWarning(f"The model was {how} these very patients, which flatters it.")
+        for key, how in (("fitted_on", "fitted to"), ("updated_on", "updated on"))
+        if saved.about.get(key) == table.origin.sha256
+    ]
     digest = hashlib.sha256(path.read_bytes() if os.path.isfile(path) else b"").hexdigest()
     return AppliedModel(
         saved,

@@ -51,6 +51,7 @@ _TESTS: dict[str, Test] = {
     **dict.fromkeys(("columns_with_gaps", "missing_codes"), _list(_TEXT)),
     "scores": _TEXT,
     "source": _TEXT,
+    "fitted_on": _TEXT,
     "updated_on": _TEXT,
     "places": _map(_TEXT),
     "only_times": _list(_amount),

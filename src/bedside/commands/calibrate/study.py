@@ -8,6 +8,7 @@ import polars as pl
 from bedside import splits
 from bedside.arrays import Floats, Integers
 from bedside.calibrators.names import as_model
+from bedside.commands.calibrate.cross_fitting import cross_fitted, out_of_fold
 from bedside.commands.calibrate.options import CalibrateOptions
 from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
@@ -16,9 +17,7 @@ from bedside.metrics.assessment import Plan
 from bedside.modelfile import SavedModel
 from bedside.outcomes import characteristics
 from bedside.outcomes.reading import at_prevalence, read_outcome, weighting
-from bedside.outcomes.repair import AFTER, BEFORE, Repair, RepairStudy
-from bedside.parallel import generator, seeded_map
-from bedside.splits import Split
+from bedside.outcomes.repair import Repair, RepairStudy
 from bedside.studies import lists, risks
 from bedside.studies.repeats import dependent_rows
 from bedside.studies.suspects import disguised, suspect_codes
@@ -26,10 +25,8 @@ from bedside.studies.table_one import TableOne
 from bedside.tables import Table
 from bedside.targets import Target
 from bedside.unrecorded import Unrecorded
-from bedside.validation import held_out, scheme
-from bedside.validation.held_out import HeldOut
+from bedside.validation import scheme
 from bedside.validation.sample import Sample
-from bedside.validation.scheme import Scheme
 
 _CURVE_POINTS = 201
 
@@ -54,6 +51,9 @@ class _CrossFitting:
 
     def fit(self, rows: Integers | slice) -> Formula:
         return self.repair.learn(self.method, self.scale, self.scores[rows], self.target.take(rows))
+
+    def held_out(self, train: Integers, test: Integers) -> Floats:
+        return self.fit(train)(self.scores[test, None])[:, 0]
 
 
 def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStudy:
@@ -96,7 +96,7 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     sample = Sample(Features((name,), scores[:, None]), target, groups)
     validation = scheme.cross_validation(sample)
     job = _CrossFitting(repair, method, "risk" if read.is_risk else "margin", scores, target)
-    held = _cross_fitted(job, sample, validation, plan)
+    held = cross_fitted(job, scores, sample, validation, plan.seed)
     fitted = job.fit(slice(None))
     found = repair.judge(record, held, fitted, plan, read.is_risk)
     warnings += [*observed.warnings, *filter(None, [read.warning]), *found.warnings]
@@ -108,6 +108,7 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
         "model": method,
         "description": description,
         "n": y.size,
+        "fitted_on": table.origin.sha256,
         **repair.about(target),
         **kind.remembered(record, target),
         "weighted": target.weights is not None,
@@ -116,7 +117,6 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
     }
     grid = np.linspace(scores.min(), scores.max(), _CURVE_POINTS)
     grid = np.unique(np.r_[grid, np.quantile(scores, np.linspace(0, 1, _CURVE_POINTS))])
-    repeat, row = np.nonzero(held.fold >= 0)
     return CalibrationStudy(
         **vars(replace(found, warnings=tuple(warnings))),
         inputs=(table.origin,),
@@ -140,16 +140,7 @@ def study_calibration(table: Table, options: CalibrateOptions) -> CalibrationStu
         ),
         curve=pl.DataFrame({"score": grid, "risk": fitted(grid[:, None])[:, 0]}),
         saved=SavedModel(as_model(fitted, name, scores), column, record.labels, about, record.kind),
-        out_of_fold=pl.DataFrame(
-            {
-                "row": np.flatnonzero(kept)[row] + 1,
-                "repeat": repeat + 1,
-                "fold": held.fold[repeat, row] + 1,
-                **repair.outcome_columns(target.take(row)),
-                BEFORE: scores[row],
-                AFTER: held.risks[AFTER][repeat, row],
-            }
-        ),
+        out_of_fold=out_of_fold(kind, record, held, kept),
     )
 
 
@@ -170,20 +161,3 @@ def _score_column(
             f"risks or scores: {listing(names)}. Name one with --predictions."
         )
     return names[0], aside
-
-
-def _cross_fitted(job: _CrossFitting, sample: Sample, validation: Scheme, plan: Plan) -> HeldOut:
-    rounds = scheme.rounds(validation, sample, plan.seed)
-    every = [split for splits in rounds for split in splits]
-    parts = seeded_map(_repaired, job, every, seed=plan.seed, label="Validating")
-    after = held_out.by_row(rounds, len(sample), parts)
-    found = {AFTER: after, BEFORE: np.broadcast_to(job.scores, after.shape)}
-    # A rising map ranks alike whatever rows it was fitted to, so one refit stands for them all.
-    panel = held_out.choose_panel(sample.strata, generator(plan.seed, 2, 0))
-    panel_risks = dict.fromkeys(found, job.scores[None, None, panel])
-    fold = held_out.fold_numbers(rounds, len(sample))
-    return HeldOut(validation.method, sample.target, sample.groups, fold, found, panel, panel_risks)
-
-
-def _repaired(job: _CrossFitting, split: Split, _: np.random.Generator) -> Floats:
-    return job.fit(split.train)(job.scores[split.test, None])[:, 0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.commands.evaluate.options import EvaluateOptions
+from bedside.commands.held_out_table import PATIENT, WEIGHT
 from bedside.errors import InputError, counted, listing
 from bedside.outcomes.kind import ModelColumns
 from bedside.studies import lists
@@ -24,8 +25,8 @@ _PREDICTED = ("risk", "prediction", "before", "after")
 _IMPLIED: Mapping[str, Mapping[str, Any]] = {
     "outcome": {"outcome": "outcome"},
     "prediction_low": {"kind": "continuous"},
-    "patient": {"patient": "patient"},
-    "sampling_weight": {"weights": "sampling_weight"},
+    PATIENT: {"patient": PATIENT},
+    WEIGHT: {"weights": WEIGHT},
 }
 _FOLLOW_UP = {"outcome": "status", "positive": "1", "time": "time"}
 

@@ -1,27 +1,20 @@
 """The table of held-out predictions."""
 
-import numpy as np
+from functools import partial
+from typing import Any
+
 import polars as pl
 
+from bedside.arrays import Integers
+from bedside.commands.held_out_table import held_out_table
 from bedside.outcomes.design import Design
 from bedside.validation.held_out import HeldOut
 
 
 def out_of_fold(design: Design, held: HeldOut) -> pl.DataFrame:
-    """Rows, repeats and folds count from 1."""
-    repeat, row = np.nonzero(held.fold >= 0)
-    target = held.target.take(row)
-    shared = {
-        "row": design.rows["row"].gather(row),
-        "repeat": repeat + 1,
-        "fold": held.fold[repeat, row] + 1,
-    }
-    # So that `evaluate` can judge the file alone. Patients are numbered, and so stay unnamed.
-    design_columns: dict[str, np.ndarray] = {}
-    design_columns |= {} if held.groups is None else {"patient": held.groups[row] + 1}
-    design_columns |= {} if target.weights is None else {"sampling_weight": target.weights}
-    parts = []
-    for name, every in held.risks.items():
-        own = design.kind.outcome_columns(design.outcome, target, every[repeat, row])
-        parts.append(pl.DataFrame(shared | {"model": name} | own | design_columns))
-    return pl.concat(parts)
+    def columns(name: str, repeat: Integers, row: Integers) -> dict[str, Any]:
+        target, risks = held.target.take(row), held.risks[name][repeat, row]
+        return {"model": name} | design.kind.outcome_columns(design.outcome, target, risks)
+
+    numbers = design.rows["row"].to_numpy()
+    return pl.concat(held_out_table(held, numbers, partial(columns, name)) for name in held.risks)

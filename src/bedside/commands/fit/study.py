@@ -227,6 +227,7 @@ def _about(
     return {
         "command": "fit",
         "n": len(sample),
+        "fitted_on": design.inputs[0].sha256,
         "class_counts": list(design.kind.counts(design.outcome, sample.target)[1].values()),
         "unlabelled": run.validated.unlabelled is not None,
         "weighted": sample.target.weights is not None,

@@ -6,12 +6,11 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from bedside import splits
-from bedside.arrays import Floats
 from bedside.calibrators.horizon import log_hazard_line
 from bedside.commands.applied_model import AppliedModel
+from bedside.commands.calibrate.cross_fitting import cross_fitted, out_of_fold
 from bedside.commands.calibrate.study import CalibrationStudy
 from bedside.commands.calibrate.updating import equation, steps
 from bedside.commands.calibrate.updating.updater import CLOSED_TEST, Outcome, Updater
@@ -24,15 +23,12 @@ from bedside.outcomes import characteristics
 from bedside.outcomes.measured.repair import repair_of
 from bedside.outcomes.names import kind_named
 from bedside.outcomes.reading import at_prevalence, read_outcome, weighting
-from bedside.outcomes.repair import AFTER, BEFORE
 from bedside.outcomes.time_to_event.aligning import unit_that_fits
-from bedside.parallel import generator, seeded_map
 from bedside.studies import risks
 from bedside.studies.repeats import dependent_rows
 from bedside.studies.study import GraveWarning, OutcomeRecord
 from bedside.targets import Target
-from bedside.validation import held_out, scheme
-from bedside.validation.held_out import HeldOut
+from bedside.validation import scheme
 from bedside.validation.sample import Sample
 
 _DESCRIPTIONS = {
@@ -99,7 +95,7 @@ def study_update(applied: AppliedModel) -> CalibrationStudy:
     )
     sample = Sample(features, target, groups)
     validation = scheme.cross_validation(sample)
-    held = _cross_fitted(updater, before, sample, validation, plan)
+    held = cross_fitted(updater, before, sample, validation, plan.seed)
     found = repair.judge(record, held, chain(), plan, True)
     warnings += [*observed.warnings, *found.warnings, *_warnings(updater, final)]
     if found.log_loss_change.low > 0 or found.brier_change.low > 0:
@@ -114,7 +110,6 @@ def study_update(applied: AppliedModel) -> CalibrationStudy:
     particulars = equation.particulars(applied.saved, saved, final, is_simple)
     if final.tests:
         particulars["closed_test"] = ClosedTest(final.tests, particulars["update"].chosen)
-    repeat, row = np.nonzero(held.fold >= 0)
     return CalibrationStudy(
         **vars(
             replace(
@@ -142,37 +137,8 @@ def study_update(applied: AppliedModel) -> CalibrationStudy:
         ),
         curve=None,
         saved=saved,
-        out_of_fold=pl.DataFrame(
-            {
-                "row": np.flatnonzero(kept)[row] + 1,
-                "repeat": repeat + 1,
-                "fold": held.fold[repeat, row] + 1,
-                **repair.outcome_columns(target.take(row)),
-                **kind.prediction_columns(record.labels, before[row], BEFORE),
-                **kind.prediction_columns(record.labels, held.risks[AFTER][repeat, row], AFTER),
-            }
-        ),
+        out_of_fold=out_of_fold(kind, record, held, kept),
     )
-
-
-def _cross_fitted(
-    updater: Updater, before: Floats, sample: Sample, validation: scheme.Scheme, plan: Plan
-) -> HeldOut:
-    rounds = scheme.rounds(validation, sample, plan.seed)
-    every = [split for each in rounds for split in each]
-    parts = seeded_map(_held_out, updater, every, seed=plan.seed, label="Validating")
-    after = held_out.by_row(rounds, len(sample), parts)
-    after = after[..., :1] if np.isnan(after).any() else after
-    before = before[:, None] if before.ndim < after.ndim - 1 else before
-    found = {AFTER: after, BEFORE: np.broadcast_to(before, (len(after), *before.shape))}
-    panel = held_out.choose_panel(sample.strata, generator(plan.seed, 2, 0))
-    panel_risks = dict.fromkeys(found, before[None, None, panel])
-    fold = held_out.fold_numbers(rounds, len(sample))
-    return HeldOut(validation.method, sample.target, sample.groups, fold, found, panel, panel_risks)
-
-
-def _held_out(updater: Updater, split: splits.Split, _: np.random.Generator) -> Floats:
-    return updater.held_out(split.train, split.test)
 
 
 def _saved(
