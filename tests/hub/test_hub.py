@@ -298,3 +298,9 @@ def test_the_nation_is_not_ranked_among_its_states():
     found = hub(data, populations=people)
     assert "US (total)" in str(found) and "US" in found.tables["hub"]["location"]
     assert found.backtest["blend"][1].forecasts == 2 * found.backtest_period.origins
+
+
+def test_states_are_read_by_name_and_sent_by_code():
+    data = admissions().with_columns(pl.col("location").replace("06", "US"))
+    found = hub(data, hub="quantiles", populations=None, model="trend")
+    assert "Alabama" in str(found) and "01" in found.tables["hub"]["location"]

@@ -21,6 +21,7 @@ from bedside.tables import Origin, Table, read_table
 from bedside.tables.neighbours import SiteNames, read_populations
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
+from bedside.tables.us_states import STATES
 
 OUTPUTS = ("quantiles", "rate-change", "samples", "peak")
 ADMISSIONS, VISITS = "wk inc flu hosp", "wk inc flu prop ed visits"
@@ -96,6 +97,9 @@ def plan_hub(panel: Panel, options: ForecastOptions, model: str) -> HubPlan:
         locations, names = (
             _labels(people, column, rows, panel.sites) for column in ("location", "location_name")
         )
+    if "US" in locations:
+        states = {state.code: state.name for state in STATES}
+        names = tuple(states.get(name, name) for name in names)
     plan = HubPlan(
         panel.timeline,
         locations,

@@ -16,6 +16,8 @@ from bedside.tables.timeline import WEEKDAYS
 
 _MOST_BARS, _FANS_IN_PAGE, _MOST_FANS, _MOST_NAMED, _SHOWN, _MOST_ROWS = 60, 12, 60, 4, 10, 500
 _LIKELY = 0.6
+_SHOWN_WHOLE = 16
+"""A table this short is not cut, lest it hide the largest sites behind small ones that rise."""
 
 
 def document(study: QuantileStudy) -> Document:
@@ -23,9 +25,9 @@ def document(study: QuantileStudy) -> Document:
     several = counted(len(study.series), *_unit(study))
     sent = f"Reference date {study.reference_date}: " if study.hub else ""
     ranked = _ranked(study)
-    first = (
-        _outlooks(study, ranked[:_SHOWN], len(ranked) > _SHOWN) if study.gives_quantiles else None
-    )
+    cut = len(ranked) > _SHOWN_WHOLE
+    shown = ranked[:_SHOWN] if cut else ranked
+    first = _outlooks(study, shown, cut) if study.gives_quantiles else None
     return Document(
         title="Hub forecast" if study.hub else "Forecast",
         subtitle=f"{sent}{several}, up to {_ahead(study, plan.task.horizon)} of {study.origin}, "
@@ -179,7 +181,7 @@ def _outlooks(study: QuantileStudy, series: list[ValueOutlook], some: bool) -> G
 
 
 def _rest(study: QuantileStudy, ranked: list[ValueOutlook]) -> Iterator[Block]:
-    if len(ranked) > _SHOWN:
+    if len(ranked) > _SHOWN_WHOLE:
         shown = ranked[:_MOST_ROWS]
         title = f"{'The first' if ranked[_MOST_ROWS:] else 'All'} {len(shown):,} {_unit(study)[1]}"
         yield Folded(title, [_outlooks(study, shown, False)])
