@@ -168,3 +168,14 @@ def test_what_cannot_be_updated_is_refused(defined, options, said):
     path = defined(LINE | {"(intercept)": -1}, outcome="died")
     with pytest.raises(bedside.InputError, match=said):
         bedside.calibrate(cohort(), **{"model_file": path} | options)
+
+
+def test_the_constant_that_centres_a_cox_model_has_no_interval(defined):
+    timed = {"outcome": "status", "time": "years", "horizon": 5}
+    fitted = bedside.fit(cohort(), features=["x", "group"], model="cox", holdout=0.3, **timed)
+    path = defined.written(fitted)
+    updated = bedside.calibrate(cohort(seed=1), model_file=path, method="refit")
+    centre, x, _ = updated.equation.terms
+    assert centre.term == "(intercept)"
+    assert np.isnan(centre.coefficient.low)
+    assert x.coefficient.low < 0.8 < x.coefficient.high

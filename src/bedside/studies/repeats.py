@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import polars as pl
-from scipy.special import bdtrc
+from scipy.special import bdtrc, betaincinv
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import counted, listing
@@ -14,6 +14,7 @@ from bedside.tables.roles.patients import comparable, examined_columns, patient_
 
 _MOST_COMPARED = 100
 _FEWEST_PASTED = 10
+_RARE = 1e-3
 
 
 def several_rows_each(table: Table, harm: str, named: Collection[str | None] = ()) -> Iterator[str]:
@@ -61,8 +62,24 @@ def pasted_rows(table: Table, names: Sequence[str], harm: str) -> Iterator[str]:
 def rows_in_both(features: Features, first_rows: int) -> int:
     """How many of the later rows repeat one of the first, if chance cannot explain them."""
     keys = _row_keys(features, None)
-    copies = int(np.isin(keys[first_rows:], keys[:first_rows]).sum())
-    return copies if copies and copies > 3 * _copies_by_chance(features) else 0
+    first, later = keys[:first_rows], keys[first_rows:]
+    if not (copies := int(np.isin(later, first).sum())):
+        return 0
+    # A new patient matches one of the first rows as often as each of those matches another.
+    alone = int((np.unique(first, return_counts=True)[1] == 1).sum())
+    if alone == first_rows and _match_chance(features) * first_rows * later.size < _RARE:
+        return copies
+    # Rows match in pairs, so they are half as much evidence. The odds are then doubled, since
+    # patients from elsewhere may more often be of the common kinds.
+    chance = betaincinv((first_rows - alone) / 2 + 1, alone / 2 + 0.5, 0.9)
+    return copies if bdtrc(copies - 1, later.size, 2 * chance / (1 + chance)) < _RARE else 0
+
+
+def _match_chance(features: Features) -> float:
+    """The chance that two patients agree in every column, were the columns independent."""
+    columns = [*features.values.T[:_MOST_COMPARED], *features.texts.values()]
+    shares = (np.unique(column, return_counts=True)[1] / len(features) for column in columns)
+    return float(np.prod([share @ share for share in shares]))
 
 
 def _copies_in_file(table: Table) -> int:

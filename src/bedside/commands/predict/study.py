@@ -19,7 +19,7 @@ from bedside.studies.formulas.undefined import refuse_undefined
 from bedside.studies.lists import Numbers, listed
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
-from bedside.studies.study import OutcomeRecord, Study
+from bedside.studies.study import GraveWarning, OutcomeRecord, Study
 from bedside.studies.unlisted_levels import check_levels
 from bedside.tables import Origin, Table
 from bedside.unrecorded import Unrecorded
@@ -42,6 +42,7 @@ _ABOUT = (
     "follow_up",
 )
 _MOST_FLAGS_SPELLED = 8
+_FEWEST_MISCODED = 20
 _PHRASES = {
     "unseen": "is a new category",
     "outside": "is outside the training range",
@@ -167,6 +168,13 @@ class InputSurvey:
         }
         if not saved.model.encoding.fills_gaps:
             texts["unexpected"] = f"A published model gives no {noun} where a value is missing"
+        for name, count in self.doubts["unseen"].most_common(_MOST_FLAGS_SPELLED):
+            if count >= max(_FEWEST_MISCODED, self.rows / 2):
+                yield GraveWarning(
+                    f"The model ran without {listing([name])} in {count:,} of {self.rows:,} rows, "
+                    f"since it knows only {listing(saved.model.columns.levels[name])}. If this "
+                    "file codes the column another way, recode it before using any figure here."
+                )
         for kind, counts in self.doubts.items():
             if counts:
                 shown = [f"{count:,} in {listing([name])}" for name, count in counts.most_common(6)]

@@ -61,6 +61,7 @@ def particulars(
         update = Update(step.name, shift if has_intercept else None, next(iter(slope), None))
         if step.name == steps.REFIT:
             update = Update(step.name)
+            errors[0] = errors[0] if has_intercept else math.nan
         else:
             errors = None
     before, after = linear_parts(old.model.formula), linear_parts(new.model.formula)

@@ -15,6 +15,10 @@ VERGOUWE = (
     "Vergouwe Y, Nieboer D, Oostenbrink R, et al. A closed testing procedure to select an "
     "appropriate method for updating prediction models. Stat Med 2017;36:4529-39."
 )
+_CENTRING = (
+    "The intercept is no estimate: it only centres the terms. Keep it with the baseline survival "
+    "given here."
+)
 _STEPS = {
     steps.ORIGINAL: "the original model",
     steps.INTERCEPT: "a new {}",
@@ -69,11 +73,13 @@ def section(study: CalibrationStudy) -> Section:
             has_intervals = any(
                 each.coefficient.low < each.coefficient.high for each in equation.terms
             )
+            is_centred = _is_timed(study) and equation.terms[0].term == "(intercept)"
             blocks.append(
                 Grid(
                     "Coefficients",
                     ["Term", "Original", "Updated (95% CI)" if has_intervals else "Updated"],
                     rows,
+                    _CENTRING if is_centred else "",
                 )
             )
     if _is_timed(study) and "only_times" not in study.saved.about:
