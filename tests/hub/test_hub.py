@@ -304,3 +304,11 @@ def test_states_are_read_by_name_and_sent_by_code():
     data = admissions().with_columns(pl.col("location").replace("06", "US"))
     found = hub(data, hub="quantiles", populations=None, model="trend")
     assert "Alabama" in str(found) and "01" in found.tables["hub"]["location"]
+
+
+@pytest.mark.parametrize("most", [0.1, 0.9])
+def test_small_percentages_are_not_quietly_sent_as_shares(most):
+    data = admissions().with_columns(value=most * pl.col("value") / pl.col("value").max())
+    found = hub(data, hub="quantiles", model="trend", backtest_from="2024-10-05")
+    assert ("90% of all emergency visits" in " ".join(found.warnings)) == (most == 0.9)
+    assert "too short a record to compare with persistence" in " ".join(found._document().lead)

@@ -28,6 +28,7 @@ ADMISSIONS, VISITS = "wk inc flu hosp", "wk inc flu prop ed visits"
 RATE_CHANGE = "wk flu hosp rate change"
 LONGEST_TO_PEAK = 40
 _USUAL_SAMPLES, _MOST_SAMPLES = 100, 1000
+_MOST_OF_VISITS = 0.3
 _SATURDAY, _SUNDAY = 5, 6
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -258,6 +259,11 @@ def _cautions(
         yield GraveWarning(
             f'The values are not counts, but hub.csv calls them "{ADMISSIONS}". --hub-target gives '
             "another name. Shares of visits must run from 0 to 1."
+        )
+    if plan.target == VISITS and (most := np.nanmax(panel.values)) > _MOST_OF_VISITS:
+        yield GraveWarning(
+            f"The values reach {most:.3g}, which as a share is {most:.0%} of all emergency visits. "
+            "If they are percentages, divide them by 100; if they are rates, check --value."
         )
     if not plan.taken.all():
         yield f"The hub does not list {panel.listed(~plan.taken)}, so hub.csv leaves that out."

@@ -39,6 +39,8 @@ def _ranked(study: QuantileStudy, measure: str) -> list[str]:
 
 
 def _verdict(difference: Estimate) -> str:
+    if math.isnan(difference.low):
+        return "too short a record to compare with"
     if difference.excludes(0):
         return "better than" if difference.value < 0 else "worse than"
     return "not clearly different from"
@@ -111,8 +113,9 @@ def _scores(study: QuantileStudy, measure: str) -> Grid:
                 *(percent(getattr(one, share).value, 0) for share in shares),
             ]
         )
+    intervals = not math.isnan(getattr(study.overall[study.model], measure).low)
     return Grid(
-        f"{_MEASURES[measure]} over all horizons, with 95% intervals",
+        f"{_MEASURES[measure]} over all horizons{', with 95% intervals' * intervals}",
         ["Model", "Forecasts", "Score", "Difference", *["Log scale"] * logs, *shares.values()],
         rows,
         f"Lower is better. The difference is {study.model}'s score less this one, on the forecasts "
