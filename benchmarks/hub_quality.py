@@ -7,13 +7,18 @@ log(1 + x). UMass-flusion's are on the forecasts that it made.
 
 Each forecast used only the archived version of the admissions for its date. The related files are
 ILINet by state and by region, and the shares of emergency visits, in their final versions and cut a
-week before each refit. Models were refitted every 4 weeks. All settings were chosen on data from
+week before each refit. Models were refitted every 4 weeks. The settings were chosen on data from
 before October 2023: admissions in 2022-23, ILINet, influenza in southern Germany, COVID-19 in New
 York City and Germany, and Ebola. The allowance for revisions could not be, as no earlier versions
 were at hand. These are forecasts in retrospect. A version's date is its last observed week and not
 its release day, so the archive may hold corrections that reached the teams after their deadline.
-These seasons were scored twice: before the model gained its calm simulations and its handling of
-sparse rates, the ratios with related files were 0.92 and 0.92, 0.87 and 0.87, and 0.87 and 0.85.
+
+Two changes came after these seasons had first been scored: simulations of calm series, and the
+handling of closed days, sparse rates and negative corrections. Both concern other kinds of series,
+but the data on which they were tried were not recorded, so for them this is no blind test. Before
+them, the ratios with related files were 0.92 and 0.92, 0.87 and 0.87, and 0.87 and 0.85. The seed
+alone moves a ratio by as much as 0.05, which is more than the margin by which 2025-26 meets its
+target.
 """
 
 from collections.abc import Iterator
