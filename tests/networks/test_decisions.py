@@ -164,6 +164,23 @@ def test_a_faulty_table_is_refused(embolism, text, message):
         bedside.query(embolism, utilities=frame(text))
 
 
+def test_a_grids_probabilities_are_not_an_action(embolism):
+    grid = frame("embolism,probability,treat,none\nyes,0.1,-8,-25\nno,0.9,-2.5,0\n")
+    with pytest.raises(InputError, match="would count as an action"):
+        bedside.query(embolism, utilities=grid)
+
+
+def test_an_accent_typed_in_two_ways_makes_one_action(embolism):
+    text = VALUES.replace("treat,yes", "op\u00e9rer,yes").replace("treat,no", "ope\u0301rer,no")
+    assert len(bedside.query(embolism, utilities=frame(text)).expected_utility) == 2
+
+
+def test_a_patient_near_a_threshold_is_shown_on_one_side_of_it(embolism):
+    # The threshold is 2.475 / 19.475, just above the prior of 12.7%.
+    found = bedside.query(embolism, utilities=frame(VALUES.replace("97.5", "97.525")))
+    assert "is 12.70%. Below 12.71%: none." in " ".join(str(found).split())
+
+
 def test_costs_in_money_are_called_out(embolism):
     found = bedside.query(embolism, utilities=frame(VALUES), costs="ct_angiogram=300")
     assert "same scale" in str(found).split("Best choice")[0]

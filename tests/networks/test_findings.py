@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import bedside
 from bedside import InputError
+from bedside.commands.query.arguments import read_findings
 from bedside.commands.query.loading import LoadedNetwork, load_network
 from bedside.commands.query.network_files import example_network
 from bedside.networks import bif
@@ -31,6 +32,7 @@ def state_of(states, typed, **more):
         ("<-2|-2_to_-0.5|-0.5_to_1|>=1", {"-2": "-2_to_-0.5", "-0.5": "-0.5_to_1", "1e3": ">=1"}),
         ("under_65|65_or_over", {"64.9": "under_65", "65": "65_or_over"}),
         ("11-30_days|0-3_days|4-10_days|unknown", {"3": "0-3_days", "4.0": "4-10_days"}),
+        ("menor_1|ano_1_a_79|ano_80_e_mais", {"0.5": "menor_1", "80": "ano_80_e_mais"}),
         ("a88_20|a19_7|a6_2", {"7": "a19_7"}),
         ("(0,1]|(1,2]", {"1": "(0,1]"}),
         ("0|1-2|3 or more", {"0.0": "0", "2": "1-2", "3": "3 or more"}),
@@ -56,6 +58,14 @@ def test_a_number_finds_the_state_that_names_its_interval(states, found):
 def test_a_number_in_doubt_is_refused(states, typed, message):
     with pytest.raises(InputError, match=message):
         state_of(states, typed)
+
+
+def test_a_state_with_its_own_sign_needs_no_other():
+    network = Network(("age",), (("<50", ">=50"),), ((),), (np.array([0.5, 0.5]),))
+    for typed, state in {"age>=50": 1, "age < 50": 0, "age=>=50": 1}.items():
+        assert read_findings(network, typed, "--given") == {0: state}
+    with pytest.raises(InputError):
+        read_findings(network, "age<60", "--given")
 
 
 def test_stated_bounds_hold_their_lower_end_and_the_very_last():

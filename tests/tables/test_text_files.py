@@ -351,6 +351,10 @@ def test_a_row_of_units_is_named_and_can_be_kept(read):
     assert read(text, all_rows=True).rows == 5
 
 
+def test_a_spreadsheets_error_is_not_a_unit(read):
+    assert read("ward,rate\neast,#DIV/0!\nwest,2.5\nnorth,3\nsouth,4\n").rows == 4
+
+
 def test_a_last_row_that_happens_to_be_a_sum_can_be_kept(read):
     assert read("a,b\n1,2\n3,4\n5,6\n7,8\n16,20\n", all_rows=True).rows == 5
 

@@ -14,13 +14,14 @@ _RANGE = re.compile(rf"[a-z ]*?({_NUMBER})( ?(?:-|to|a) ?| )(<?)({_NUMBER}){_UNI
 # The side of the number on which the interval lies, and whether it holds the number itself.
 _BEFORE = {
     "<=|le|at most": (-1, True),
-    "<|lt|under|below|less than": (-1, False),
+    "<|lt|under|below|less than|menor(?: de| que)?|menos de|moins de|unter": (-1, False),
     ">=|ge|at least": (1, True),
-    ">|gt|over|above|more than": (1, False),
+    ">|gt|over|above|more than|plus de|mais de|m[aá]s de|über": (1, False),
     "up ?to": (-1, None),
 }
 _AFTER = {
     r"\+|plus|(?:or|and) (?:over|above|more|older|up)": (1, True),
+    "(?:e|ou) mais|[yo] m[aá]s|(?:et|ou) plus|(?:und|oder) (?:mehr|älter)": (1, True),
     "(?:or|and) (?:under|below|less|fewer|younger)": (-1, True),
 }
 _ONE_SIDED = {

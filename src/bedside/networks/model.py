@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -192,7 +193,7 @@ def match(name: str, names: Sequence[str]) -> int | None:
 
 
 def _key(name: str) -> str:
-    return "_".join(name.casefold().split())
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _choices(typed: str, names: Sequence[str], noun: str) -> str:

@@ -25,7 +25,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_unit(cell: str) -> bool:
-    return _UNIT.fullmatch(cell) is not None
+    # A spreadsheet's #DIV/0! has the shape of mg/dl.
+    return _UNIT.fullmatch(cell) is not None and not re.match(r"#\w", cell)
 
 
 def numeric_fields(body: Sequence[Row], codes: frozenset[str]) -> list[int]:

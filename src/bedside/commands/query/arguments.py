@@ -1,6 +1,7 @@
 """Findings, interventions and costs, as users type them."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 
 from bedside.commands.query.options import Assignments
@@ -71,9 +72,10 @@ def _pairs(
         # Names and states may hold commas and equals signs, as in CO2Report=>=7.5.
         for item in [text] if _known_pair(network, text) else listed(text):
             name, sign, value = item.partition("=")
-            if not sign:
+            known = _known_pair(network, item)
+            if not (sign or known):
                 raise InputError(f'{option}: write "{shorten(item)}" as {form}.')
-            yield _known_pair(network, item) or (name.strip(), value.strip())
+            yield known or (name.strip(), value.strip())
 
 
 def _known_pair(network: Network, text: str) -> tuple[str, str] | None:
@@ -84,4 +86,11 @@ def _known_pair(network: Network, text: str) -> tuple[str, str] | None:
             continue
         if match(value, network.states[variable]) is not None or typed_number(value) is not None:
             return name, value
+    # A state such as >=50 needs no sign of its own.
+    if found := re.fullmatch(r"([^<>]+)([<>].*)", text):
+        name, value = found[1].strip(), found[2].replace(" ", "")
+        if (variable := network.find(name)) is not None:
+            states = network.states[variable]
+            if (state := match(value, [its.replace(" ", "") for its in states])) is not None:
+                return name, states[state]
     return None

@@ -132,10 +132,11 @@ class Wording:
 
     def _holds(self, its: Thresholds) -> str:
         subject = f"probability of {assignments({its.variable: its.state})}"
-        start = f"The {subject} is {percent(its.probability)}."
+        digits = _digits(its)
+        start = f"The {subject} is {percent(its.probability, digits)}."
         if len(_bands(its)) == 1:
             return f"{start} The choice would be the same at any other."
-        ranges = (f"{_range(band).capitalize()}: {self._band(band)}." for band in _bands(its))
+        ranges = (f"{_range(b, digits).capitalize()}: {self._band(b)}." for b in _bands(its))
         return " ".join([start, *ranges])
 
     def sections(self) -> list[Section]:
@@ -222,9 +223,10 @@ class Wording:
         rows = [
             [
                 "" if number else assignments({its.variable: its.state}),
-                _range(band),
+                _range(band, _digits(its)),
                 self._band(band),
-                percent(its.probability) * (band.low <= min(its.probability, 1 - 1e-9) < band.high),
+                percent(its.probability, _digits(its))
+                * (band.low <= min(its.probability, 1 - 1e-9) < band.high),
             ]
             for its in self.choice.thresholds[:SHOWN]
             for number, band in enumerate(_bands(its))
@@ -325,12 +327,17 @@ def _either(name: str, states: Sequence[str]) -> str:
     return " or ".join(naming.level(name, state) for state in states)
 
 
-def _range(band: Band) -> str:
+def _digits(its: Thresholds) -> int:
+    """Enough to tell on which side of each threshold the patient is."""
+    points = [its.probability, *(band.low for band in _bands(its)[1:])]
+    return next((n for n in (1, 2, 3) if len({percent(p, n) for p in points}) == len(points)), 1)
+
+
+def _range(band: Band, digits: int = 1) -> str:
+    low, high = percent(band.low, digits), percent(band.high, digits)
     if band.low == 0:
-        return "any" if band.high == 1 else f"below {percent(band.high)}"
-    if band.high == 1:
-        return f"above {percent(band.low)}"
-    return f"from {percent(band.low)} to {percent(band.high)}"
+        return "any" if band.high == 1 else f"below {high}"
+    return f"above {low}" if band.high == 1 else f"from {low} to {high}"
 
 
 def _rules(decision: str, rules: Sequence[Rule]) -> str:

@@ -170,7 +170,8 @@ def _advice(study: QueryStudy, target: str) -> Iterator[str]:
 
 
 def _assignments(states: dict[str, str]) -> str:
-    items = [f"{naming.column(name)}={naming.level(name, its)}" for name, its in states.items()]
+    levels = ((naming.column(name), naming.level(name, its)) for name, its in states.items())
+    items = [f"{name}{'=' * (not its.startswith(('<', '>')))}{its}" for name, its in levels]
     return in_words(items if len(items) <= 12 else [*items[:10], f"{len(items) - 10:,} more"])
 
 

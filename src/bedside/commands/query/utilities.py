@@ -15,6 +15,8 @@ MOST_CELLS = 100_000
 _VALUES = ("value", "utility", "values", "utilities", "payoff", "qaly", "qalys")
 ACTIONS = ("action", "actions", "decision")
 _STATES = ("state", "states", "outcome")
+_REMARKS = ("note", "comment", "remark", "source", "reference", "reason", "description")
+_CHANCES = ("p", "prob", "probability", "prior", "prevalence", "chance", "risk")
 _ANY = ("*", "otherwise")
 _FORM = 'Give it the columns "action", "state" and "value".'
 
@@ -104,6 +106,11 @@ def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_Entr
             places, values = map(table.where, rows), table.numbers(valued[0]).tolist()
             return actions[0], columns, list(map(_Entry, cells(actions[0]), states, values, places))
     elif others and all(table.kind(name) != "text" for name in others):
+        if chances := among(_CHANCES):
+            raise InputError(
+                f"--utilities: {listing(chances)} in {table.origin.name} would count as an action. "
+                "Remove it: the probabilities come from the network."
+            )
         by_action = first in among(ACTIONS)
         entries = [
             _Entry(
@@ -117,8 +124,8 @@ def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_Entr
 
 
 def _refuse_strangers(table: Table, used: Sequence[str]) -> None:
-    remarks = ("note", "notes", "comment", "comments", "source", "reason")
-    if left := [n for n in table.names if n not in used and n.strip().lower() not in remarks]:
+    others = (name for name in table.names if name not in used)
+    if left := [name for name in others if name.strip().lower().rstrip("s") not in _REMARKS]:
         raise InputError(
             f"--utilities: the network has no variable for {listing(left)} in "
             f'{table.origin.name}. Correct the heading, or call it "note".'

@@ -86,7 +86,7 @@ def lead(study: EffectStudy) -> Iterator[str]:
 def _verdict(study: EffectStudy) -> str:
     found, needed = study.difference, study.number_needed_to_treat
     if not found.excludes(0):
-        text = "The interval includes no effect, and so neither shows one nor rules one out."
+        text = "The interval includes zero, so it neither shows an effect nor rules one out."
         if needed is None or not found.low < 0 < found.high:
             return text
         return (
@@ -125,7 +125,7 @@ def sensitivity(study: EffectStudy) -> str:
         return (
             f"An unmeasured cause with a risk ratio of {decimal(found.estimate, 2)} with both "
             "treatment and outcome (the E-value) could explain the estimate away. None is needed "
-            "for the interval, which already includes no effect. One could as well be hiding an "
+            "for the interval, which already includes zero. One could as well be hiding an "
             "effect."
         )
     return (
