@@ -179,3 +179,14 @@ def test_the_constant_that_centres_a_cox_model_has_no_interval(defined):
     assert centre.term == "(intercept)"
     assert np.isnan(centre.coefficient.low)
     assert x.coefficient.low < 0.8 < x.coefficient.high
+
+
+def test_only_a_refit_makes_new_patients_part_of_the_training_range(defined):
+    data = cohort()
+    fitted = bedside.fit(
+        data.filter(pl.col("x") > 0), outcome="died", features=["x"], model="logistic", holdout=0.3
+    )
+    path = defined.written(fitted)
+    for method, outside in (("refit", {}), ("intercept", {"x": (data["x"] <= 0).sum()})):
+        updated = bedside.calibrate(data, model_file=path, method=method)
+        assert updated.model.predict(data).outside_range == outside

@@ -71,6 +71,8 @@ class Updater:
         else:
             step, tests = steps.updated(STEPS[self.method], regression, X), []
         new = replace(model, formula=step.formula, covariance=None) if step else model
+        if step and step.name == steps.REFIT:
+            new = _with_ranges_of(self.features.values[rows], new)
         return Outcome(new, step, tests=tests)
 
     def held_out(self, train: Integers, test: Integers) -> Floats:
@@ -79,6 +81,16 @@ class Updater:
         if found.ndim == 1 and not self.target.predicts_risks:
             return np.pad(found[:, None], ((0, 0), (0, 2)), constant_values=np.nan)
         return found
+
+
+def _with_ranges_of(values: Floats, model: Model) -> Model:
+    """A refit has learnt from these rows, so patients like them are no longer outside its range."""
+    old = model.columns
+    low = np.where(old.categorical, old.low, np.fmin(old.low, np.fmin.reduce(values)))
+    high = np.where(old.categorical, old.high, np.fmax(old.high, np.fmax.reduce(values)))
+    return replace(
+        model, encoding=replace(model.encoding, columns=replace(old, low=low, high=high))
+    )
 
 
 def _regression(saved: SavedModel, method: str, target: Target) -> LinearParts | None:

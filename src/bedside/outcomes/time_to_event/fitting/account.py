@@ -102,9 +102,15 @@ def _methods(study: Any) -> Iterator[str]:
     record, names = study.outcome, {*study.descriptions, *study.models}
     events = study.class_counts[record.event]
     yield f"Over all of follow-up, {counted(events, 'row')} had the event."
-    if names - {"fine-gray", "chosen", *list(study.models)[-1:]}:
+    if "fine-gray" in names:
         yield (
-            "Models of proportional hazards (Cox 1972) used all of the follow-up, with Efron's "
+            "The subdistribution hazard (Fine and Gray 1999) was modelled with Breslow's method "
+            "for ties, and a sandwich variance that allows for estimating the curve of censoring."
+        )
+    if names - {"fine-gray", "chosen", *list(study.models)[-1:]}:
+        models = "For comparison, models" if "fine-gray" in names else "Models"
+        yield (
+            f"{models} of proportional hazards (Cox 1972) used all of the follow-up, with Efron's "
             "method for ties and the matching estimate of the baseline hazard."
         )
         if record.competing:
@@ -112,11 +118,6 @@ def _methods(study: Any) -> Iterator[str]:
                 "The event and the competing event each had such a model, and the two were "
                 "combined into the absolute risk of the event."
             )
-    if "fine-gray" in names:
-        yield (
-            "The subdistribution hazard (Fine and Gray 1999) was modelled with Breslow's method "
-            "for ties, and a sandwich variance that allows for estimating the curve of censoring."
-        )
     if strata := study.strata:
         named = " and ".join(map(naming.column, strata))
         yield f"Each stratum of {named} had a baseline hazard of its own."
