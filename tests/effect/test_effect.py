@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import bedside
 from bedside import InputError
-from bedside.commands.effect.contrasts import Contrast, e_value, number_needed
+from bedside.commands.effect.contrasts import TreatmentContrast, e_value, number_needed
 from bedside.metrics.estimate import Z95, Estimate
 
 MAIN = "sex,race,age,C(education),smokeintensity,smokeyrs,C(exercise),C(active),wt71"
@@ -166,7 +166,7 @@ def test_a_mistake_is_named(options, message):
 
 def test_e_values_and_numbers_needed_by_hand():
     def of(ratio):
-        return e_value(Contrast(ratio, ratio, ratio, ratio), 1)
+        return e_value(TreatmentContrast(ratio, ratio, ratio, ratio), 1)
 
     found = of(Estimate(3.9, 1.8, 8.7))
     assert (found.estimate, found.interval) == pytest.approx((7.263, 3.0), abs=1e-3)

@@ -1,7 +1,10 @@
 """What is still written by hand agrees with the declarations in each options.py."""
 
 import inspect
+import re
+from collections import Counter
 from dataclasses import fields
+from pathlib import Path
 from typing import Annotated, get_args, get_origin
 
 import polars as pl
@@ -110,3 +113,9 @@ def test_the_web_app_never_takes_a_file_as_a_path(name):
         if each.option.holds == "numbers":
             with pytest.raises(bedside.InputError, match="is not a number"):
                 options_of(fields_of([each]), {key: ["patients.csv"]})
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text("utf-8") for path in Path(bedside.__file__).parent.rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class (\w+)", text))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import bedside
 from bedside.commands.calibrate.updating import steps
-from bedside.commands.calibrate.updating.regressions import REGRESSIONS, Hazards
+from bedside.commands.calibrate.updating.regressions import REGRESSIONS, HazardUpdate
 from bedside.commands.predict.calculator import patient_curve
 from bedside.fitted.equations import linear_parts
 from bedside.learners.continuous.linear import LeastSquares
@@ -140,7 +140,7 @@ def test_the_closed_test_of_hazards_keeps_a_true_model(defined):
         data = cohort(seed=seed)
         target = EventTimes(np.c_[data["years"] / faster, data["status"]], horizon=5.0)
         X = np.c_[data["x"], data["group"] == "b"]
-        return steps.closed_test(Hazards(parts, target), X)[1][0].statistic
+        return steps.closed_test(HazardUpdate(parts, target), X)[1][0].statistic
 
     assert np.mean([statistic(seed) for seed in range(60)]) == pytest.approx(3, abs=0.8)
     assert statistic(0, faster=2) > 20

@@ -20,8 +20,8 @@ def held_out_table(
     `numbers` are the rows' own in the file. Repeats and folds count from 1.
     """
     repeat, row = np.nonzero(held.fold >= 0)
-    lines = {"row": numbers[row], "repeat": repeat + 1, "fold": held.fold[repeat, row] + 1}
-    lines |= columns(repeat, row)
+    place = {"row": numbers[row], "repeat": repeat + 1, "fold": held.fold[repeat, row] + 1}
+    lines: dict[str, Any] = place | columns(repeat, row)
     # So that `evaluate` can judge the file alone. Patients are numbered, and so stay unnamed.
     lines |= {} if held.groups is None else {PATIENT: held.groups[row] + 1}
     lines |= {} if held.weights is None else {WEIGHT: held.weights[row]}

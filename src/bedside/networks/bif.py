@@ -4,7 +4,7 @@ import re
 from itertools import product
 
 from bedside.errors import InputError, shorten
-from bedside.networks.draft import Definition, Draft, Variable, properties
+from bedside.networks.draft import Draft, NodeDefinition, Variable, properties
 from bedside.networks.model import Network
 from bedside.networks.writing import distinct
 
@@ -80,14 +80,14 @@ def _variable(scanner: _Scanner, heading: re.Match[str]) -> Variable:
     return variable
 
 
-def _definition(scanner: _Scanner, heading: re.Match[str]) -> Definition:
+def _definition(scanner: _Scanner, heading: re.Match[str]) -> NodeDefinition:
     declared = scanner.draft.variables
     first, bar, rest = heading[1].partition("|")
     family = _names(first, several=not bar and first.strip() not in declared)
     family += _names(rest, several=rest.strip() not in declared)
     if not family:
         raise scanner.draft.error(heading.start(), "this table does not name its variable.")
-    definition = Definition(family[0], family[1:], heading.start(), child_first=True)
+    definition = NodeDefinition(family[0], family[1:], heading.start(), child_first=True)
     while True:
         if found := scanner.take(_ROW):
             given = _names(found[1], several=len(definition.parents) > 1)

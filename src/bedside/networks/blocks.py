@@ -19,7 +19,7 @@ class Token(NamedTuple):
 
 
 @dataclass
-class Field:
+class BlockField:
     place: int
     tokens: list[Token]
 
@@ -44,7 +44,7 @@ class Field:
 class Block:
     heading: list[Token]
     place: int
-    fields: dict[str, Field] = field(default_factory=dict)
+    fields: dict[str, BlockField] = field(default_factory=dict)
     repeated: dict[str, int] = field(default_factory=dict)
     """Where a field is given again."""
     blocks: "list[Block]" = field(default_factory=list)
@@ -109,7 +109,7 @@ def _block(
         elif token.sign == ";" and not brackets and name is not None:
             if name.text in block.fields:
                 block.repeated[name.text] = name.place
-            block.fields[name.text] = Field(name.place, held)
+            block.fields[name.text] = BlockField(name.place, held)
             name, held = None, []
         elif token.sign == "}" and depth and name is None and not held:
             return block

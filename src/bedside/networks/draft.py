@@ -44,7 +44,7 @@ class Variable:
 
 
 @dataclass
-class Definition:
+class NodeDefinition:
     child: str
     parents: list[str]
     place: int
@@ -77,7 +77,7 @@ class Draft:
     line_of: Callable[[int], int]
     title: str = "network"
     variables: dict[str, Variable] = field(default_factory=dict)
-    definitions: dict[str, Definition] = field(default_factory=dict)
+    definitions: dict[str, NodeDefinition] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     saved_tables: list[str] = field(default_factory=list)
     """Variables whose table may be older than the equation beside it."""
@@ -128,7 +128,7 @@ class Draft:
             raise self.error(place, f"a network may have at most {MOST_VARIABLES:,} variables.")
         self.variables[variable.name] = variable
 
-    def define(self, definition: Definition) -> None:
+    def define(self, definition: NodeDefinition) -> None:
         child, place = shorten(definition.child), definition.place
         if definition.child in self.definitions:
             raise self.error(place, f'"{child}" has a second table. Remove one.')
@@ -236,7 +236,7 @@ class Draft:
                 )
         for name, variable in self.variables.items():
             if variable.kind == "decision":
-                self.definitions.setdefault(name, Definition(name, [], variable.place))
+                self.definitions.setdefault(name, NodeDefinition(name, [], variable.place))
                 continue
             its = self.definitions.get(name)
             if not (its and (its.whole or its.rows or its.default or its.results)):
@@ -279,7 +279,7 @@ class Draft:
                 found.append(Utility(node.name, family, values.reshape(shape), label))
         return tuple(sorted(found, key=lambda utility: number[utility.name]))
 
-    def _distribution(self, definition: Definition) -> Floats | NoisyMax:
+    def _distribution(self, definition: NodeDefinition) -> Floats | NoisyMax:
         states = self.variables[definition.child].states
         if self._is(definition.child, "decision"):
             return np.full(len(states), 1 / len(states))
@@ -294,12 +294,12 @@ class Draft:
                 f"there should be {counted(math.prod(shape), 'state')} here, "
                 f"not {len(definition.results):,}.",
             )
-        own = Definition("", [definition.child], definition.place)
+        own = NodeDefinition("", [definition.child], definition.place)
         codes = [{state: code for code, state in enumerate(states)}]
         results = [self._row_number(own, codes, [text], at) for text, at in definition.results]
         return np.equal.outer(results, range(len(states))).astype(float).reshape(*shape, -1)
 
-    def _noisy(self, definition: Definition, strengths: str, place: int) -> NoisyMax:
+    def _noisy(self, definition: NodeDefinition, strengths: str, place: int) -> NoisyMax:
         *shape, size = self._sizes([*definition.parents, definition.child])
         rows = self._whole(definition, (sum(shape) + 1) * size).reshape(-1, size)
         totals = rows.sum(axis=1, keepdims=True)
@@ -322,7 +322,7 @@ class Draft:
             start += count
         return NoisyMax(tuple(causes), rows[-1])
 
-    def _whole(self, definition: Definition, count: int) -> Floats:
+    def _whole(self, definition: NodeDefinition, count: int) -> Floats:
         text, place = definition.whole or ("", definition.place)
         utility = self._is(definition.child, "utility")
         return np.array(self._numbers(text, count, place, definition.places, utility))
@@ -337,7 +337,7 @@ class Draft:
             )
         return marked
 
-    def _table(self, definition: Definition) -> Floats:
+    def _table(self, definition: NodeDefinition) -> Floats:
         states = [self.variables[name].states for name in definition.parents]
         shape = [len(its) for its in states]
         size = len(self.variables[definition.child].states)
@@ -385,7 +385,7 @@ class Draft:
         return (rows / totals[:, None]).reshape(*shape, size)
 
     def _row_number(
-        self, definition: Definition, codes: list[dict[str, int]], given: list[str], place: int
+        self, definition: NodeDefinition, codes: list[dict[str, int]], given: list[str], place: int
     ) -> int:
         if len(given) != len(codes):
             raise self.error(

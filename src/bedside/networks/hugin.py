@@ -8,7 +8,7 @@ from bedside.arrays import Floats
 from bedside.errors import printable, shorten
 from bedside.networks import blocks, writing
 from bedside.networks.blocks import Block
-from bedside.networks.draft import Definition, Draft, Kind, Variable, properties
+from bedside.networks.draft import Draft, Kind, NodeDefinition, Variable, properties
 from bedside.networks.model import Network, interval_names
 
 _KINDS: dict[str, Kind] = {
@@ -76,14 +76,14 @@ def _variable(block: Block, draft: Draft) -> Variable:
     return variable
 
 
-def _definition(block: Block, draft: Draft) -> Definition:
+def _definition(block: Block, draft: Draft) -> NodeDefinition:
     family = [token for token in block.heading[1:] if token.sign in ("", "|")]
     if not family or family[0].sign:
         raise draft.error(block.place, "this potential does not name its variable.")
     child = family[0].text
     if len(family) > 1 and not family[1].sign:
         raise draft.unsupported(block.place, child, "shares its potential with another variable")
-    definition = Definition(child, [token.text for token in family[2:]], block.place)
+    definition = NodeDefinition(child, [token.text for token in family[2:]], block.place)
     if child in draft.variables and draft.variables[child].kind == "decision":
         return definition
     if "data" in block.fields:

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from bedside.errors import listing, shorten
 from bedside.networks import blocks
 from bedside.networks.blocks import Block, Token
-from bedside.networks.draft import MOST_STATES, Definition, Draft, Kind, Variable
+from bedside.networks.draft import MOST_STATES, Draft, Kind, NodeDefinition, Variable
 from bedside.networks.model import Network, interval_names
 
 _KINDS: dict[str, Kind] = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
@@ -79,8 +79,8 @@ def _variable(node: Block, draft: Draft) -> Variable:
     return variable
 
 
-def _definition(node: Block, variable: Variable, draft: Draft) -> Definition:
-    definition = Definition(variable.name, node.texts("parents"), node.place)
+def _definition(node: Block, variable: Variable, draft: Draft) -> NodeDefinition:
+    definition = NodeDefinition(variable.name, node.texts("parents"), node.place)
     if variable.kind == "decision":
         return definition
     key = "probs" if "probs" in node.fields and variable.kind == "chance" else "functable"

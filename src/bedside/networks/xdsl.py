@@ -7,7 +7,7 @@ import numpy as np
 
 from bedside.errors import printable, shorten
 from bedside.networks import writing, xml_tree
-from bedside.networks.draft import Definition, Draft, Kind, Variable, properties
+from bedside.networks.draft import Draft, Kind, NodeDefinition, Variable, properties
 from bedside.networks.model import Network, interval_names
 from bedside.networks.noisy import NoisyMax
 from bedside.networks.xml_tree import Element
@@ -73,13 +73,13 @@ def _variable(node: Element, draft: Draft) -> Variable:
     return variable
 
 
-def _definition(node: Element, variable: Variable, draft: Draft) -> Definition:
+def _definition(node: Element, variable: Variable, draft: Draft) -> NodeDefinition:
     def content(tag: str) -> tuple[str, int]:
         element = node.only(tag, draft)
         return element.text, element.line
 
     parents = content("parents")[0].split() if node.all("PARENTS") else []
-    definition = Definition(variable.name, parents, node.line)
+    definition = NodeDefinition(variable.name, parents, node.line)
     if node.tag == "DETERMINISTIC":
         text, line = content("resultingstates")
         definition.results = [(state, line) for state in text.split()]

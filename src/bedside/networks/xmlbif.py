@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 from bedside.arrays import Floats
 from bedside.errors import printable, shorten
 from bedside.networks import xml_tree
-from bedside.networks.draft import Definition, Draft, Kind, Variable, properties
+from bedside.networks.draft import Draft, Kind, NodeDefinition, Variable, properties
 from bedside.networks.model import Network
 from bedside.networks.writing import distinct, numbers
 
@@ -45,7 +45,7 @@ def parse(text: str, source: str) -> Network:
         draft.declare(variable)
     for element in networks[0].all("DEFINITION", "PROBABILITY"):
         child = element.only("FOR", draft).text
-        definition = Definition(child, element.texts("GIVEN"), element.line)
+        definition = NodeDefinition(child, element.texts("GIVEN"), element.line)
         if child not in draft.variables or draft.variables[child].kind != "decision":
             table = element.only("TABLE", draft)
             definition.whole = (table.text, table.line)

@@ -15,7 +15,7 @@ from bedside.tables.limits import limits
 from bedside.tables.numerals import Conventions
 from bedside.tables.opened import Untyped
 from bedside.tables.remarks import Remarks
-from bedside.tables.rows import Block, Row, extent
+from bedside.tables.rows import Row, RowBlock, extent
 from bedside.tables.table import Origin
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*(?:%[^\n]*)?\n)*+[ \t]*@relation\s", re.I)
@@ -63,12 +63,12 @@ def _lines(content: Content, encoding: str) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def _blocks(lines: Iterator[tuple[int, str]], name: str, width: int) -> Iterator[Block]:
+def _blocks(lines: Iterator[tuple[int, str]], name: str, width: int) -> Iterator[RowBlock]:
     done = 0
     while rows := [_row(*line, name, width) for line in islice(lines, 1 + _BLOCK_CELLS // width)]:
         limits().check_shape(name, done := done + len(rows), width)
         cells = pl.Series([cell for row in rows for cell in row.cells], dtype=pl.String)
-        yield Block(cells, width, np.array([row.line for row in rows]))
+        yield RowBlock(cells, width, np.array([row.line for row in rows]))
     if not done:
         raise InputError(f"{name} has no rows below @data.")
 

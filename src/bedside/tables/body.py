@@ -14,7 +14,7 @@ from bedside.tables.layout import Layout
 from bedside.tables.limits import limits
 from bedside.tables.remarks import SURE_HABIT, Remarks
 from bedside.tables.roles.totals import is_statistic, is_total
-from bedside.tables.rows import Block
+from bedside.tables.rows import RowBlock
 
 _FOOTNOTE = re.compile(
     r"[#*†]|```|\(\d+ rows?\b|(?:sources?|notes?|generated|exported|printed|created|end of)\b",
@@ -41,7 +41,7 @@ class Body:
     """Whether a row may leave out empty fields at its end."""
     _rows: int = field(default=0, init=False)
 
-    def blocks(self, blocks: Iterable[Block]) -> Iterator[Block]:
+    def blocks(self, blocks: Iterable[RowBlock]) -> Iterator[RowBlock]:
         """The rows of data, with the layout's columns."""
         held = None
         for block in filter(len, map(self._without_fillers, blocks)):
@@ -53,7 +53,7 @@ class Body:
         if not self._rows:
             raise InputError(f"{self.name} has a header and no rows.")
 
-    def _without_fillers(self, block: Block) -> Block:
+    def _without_fillers(self, block: RowBlock) -> RowBlock:
         lead = self.layout.kept[0]
         first = block.column(lead).str.strip_chars(" \t\u00a0\ufeff")
         dropped = np.zeros(len(block), dtype=bool)
@@ -71,13 +71,13 @@ class Body:
                     self.remarks.count_left_out("repeated header", 1)
         return block.take(np.flatnonzero(~dropped)) if dropped.any() else block
 
-    def _without_leading_total(self, block: Block) -> Block:
+    def _without_leading_total(self, block: RowBlock) -> RowBlock:
         if len(block) < 3 or not self._is_total(block, 0):
             return block
         self.remarks.leave_out(int(block.lines[0]), "holds totals")
         return block.take(np.arange(1, len(block)))
 
-    def _without_footer(self, block: Block) -> Block:
+    def _without_footer(self, block: RowBlock) -> RowBlock:
         if self.kept.everything:
             return block
         end = len(block)
@@ -97,7 +97,7 @@ class Body:
             self._refuse_unlabelled_total(block)
         return block
 
-    def _is_total(self, block: Block, row: int) -> bool:
+    def _is_total(self, block: RowBlock, row: int) -> bool:
         if self.kept.totals or self.kept.everything:
             return False
         place, label = next(((at, cell) for at, cell in enumerate(block.row(row)) if cell), (0, ""))
@@ -111,7 +111,7 @@ class Body:
         # A region named Total, with a row in every period, is data.
         return (block.column(place).str.strip_chars() == label).sum() == 1
 
-    def _is_footnote(self, block: Block, row: int, filled: list[tuple[int, str]]) -> bool:
+    def _is_footnote(self, block: RowBlock, row: int, filled: list[tuple[int, str]]) -> bool:
         if not filled or len(self.layout.kept) == 1:
             return False
         place, text = filled[0]
@@ -123,7 +123,7 @@ class Body:
         among_numbers = place in self.layout.numeric or short
         return bool(_FOOTNOTE.match(text) or (" " in text and text[0].isalpha() and among_numbers))
 
-    def _refuse_unlabelled_total(self, block: Block) -> None:
+    def _refuse_unlabelled_total(self, block: RowBlock) -> None:
         """Chance makes one column add up to its last cell, but not every column."""
         if len(block) < 5:
             return
@@ -143,7 +143,7 @@ class Body:
                 "like a row of totals. Delete the line, or pass --all-rows if it is data."
             )
 
-    def _checked(self, block: Block) -> Block:
+    def _checked(self, block: RowBlock) -> RowBlock:
         kept = self.layout.kept
         self._rows += len(block)
         limits().check_shape(self.name, self._rows, len(kept))
@@ -162,7 +162,7 @@ class Body:
             raise extra_field(self.name, block.lines[row], fields, len(kept))
         return block.select(kept)
 
-    def _note_short_rows(self, block: Block, fields: np.ndarray) -> None:
+    def _note_short_rows(self, block: RowBlock, fields: np.ndarray) -> None:
         needed = self.layout.kept[-1] + 1
         short = np.flatnonzero(fields < needed)
         # Some programs drop every empty field at the end of a row. Otherwise one was lost, and

@@ -9,7 +9,7 @@ import polars as pl
 from bedside.arrays import Flags, Floats, Integers
 from bedside.tables.numerals import CODE, Conventions
 from bedside.tables.remarks import Remarks
-from bedside.tables.rows import Block
+from bedside.tables.rows import RowBlock
 
 MOST_SEPARATE_COLUMNS = 256
 _MOST_CELLS_KEPT_AS_TEXT = 5_000_000
@@ -92,7 +92,7 @@ def shortest(numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String)
 
 
-def as_columns(blocks: Iterable[Block], width: int) -> Cells:
+def as_columns(blocks: Iterable[RowBlock], width: int) -> Cells:
     parts: list[list[pl.Series]] = [[] for _ in range(width)]
     lines = []
     for block in blocks:
@@ -102,7 +102,7 @@ def as_columns(blocks: Iterable[Block], width: int) -> Cells:
     return Cells([pl.concat(part, rechunk=False) for part in parts], _joined(lines))
 
 
-def as_grid(blocks: Iterable[Block], width: int, conventions: Conventions) -> Cells:
+def as_grid(blocks: Iterable[RowBlock], width: int, conventions: Conventions) -> Cells:
     decimal = conventions.decimal or ("," if conventions.commas_seen else ".")
     # A bytearray grows in place, where joining arrays would hold the matrix twice.
     numbers = bytearray()

@@ -13,7 +13,7 @@ import polars as pl
 from bedside.arrays import Integers
 from bedside.errors import InputError, counted
 from bedside.tables.limits import limits
-from bedside.tables.rows import Block, Row, extent
+from bedside.tables.rows import Row, RowBlock, extent
 
 SPACES, GAPS = " ", "  "
 
@@ -61,7 +61,7 @@ class Splitter:
                 limits().check_shape(self.name, 0, line.count(self.separator))
         return list(self._rows(lines, 1))
 
-    def blocks(self, text: TextIO, line: int, width: int) -> Iterator[Block]:
+    def blocks(self, text: TextIO, line: int, width: int) -> Iterator[RowBlock]:
         """The rest of `text`, which begins at `line`."""
         pieces = self._pieces(text)
         for piece in pieces:
@@ -105,7 +105,7 @@ class Splitter:
         wrapped = rf'^(?:(?:{cell}|"{cell}")[\n{mark}])*$'
         return self.separator == SPACES or not pl.Series([piece]).str.contains(wrapped).item()
 
-    def _split(self, piece: str, line: int, width: int) -> tuple[Block, int]:
+    def _split(self, piece: str, line: int, width: int) -> tuple[RowBlock, int]:
         """Cut at every separator. Also gives the number of lines."""
         lines = _flat(pl.Series([piece[:-1]]).str.split("\n"))
         if self.separator == SPACES:
@@ -116,10 +116,10 @@ class Splitter:
         fields = rows.list.len().to_numpy().astype(np.int64)
         return self._fitted(_flat(rows), fields, numbers, width), len(lines)
 
-    def _fitted(self, cells: pl.Series, fields: Integers, lines: Integers, width: int) -> Block:
+    def _fitted(self, cells: pl.Series, fields: Integers, lines: Integers, width: int) -> RowBlock:
         """Rows that are too short are padded. Those too long may only end in empty fields."""
         if (fields == width).all():
-            return Block(cells, width, lines)
+            return RowBlock(cells, width, lines)
         limits().check_shape(self.name, len(fields), width)
         starts = np.cumsum(fields) - fields
         beyond = np.flatnonzero(np.arange(len(cells)) - np.repeat(starts, fields) >= width)
@@ -130,11 +130,11 @@ class Splitter:
         columns = np.arange(width)
         places = np.where(columns < fields[:, None], starts[:, None] + columns, len(cells))
         padded = pl.concat([cells, pl.Series([""])]).gather(places.ravel())
-        return Block(padded, width, lines, fields if (fields < width).any() else None)
+        return RowBlock(padded, width, lines, fields if (fields < width).any() else None)
 
     def _parsed(
         self, piece: str, pieces: Iterator[str], line: int, width: int
-    ) -> tuple[Block, int]:
+    ) -> tuple[RowBlock, int]:
         """A quoted cell that runs past the piece draws in the next one."""
         lines = _lines_of(piece)
 

@@ -11,7 +11,7 @@ from bedside.tables.cells import MOST_SEPARATE_COLUMNS, Cells, as_columns, as_gr
 from bedside.tables.codebook import Codebook
 from bedside.tables.numerals import Conventions
 from bedside.tables.remarks import Remarks
-from bedside.tables.rows import Block
+from bedside.tables.rows import RowBlock
 from bedside.tables.table import Origin, Table
 
 _CHUNK_CELLS = 1_000_000
@@ -35,10 +35,10 @@ class Opened:
 class Untyped(Opened):
     """A text file or a sheet."""
 
-    blocks: Iterator[Block]
+    blocks: Iterator[RowBlock]
     row_word: str
 
-    def table(self, blocks: Iterable[Block]) -> Table:
+    def table(self, blocks: Iterable[RowBlock]) -> Table:
         if len(self.names) <= MOST_SEPARATE_COLUMNS:
             cells = as_columns(blocks, len(self.names))
         else:
@@ -72,11 +72,11 @@ class TypedSource(Opened):
         step = max(1_000, _CHUNK_CELLS // len(self.names))
         return (self.table(self.slice(start, step), start) for start in range(0, self.rows, step))
 
-    def as_text(self) -> Iterator[Block]:
+    def as_text(self) -> Iterator[RowBlock]:
         width = len(self.names)
         step = max(1, _CHUNK_CELLS // width)
         for start in range(0, self.rows, step):
             text = pl.concat([column.cast(pl.String) for column in self.slice(start, step)])
             rows = len(text) // width
             by_rows = np.arange(len(text)).reshape(width, rows).T.ravel()
-            yield Block(text.gather(by_rows).fill_null(""), width, np.arange(rows) + start + 1)
+            yield RowBlock(text.gather(by_rows).fill_null(""), width, np.arange(rows) + start + 1)

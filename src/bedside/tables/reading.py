@@ -23,7 +23,7 @@ from bedside.tables.options import ReadOptions, column_and_code, missing_codes
 from bedside.tables.packages import read_package
 from bedside.tables.remarks import Remarks
 from bedside.tables.roles.totals import is_total
-from bedside.tables.rows import Block
+from bedside.tables.rows import RowBlock
 from bedside.tables.table import Origin, Table
 from bedside.tables.untyped import open_sheet, open_text
 
@@ -86,7 +86,7 @@ def read_transposed(source: Source, **reading: Unpack[ReadOptions]) -> Table:
         )
     titles: list[str] = []
 
-    def noting_titles() -> Iterator[Block]:
+    def noting_titles() -> Iterator[RowBlock]:
         for block in blocks:
             titles.extend(block.column(0))
             limits().check_shape(opened.origin.name, len(opened.names), len(titles))

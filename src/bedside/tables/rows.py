@@ -16,7 +16,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
     """Rows of one width, laid end to end: polars is slow with many short columns."""
 
     cells: pl.Series
@@ -34,14 +34,14 @@ class Block:
     def column(self, column: int) -> pl.Series:
         return self.cells.gather_every(self.width, column)
 
-    def take(self, rows: Integers) -> "Block":
+    def take(self, rows: Integers) -> "RowBlock":
         places = (rows[:, None] * self.width + np.arange(self.width)).ravel()
         fields = None if self.fields is None else self.fields[rows]
-        return Block(self.cells.gather(places), self.width, self.lines[rows], fields)
+        return RowBlock(self.cells.gather(places), self.width, self.lines[rows], fields)
 
-    def select(self, columns: Sequence[int]) -> "Block":
+    def select(self, columns: Sequence[int]) -> "RowBlock":
         places = (np.arange(len(self))[:, None] * self.width + np.asarray(columns)).ravel()
-        return Block(self.cells.gather(places), len(columns), self.lines, self.fields)
+        return RowBlock(self.cells.gather(places), len(columns), self.lines, self.fields)
 
 
 def extent(cells: Sequence[str]) -> int:

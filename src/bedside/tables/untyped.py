@@ -20,7 +20,7 @@ from bedside.tables.numerals import WITH_COMMA, WITH_POINT, Conventions
 from bedside.tables.opened import Untyped
 from bedside.tables.options import ReadOptions
 from bedside.tables.remarks import Remarks
-from bedside.tables.rows import Block, Row
+from bedside.tables.rows import Row, RowBlock
 from bedside.tables.table import Origin
 from bedside.tables.workbook import computed, filled_down, read_sheet
 
@@ -62,7 +62,7 @@ def open_text(
         with below_header() as rest:
             splitter.check_length(rest, len(layout.names))
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[RowBlock]:
         label = f"Reading {name}" if found.size > _ANNOUNCED_BYTES else ""
         with below_header() as text:
             for block in splitter.blocks(text, layout.first_line, layout.width):

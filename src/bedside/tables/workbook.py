@@ -17,7 +17,7 @@ from bedside.tables.cells import shortest
 from bedside.tables.layout import Layout
 from bedside.tables.limits import limits
 from bedside.tables.remarks import Remarks
-from bedside.tables.rows import Block
+from bedside.tables.rows import RowBlock
 from bedside.tables.sheet_xml import CellPlace, SheetExtras, column_number, sheet_extras
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>]{0,150}(?
 
 def read_sheet(
     data: bytes, name: str, sheet: str | None, remarks: Remarks
-) -> tuple[Block, SheetExtras]:
+) -> tuple[RowBlock, SheetExtras]:
     """The cells, and what else is known of them. Merged ranges count the block's columns."""
     import fastexcel
 
@@ -64,7 +64,7 @@ def read_sheet(
     return _with_cells(cells, errors), replace(extras, merged=merged)
 
 
-def filled_down(sheet: Block, extras: SheetExtras, layout: Layout, remarks: Remarks) -> Block:
+def filled_down(sheet: RowBlock, extras: SheetExtras, layout: Layout, remarks: Remarks) -> RowBlock:
     """A cell merged over several rows of data holds for each of them."""
     names = dict(zip(layout.kept, layout.names, strict=True))
     filling = {}
@@ -86,13 +86,13 @@ def filled_down(sheet: Block, extras: SheetExtras, layout: Layout, remarks: Rema
     return _with_cells(sheet, filling)
 
 
-def _with_cells(sheet: Block, cells: dict[int, str]) -> Block:
+def _with_cells(sheet: RowBlock, cells: dict[int, str]) -> RowBlock:
     if not (places := sorted(cells)):
         return sheet
     return replace(sheet, cells=sheet.cells.clone().scatter(places, [cells[at] for at in places]))
 
 
-def computed(rows: Block, extras: SheetExtras, name: str) -> Block:
+def computed(rows: RowBlock, extras: SheetExtras, name: str) -> RowBlock:
     """Formulas outside the rows of data, as in a row of totals, need no value."""
     if cells := extras.uncomputed_in(set(rows.lines.tolist())):
         raise InputError(
@@ -161,7 +161,7 @@ def _chosen(book: "ExcelReader", name: str, sheet: str | None, remarks: Remarks)
     return largest
 
 
-def _cells(book: "ExcelReader", sheet: str) -> tuple[Block, int]:
+def _cells(book: "ExcelReader", sheet: str) -> tuple[RowBlock, int]:
     """Also gives the number of empty columns to their left, which are not read."""
     as_text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
     rows, width = as_text.height, as_text.width
@@ -177,4 +177,4 @@ def _cells(book: "ExcelReader", sheet: str) -> tuple[Block, int]:
     text = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1")
     by_rows = np.arange(rows * width).reshape(width, rows).T.ravel()
     left = as_text.selected_columns[0].absolute_index
-    return Block(text.gather(by_rows), width, np.arange(1, rows + 1)), left
+    return RowBlock(text.gather(by_rows), width, np.arange(1, rows + 1)), left

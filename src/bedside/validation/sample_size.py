@@ -13,7 +13,7 @@ USUAL_SHARE = 0.15
 
 
 @dataclass(frozen=True)
-class SampleSize:
+class RileySize:
     parameters: int
     cox_snell_r2: float
     for_shrinkage: int
@@ -35,7 +35,7 @@ class SampleSize:
 
 def sample_size(
     parameters: int, prevalence: float, cox_snell_r2: float, shrinkage: float = SHRINKAGE
-) -> SampleSize:
+) -> RileySize:
     variance = prevalence * (1 - prevalence)
     return _criteria(parameters, cox_snell_r2, largest_r2(prevalence), variance, shrinkage)
 
@@ -46,7 +46,7 @@ def hazard_sample_size(
     cox_snell_r2: float,
     risk_variance: float,
     shrinkage: float = SHRINKAGE,
-) -> SampleSize:
+) -> RileySize:
     """`risk_variance` is that of the observed risk by the horizon, times the number of rows."""
     return _criteria(
         parameters, cox_snell_r2, largest_hazard_r2(event_share), risk_variance, shrinkage
@@ -55,7 +55,7 @@ def hazard_sample_size(
 
 def _criteria(
     parameters: int, cox_snell_r2: float, largest: float, variance: float, least_shrinkage: float
-) -> SampleSize:
+) -> RileySize:
     def rows_for(shrinkage: float) -> int:
         return math.ceil(parameters / ((shrinkage - 1) * math.log(1 - cox_snell_r2 / shrinkage)))
 
@@ -64,7 +64,7 @@ def _criteria(
         rows_for(cox_snell_r2 / (cox_snell_r2 + _OPTIMISM * largest)),
         math.ceil((1.96 / RISK_MARGIN) ** 2 * variance),
     )
-    return SampleSize(parameters, cox_snell_r2, *criteria, needed=max(criteria))
+    return RileySize(parameters, cox_snell_r2, *criteria, needed=max(criteria))
 
 
 def anticipated_r2(log_loss: float, prevalence: float) -> float:

@@ -47,7 +47,7 @@ class Product:
 
 
 @dataclass(frozen=True)
-class Answer:
+class FormAnswer:
     """Of a command that takes no file."""
 
     lead: tuple[str, ...]
@@ -120,11 +120,11 @@ def study_json(name: str, path: Path, options: dict[str, Any]) -> str:
     return getattr(bedside, name)(path, **options).to_json() + "\n"
 
 
-def answer(name: str, options: dict[str, Any]) -> Answer:
+def answer(name: str, options: dict[str, Any]) -> FormAnswer:
     result = getattr(bedside, name)(**options)
     report, warnings = result._opening()
     json = result.to_json() + "\n"
-    return Answer(tuple(report.lead), tuple(warnings), report.headline, result.to_html(), json)
+    return FormAnswer(tuple(report.lead), tuple(warnings), report.headline, result.to_html(), json)
 
 
 def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> Product:

@@ -125,22 +125,28 @@ def multiclass(paper: Published, options: DefineOptions, _: Table | None) -> End
     return Ending(chain(padded, LOGISTIC), _classes(options))
 
 
-def class_columns(table: Table, options: DefineOptions) -> list[str]:
+def _class_columns(table: Table, options: DefineOptions) -> list[str]:
     advice = "--order (the reference class first; each other needs a column of coefficients)"
     return [table.find(label, advice) for label in _classes(options)[1:]]
 
 
+@dataclass(frozen=True)
+class PaperKind:
+    end: Callable[[Published, DefineOptions, Table | None], Ending]
+    options: tuple[str, ...]
+    """Those that it reads and some other kind does not."""
+    equations: Callable[[Table, DefineOptions], list[str]] = lambda *_: []
+    """The columns of numbers, where there are several equations."""
+
+
 _OF_EVENTS = ("positive", "risks", "per_point")
-ENDINGS: dict[
-    str, tuple[Callable[[Published, DefineOptions, Table | None], Ending], tuple[str, ...]]
-] = {
-    "binary": (binary, _OF_EVENTS),
-    "time-to-event": (time_to_event, (*_OF_EVENTS, "baseline_survival", "horizon")),
-    "continuous": (continuous, ("sd", "per_point")),
-    "ordinal": (ordinal, ("order",)),
-    "multiclass": (multiclass, ("order",)),
+ENDINGS = {
+    "binary": PaperKind(binary, _OF_EVENTS),
+    "time-to-event": PaperKind(time_to_event, (*_OF_EVENTS, "baseline_survival", "horizon")),
+    "continuous": PaperKind(continuous, ("sd", "per_point")),
+    "ordinal": PaperKind(ordinal, ("order",)),
+    "multiclass": PaperKind(multiclass, ("order",), _class_columns),
 }
-"""With each, the options that it reads and some other does not."""
 
 
 def _line(paper: Published, options: DefineOptions, needed_for: str | None) -> Linear:

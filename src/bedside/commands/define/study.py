@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bedside.commands.declaration import flag
-from bedside.commands.define.endings import ENDINGS, class_columns
+from bedside.commands.define.endings import ENDINGS
 from bedside.commands.define.options import DefineOptions
 from bedside.commands.define.reading import Published, read_published
 from bedside.commands.define.worked import WorkedPatient, worked_patient
@@ -35,15 +35,15 @@ def study_definition(table: Table, options: DefineOptions) -> DefinitionStudy:
     kind = options.kind or (
         "time-to-event" if is_timed else "ordinal" if options.order else "binary"
     )
-    end, read = ENDINGS[kind]
-    for name in (name for _, names in ENDINGS.values() for name in names if name not in read):
+    own = ENDINGS[kind]
+    for name in (n for each in ENDINGS.values() for n in each.options if n not in own.options):
         if getattr(options, name) is not None:
             raise InputError(f"{flag(name)} has no meaning for this {kind} outcome. Check --kind.")
-    classes = class_columns(table, options) if kind == "multiclass" else ()
-    paper = read_published(table, options.scale, kind != "continuous", classes)
-    _check_points(paper, options, read)
+    has_ratios = kind_named(kind).words.ratio is not None
+    paper = read_published(table, options.scale, has_ratios, own.equations(table, options))
+    _check_points(paper, options, own.options)
     risks = None if options.risks is None else read_table(options.risks)
-    ending = end(paper, options, risks)
+    ending = own.end(paper, options, risks)
     about = {"command": "define", "source": paper.name, "places": paper.places, **ending.about}
     model = Model(paper.encoding, ending.formula)
     saved = SavedModel(model, options.outcome or "outcome", ending.labels, about, kind)

@@ -43,7 +43,7 @@ class Arms:
 
 
 @dataclass(frozen=True)
-class Cohort:
+class TreatmentCohort:
     table: Table
     arms: Arms
     treated: Flags
@@ -70,7 +70,7 @@ class Cohort:
         return Features((*features.names, arms.column), values, levels)
 
 
-def read_cohort(table: Table, options: EffectOptions) -> Cohort:
+def read_cohort(table: Table, options: EffectOptions) -> TreatmentCohort:
     given = {"--treatment": options.treatment, "--outcome": options.outcome}
     given |= {} if options.patient is None else {"--patient": options.patient}
     roles = {flag: table.find(name, flag) for flag, name in given.items()}
@@ -107,7 +107,7 @@ def read_cohort(table: Table, options: EffectOptions) -> Cohort:
     features = read_features(table, names, stated.categorical, (), stated.references)
     if empty := [name for name in names if table.kind(name) == "empty"]:
         raise InputError(f"--adjust: {listing(empty)} is empty in all the rows that can be used.")
-    cohort = Cohort(
+    cohort = TreatmentCohort(
         table,
         arms,
         treated,
@@ -274,7 +274,7 @@ def _lost(treated: Floats, y: Floats) -> Iterator[str]:
         yield GraveWarning(text) if max(map(np.mean, lost)) > _MANY_LOST else text
 
 
-def _doubts(cohort: Cohort) -> Iterator[str]:
+def _doubts(cohort: TreatmentCohort) -> Iterator[str]:
     table, features = cohort.table, cohort.features
     yield from disguised(
         [*suspect_codes(table, [cohort.outcome.column]), *suspect_features(features)]

@@ -19,7 +19,7 @@ _LOG_RATIO_PER_SD = 0.91
 
 
 @dataclass(frozen=True)
-class Contrast:
+class TreatmentContrast:
     """The mean outcome had everyone been `treated`, or `untreated`. An amount has no `ratio`."""
 
     treated: Estimate
@@ -38,7 +38,9 @@ class EValue:
     """To bring no effect within the interval."""
 
 
-def contrast(completions: Sequence[Means], units: Integers | None, is_binary: bool) -> Contrast:
+def contrast(
+    completions: Sequence[Means], units: Integers | None, is_binary: bool
+) -> TreatmentContrast:
     """Several completions are pooled by Rubin's rules, a ratio on the log scale."""
     values, variances = np.array([_linearised(each, units) for each in completions]).swapaxes(0, 1)
     centre, variance = values.mean(axis=0), variances.mean(axis=0)
@@ -50,10 +52,12 @@ def contrast(completions: Sequence[Means], units: Integers | None, is_binary: bo
     margin = np.where(variance > 0, reach, 0) * np.sqrt(variance)
     ends = np.column_stack([centre, centre - margin, centre + margin])
     if not is_binary:
-        return Contrast(Estimate(*ends[0]), Estimate(*ends[1]), Estimate(*ends[2]), None)
+        return TreatmentContrast(Estimate(*ends[0]), Estimate(*ends[1]), Estimate(*ends[2]), None)
     treated, untreated = (Estimate(own[0], *own[1:].clip(0, 1)) for own in ends[:2])
     ratio = Estimate(*np.exp(ends[3])) if margin[3] < 300 else UNKNOWN
-    return Contrast(treated, untreated, Estimate(ends[2, 0], *ends[2, 1:].clip(-1, 1)), ratio)
+    return TreatmentContrast(
+        treated, untreated, Estimate(ends[2, 0], *ends[2, 1:].clip(-1, 1)), ratio
+    )
 
 
 def _linearised(means: Means, units: Integers | None) -> tuple[Floats, Floats]:
@@ -82,7 +86,7 @@ def number_needed(difference: Estimate) -> Estimate:
     return Estimate(*(1 / size if size else math.inf for size in sizes))
 
 
-def e_value(found: Contrast, spread: float) -> EValue | None:
+def e_value(found: TreatmentContrast, spread: float) -> EValue | None:
     """`spread` is the standard deviation of an outcome that is an amount."""
     ratio, difference = found.ratio, found.difference
     if ratio is None:

@@ -8,9 +8,15 @@ import numpy as np
 from bedside import progress
 from bedside.arrays import Floats
 from bedside.commands.effect import comparability
-from bedside.commands.effect.cohort import Arms, Cohort
+from bedside.commands.effect.cohort import Arms, TreatmentCohort
 from bedside.commands.effect.comparability import IMBALANCE, RARELY, Balance, Overlap
-from bedside.commands.effect.contrasts import Contrast, EValue, contrast, e_value, number_needed
+from bedside.commands.effect.contrasts import (
+    EValue,
+    TreatmentContrast,
+    contrast,
+    e_value,
+    number_needed,
+)
 from bedside.commands.effect.estimators import Estimated, estimate
 from bedside.commands.effect.graph import CausalGraph
 from bedside.commands.effect.options import EffectOptions
@@ -44,7 +50,7 @@ class EffectStudy(Study):
     ratio: Estimate | None
     crude: Estimate
     """The difference without adjustment."""
-    methods: dict[str, Contrast]
+    methods: dict[str, TreatmentContrast]
     number_needed_to_treat: Estimate | None
     e_value: EValue | None
     overlap: Overlap
@@ -61,7 +67,7 @@ class EffectStudy(Study):
     chosen_by_graph: Unrecorded[bool]
 
 
-def study_effect(cohort: Cohort, options: EffectOptions) -> EffectStudy:
+def study_effect(cohort: TreatmentCohort, options: EffectOptions) -> EffectStudy:
     treated, y, features, graph = cohort.treated, cohort.y, cohort.features, cohort.graph
     terms = cohort.treatment_model.encoding(features).term_names() if features.names else []
     outcome_terms = cohort.outcome_model.encoding(cohort.with_arm(features, treated)).term_names()
@@ -127,7 +133,7 @@ def study_effect(cohort: Cohort, options: EffectOptions) -> EffectStudy:
     )
 
 
-def _refuse_too_many(cohort: Cohort, terms: int, outcome_terms: int) -> None:
+def _refuse_too_many(cohort: TreatmentCohort, terms: int, outcome_terms: int) -> None:
     smaller = int(min(cohort.treated.sum(), (~cohort.treated).sum()))
     if terms + 1 >= smaller:
         raise InputError(
@@ -141,7 +147,7 @@ def _refuse_too_many(cohort: Cohort, terms: int, outcome_terms: int) -> None:
         )
 
 
-def _completions(cohort: Cohort, options: EffectOptions, terms: int) -> Completions:
+def _completions(cohort: TreatmentCohort, options: EffectOptions, terms: int) -> Completions:
     features, treated, y = cohort.features, cohort.treated, cohort.y
     if not np.isnan(features.values).any():
         return Completions(features, np.empty((1, 0)))
@@ -154,7 +160,7 @@ def _completions(cohort: Cohort, options: EffectOptions, terms: int) -> Completi
     return impute(features, given, options.imputations, generator(options.seed))
 
 
-def _estimated(cohort: Cohort, features: Features) -> Estimated:
+def _estimated(cohort: TreatmentCohort, features: Features) -> Estimated:
     treated = cohort.treated
     terms: Floats = np.empty((len(features), 0))
     if features.names:
@@ -177,7 +183,7 @@ def _estimated(cohort: Cohort, features: Features) -> Estimated:
     return found
 
 
-def _table_one(cohort: Cohort) -> TableOne:
+def _table_one(cohort: TreatmentCohort) -> TableOne:
     table, features, arms = cohort.table, cohort.features, cohort.arms
     types = column_types(table, features.names, features.levels, features.names)
     columns = (
@@ -188,7 +194,9 @@ def _table_one(cohort: Cohort) -> TableOne:
     return describe(columns, arms.column, groups)
 
 
-def _incomparable(cohort: Cohort, overlap: Overlap, balance: tuple[Balance, ...]) -> Iterator[str]:
+def _incomparable(
+    cohort: TreatmentCohort, overlap: Overlap, balance: tuple[Balance, ...]
+) -> Iterator[str]:
     rows, treated = len(cohort.y), int(cohort.treated.sum())
     if not cohort.features.names and cohort.graph is None:
         yield (
@@ -228,7 +236,7 @@ def _incomparable(cohort: Cohort, overlap: Overlap, balance: tuple[Balance, ...]
         )
 
 
-def _too_little(cohort: Cohort, terms: int, clusters: int | None) -> Iterator[str]:
+def _too_little(cohort: TreatmentCohort, terms: int, clusters: int | None) -> Iterator[str]:
     arms = {"treated": cohort.y[cohort.treated], "untreated": cohort.y[~cohort.treated]}
     scarcest = min((len(y), f"{name} patient") for name, y in arms.items())
     if cohort.is_binary:

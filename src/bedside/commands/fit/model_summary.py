@@ -22,7 +22,7 @@ _EFFECT_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
-class Effect:
+class PartialDependence:
     """The mean risk of a sample of patients, were they all given each value of one feature."""
 
     feature: str
@@ -70,7 +70,7 @@ def effects(
     ranked: Sequence[str],
     rng: np.random.Generator,
     weights: Floats | None,
-) -> tuple[Effect, ...]:
+) -> tuple[PartialDependence, ...]:
     """Partial dependence on the first of the `ranked` columns that the model uses."""
     place = {name: index for index, name in enumerate(features.names)}
     own = features.only(place[name] for name in model.columns.names) if ranked else features
@@ -83,7 +83,9 @@ def effects(
     return tuple(effect for effect in found if effect)
 
 
-def _effect(model: Model, features: Features, name: str, rows: Integers) -> Effect | None:
+def _effect(
+    model: Model, features: Features, name: str, rows: Integers
+) -> PartialDependence | None:
     index = features.names.index(name)
     known = features.values[~np.isnan(features.values[:, index]), index]
     grid, counts = np.unique(known, return_counts=True)
@@ -103,7 +105,9 @@ def _effect(model: Model, features: Features, name: str, rows: Integers) -> Effe
         return None
     risks = every[:, defined].mean(axis=1)
     labels = features.levels.get(name)
-    return Effect(name, tuple(labels[int(code)] for code in grid) if labels else grid, risks)
+    return PartialDependence(
+        name, tuple(labels[int(code)] for code in grid) if labels else grid, risks
+    )
 
 
 def selection_summary(final: Selection, refits: Sequence[Selection]) -> SelectionSummary:

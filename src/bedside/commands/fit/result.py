@@ -8,7 +8,7 @@ import polars as pl
 from bedside.commands.fit.added import AddedValue
 from bedside.commands.fit.equation import ModelEquation
 from bedside.commands.fit.missing_values import ImputationSummary
-from bedside.commands.fit.model_summary import Effect, SelectionSummary
+from bedside.commands.fit.model_summary import PartialDependence, SelectionSummary
 from bedside.commands.fit.points.nomogram import Nomogram
 from bedside.commands.fit.points.study import PointScore
 from bedside.learners.findings import TreeNode
@@ -51,7 +51,7 @@ class FitStudy(ValidatedStudy):
     """The formula, if one was given."""
     takes_gaps: Unrecorded[bool]
     """Whether the saved model does without imputation."""
-    effects: Unrecorded[tuple[Effect, ...]]
+    effects: Unrecorded[tuple[PartialDependence, ...]]
     tree: Unrecorded[tuple[TreeNode, ...] | None]
     saved: Unrecorded[SavedModel]
     out_of_fold: Unrecorded[pl.DataFrame]

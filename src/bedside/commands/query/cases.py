@@ -13,7 +13,7 @@ from bedside.arrays import Floats, Integers
 from bedside.commands.query import deciding
 from bedside.commands.query.advice import next_tests
 from bedside.commands.query.answering import FEW_EFFECTIVE_SAMPLES, UNSETTLED, Answerer
-from bedside.commands.query.planning import FindingsError, Plan, Planner, exactly
+from bedside.commands.query.planning import FindingsError, Planner, QueryPlan, exactly
 from bedside.commands.query.thin import cases_warnings, caution
 from bedside.errors import InputError, counted, listing
 from bedside.networks.junction import JunctionTree
@@ -144,7 +144,7 @@ def answer_cases(
 
 
 def _advice(
-    plan: Plan, tests: Mapping[int, float | None]
+    plan: QueryPlan, tests: Mapping[int, float | None]
 ) -> tuple[dict[str, str | float | None], str | None]:
     """A patient's cells about the first open decision, and a test that is worth doing before it."""
     with exactly():

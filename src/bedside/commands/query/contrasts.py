@@ -21,7 +21,7 @@ _MOST_SHOWN = 40
 
 
 @dataclass(frozen=True)
-class Contrast:
+class InterventionContrast:
     """The probability of the target's `outcome` with `variable` set to `state`, or `reference`."""
 
     variable: str
@@ -42,9 +42,9 @@ def contrasts(
     given: Findings,
     target: int | None,
     warnings: list[str],
-) -> tuple[Contrast, ...]:
+) -> tuple[InterventionContrast, ...]:
     """Any other intervention is held as it was set."""
-    network, found = answerer.network, list[Contrast]()
+    network, found = answerer.network, list[InterventionContrast]()
     for variable, state in answerer.actions.items():
         warnings += _assumptions(answerer, variable, given, target)
         if target is None:
@@ -60,7 +60,7 @@ def contrasts(
             if rival := _set_otherwise(answerer, {variable: other}, given, target, warnings):
                 shares = (each.marginals[target].tolist() for each in (posterior, rival))
                 found += [
-                    Contrast(
+                    InterventionContrast(
                         *(name, states[state], states[other], outcome, first, second),
                         difference=round(first - second, 15) + 0.0,
                         ratio=first / second if second else math.nan,
@@ -143,7 +143,7 @@ def _assumed_zero(reason: str, cause: str, outcome: str) -> GraveWarning:
     )
 
 
-def sentence(found: Sequence[Contrast], target: str | None) -> Iterator[str]:
+def sentence(found: Sequence[InterventionContrast], target: str | None) -> Iterator[str]:
     """Of the outcome that moves most; of two that move alike, the one named like an event."""
     if not (found and target):
         return
@@ -163,7 +163,7 @@ def sentence(found: Sequence[Contrast], target: str | None) -> Iterator[str]:
     )
 
 
-def blocks(found: Sequence[Contrast], target: str | None) -> list[Block]:
+def blocks(found: Sequence[InterventionContrast], target: str | None) -> list[Block]:
     if not (found and target):
         return []
     rows = [

@@ -9,8 +9,8 @@ from bedside import progress
 from bedside.arrays import Floats
 from bedside.commands.query import sensitivity
 from bedside.commands.query.advice import NextTest, ThenBest
-from bedside.commands.query.planning import Plan
-from bedside.commands.query.rules import Rule, Situation, rules_of, situations_of
+from bedside.commands.query.planning import QueryPlan
+from bedside.commands.query.rules import DecisionSituation, Rule, rules_of, situations_of
 from bedside.networks.decisions import Diagram, Policy
 from bedside.unrecorded import Unrecorded
 
@@ -36,29 +36,29 @@ class Choice:
     thresholds: tuple[sensitivity.Thresholds, ...]
     switches: tuple[sensitivity.Switch, ...] | None
     """The nearest first. None if they were not sought."""
-    situations: Unrecorded[tuple[Situation, ...]]
+    situations: Unrecorded[tuple[DecisionSituation, ...]]
 
 
-def expected_utilities(plan: Plan) -> dict[str, float]:
+def expected_utilities(plan: QueryPlan) -> dict[str, float]:
     """Of each action of the first open decision, with later decisions made at their best."""
     first = plan.policies[0]
     actions = plan.network.states[first.decision]
     return dict(zip(actions, first.expected.tolist(), strict=True))
 
 
-def best_actions(plan: Plan) -> tuple[str, ...]:
+def best_actions(plan: QueryPlan) -> tuple[str, ...]:
     expected = expected_utilities(plan)
     least = max(expected.values()) - plan.diagram.tolerance
     return tuple(action for action, value in expected.items() if value >= least)
 
 
-def waits_for(plan: Plan) -> tuple[str, ...]:
+def waits_for(plan: QueryPlan) -> tuple[str, ...]:
     first = plan.policies[0]
     matters = first.maximum > first.expected.max() + plan.diagram.tolerance
     return tuple(plan.network.names[variable] for variable in first.reads if matters)
 
 
-def maximum(plan: Plan) -> float:
+def maximum(plan: QueryPlan) -> float:
     if plan.policies:
         return plan.policies[0].maximum
     return float(sum((chances * values).sum() for chances, values in _outcomes(plan.diagram)))
@@ -72,7 +72,7 @@ def _outcomes(diagram: Diagram) -> Iterator[tuple[Floats, Floats]]:
 
 
 def valued_tests(
-    plan: Plan, costs: Mapping[int, float | None], informative: Sequence[NextTest] = ()
+    plan: QueryPlan, costs: Mapping[int, float | None], informative: Sequence[NextTest] = ()
 ) -> tuple[NextTest, ...]:
     """What the best expected utility would gain if each were seen before the first decision.
 
@@ -97,7 +97,7 @@ def _rank(test: NextTest) -> tuple[bool, float]:
     return not test.value, (test.cost or 0) - (test.value or 0)
 
 
-def _then(plan: Plan, policy: Policy, variable: int) -> tuple[ThenBest, ...]:
+def _then(plan: QueryPlan, policy: Policy, variable: int) -> tuple[ThenBest, ...]:
     if policy.reads != (variable,):
         return ()
     states, actions = plan.network.states[variable], plan.network.states[policy.decision]
@@ -111,7 +111,7 @@ def worth_its_cost(tests: Sequence[NextTest]) -> str | None:
     return tests[0].variable if tests and (tests[0].net_value or 0) > 0 else None
 
 
-def choice(plan: Plan, tests: Sequence[NextTest], target: int | None) -> Choice:
+def choice(plan: QueryPlan, tests: Sequence[NextTest], target: int | None) -> Choice:
     network, first = plan.diagram.network, plan.policies[0]
     parts = {network.utilities[n].name: first.average(its) for n, its in first.parts.items()}
     situations = [situations_of(plan, step) for step in range(len(plan.policies))]

@@ -8,8 +8,8 @@ import polars as pl
 
 from bedside.commands.query.advice import NextTest
 from bedside.commands.query.deciding import Choice
-from bedside.commands.query.rules import Rule, Situation
-from bedside.commands.query.sensitivity import MOST_UTILITIES, Band, Thresholds, test_name
+from bedside.commands.query.rules import DecisionSituation, Rule
+from bedside.commands.query.sensitivity import MOST_UTILITIES, DecisionBand, Thresholds, test_name
 from bedside.commands.query.study import QueryStudy
 from bedside.commands.query.utilities import ACTIONS
 from bedside.errors import counted, in_words
@@ -106,7 +106,7 @@ class Wording:
             for name, rules in self.choice.policy.items()
         ]
 
-    def _matters(self, situation: Situation) -> bool:
+    def _matters(self, situation: DecisionSituation) -> bool:
         network = self.study.diagram
         return len(situation.best) < network.sizes[network.numbers[situation.decision]]
 
@@ -127,7 +127,7 @@ class Wording:
             chance = percent(sum(result.probability for result in own), 0)
             yield f"{states} ({chance} chance)", self.action(action)
 
-    def _band(self, band: Band) -> str:
+    def _band(self, band: DecisionBand) -> str:
         return self.action(band.best) + f", then {assignments(band.then)}" * bool(band.then)
 
     def _holds(self, its: Thresholds) -> str:
@@ -319,7 +319,7 @@ def assignments(states: Mapping[str, str], quote: str = "") -> str:
     )
 
 
-def _bands(thresholds: Thresholds) -> Sequence[Band]:
+def _bands(thresholds: Thresholds) -> Sequence[DecisionBand]:
     return thresholds.bands_with_test or thresholds.bands
 
 
@@ -333,7 +333,7 @@ def _digits(its: Thresholds) -> int:
     return next((n for n in (1, 2, 3) if len({percent(p, n) for p in points}) == len(points)), 1)
 
 
-def _range(band: Band, digits: int = 1) -> str:
+def _range(band: DecisionBand, digits: int = 1) -> str:
     low, high = percent(band.low, digits), percent(band.high, digits)
     if band.low == 0:
         return "any" if band.high == 1 else f"below {high}"

@@ -22,7 +22,7 @@ class FindingsError(InputError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class QueryPlan:
     given: Findings
     """With the decisions that the findings show to have been taken."""
     diagram: Diagram
@@ -49,14 +49,14 @@ class Planner:
         self._plain = left_to_chance(self._acted_on)
         self._tree = JunctionTree(self._plain)
 
-    def plan(self, given: Findings) -> Plan:
+    def plan(self, given: Findings) -> QueryPlan:
         most_cells = self.effort.max_memory * 1e6 / BYTES_PER_CELL
         with exactly():
             given = {**given, **self._implied({**given, **self.actions})}
             diagram = Diagram(self._acted_on, {**given, **self.actions}, most_cells)
             policies = diagram.solve()
         followed = diagram.following(policies, self.network)
-        return Plan(given, diagram, policies, replace(followed, arbitrary=frozenset()))
+        return QueryPlan(given, diagram, policies, replace(followed, arbitrary=frozenset()))
 
     def _implied(self, findings: Findings) -> dict[int, int]:
         """A test's result shows that the test was ordered. Any other outcome of an open decision

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bedside.commands.query.planning import Plan
+from bedside.commands.query.planning import QueryPlan
 
 MOST_SITUATIONS = 10_000
 _MOST_SIMPLIFIED = 500
 
 
 @dataclass(frozen=True)
-class Situation:
+class DecisionSituation:
     decision: str
     known: dict[str, str]
     probability: float
@@ -31,7 +31,7 @@ class Rule:
     probability: float
 
 
-def situations_of(plan: Plan, step: int) -> list[Situation]:
+def situations_of(plan: QueryPlan, step: int) -> list[DecisionSituation]:
     """Those that can arise, or the likeliest of them."""
     policy, network = plan.policies[step], plan.network
     chances = plan.diagram.joint(policy.reads, plan.policies).ravel()
@@ -42,7 +42,7 @@ def situations_of(plan: Plan, step: int) -> list[Situation]:
         behind = policy.utilities[at].max() - policy.utilities[at]
         behind[behind <= plan.diagram.tolerance] = 0
         found.append(
-            Situation(
+            DecisionSituation(
                 network.names[policy.decision],
                 network.spell(dict(zip(policy.reads, at, strict=True))),
                 float(chances[cell]),
@@ -53,7 +53,7 @@ def situations_of(plan: Plan, step: int) -> list[Situation]:
     return found
 
 
-def rules_of(situations: Sequence[Situation]) -> tuple[Rule, ...]:
+def rules_of(situations: Sequence[DecisionSituation]) -> tuple[Rule, ...]:
     """The rarer actions get rules, each as wide as it can be, and the commonest is the rest."""
     if len(situations) > _MOST_SIMPLIFIED:
         return ()
@@ -71,11 +71,13 @@ def rules_of(situations: Sequence[Situation]) -> tuple[Rule, ...]:
     return (*rules, Rule({}, usual, sum(its.probability for its in left)))
 
 
-def _fits(situation: Situation, when: dict[str, tuple[str, ...]]) -> bool:
+def _fits(situation: DecisionSituation, when: dict[str, tuple[str, ...]]) -> bool:
     return all(situation.known[name] in states for name, states in when.items())
 
 
-def _widened(seed: Situation, situations: Sequence[Situation]) -> dict[str, tuple[str, ...]]:
+def _widened(
+    seed: DecisionSituation, situations: Sequence[DecisionSituation]
+) -> dict[str, tuple[str, ...]]:
     rivals = [its for its in situations if its.best[0] != seed.best[0]]
     when: dict[str, tuple[str, ...]] = {name: (state,) for name, state in seed.known.items()}
     for name in seed.known:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bedside import progress
 from bedside.arrays import Floats
-from bedside.commands.query.planning import Plan
+from bedside.commands.query.planning import QueryPlan
 from bedside.networks.decisions import Diagram
 from bedside.unrecorded import Unrecorded
 
@@ -26,7 +26,7 @@ Test = tuple[int, float]
 
 
 @dataclass(frozen=True)
-class Band:
+class DecisionBand:
     low: float
     high: float
     best: str
@@ -42,8 +42,8 @@ class Thresholds:
     variable: str
     state: str
     probability: float
-    bands: tuple[Band, ...]
-    bands_with_test: tuple[Band, ...]
+    bands: tuple[DecisionBand, ...]
+    bands_with_test: tuple[DecisionBand, ...]
     """With the choice of a test, if any has a cost."""
     curves: Unrecorded[dict[str, Floats]] = field(compare=False)
     """The expected utility of each choice, at even steps."""
@@ -110,7 +110,9 @@ def test_name(variable: str) -> str:
     return f"test {variable} first"
 
 
-def thresholds(plan: Plan, target: int | None, tests: Sequence[Test]) -> tuple[Thresholds, ...]:
+def thresholds(
+    plan: QueryPlan, target: int | None, tests: Sequence[Test]
+) -> tuple[Thresholds, ...]:
     """The states with the worst outlook come first: they are the diseases."""
     network, found = plan.network, []
     for variable in _deciding_variables(plan, target):
@@ -130,7 +132,7 @@ def thresholds(plan: Plan, target: int | None, tests: Sequence[Test]) -> tuple[T
     return tuple(sorted(found, key=lambda its: len(its.bands + its.bands_with_test[1:]) == 1))
 
 
-def _deciding_variables(plan: Plan, target: int | None) -> list[int]:
+def _deciding_variables(plan: QueryPlan, target: int | None) -> list[int]:
     """The target, or else what is hidden, bears on the outcomes and would be worth most to know."""
     diagram, network = plan.diagram, plan.diagram.network
     if target is not None and target not in plan.downstream:
@@ -154,7 +156,7 @@ def _worth_at(options: _Options, now: Floats, state: int, probability: float) ->
 
 def _bands(
     options: _Options, now: Floats, state: int
-) -> tuple[tuple[Band, ...], dict[str, Floats]]:
+) -> tuple[tuple[DecisionBand, ...], dict[str, Floats]]:
     worth = partial(_worth_at, options, now, state)
     curves = np.array([worth(probability) for probability in _PROBABILITIES])
     # The patient's own probability is a point too, so that no narrow band around it is missed.
@@ -172,12 +174,12 @@ def _bands(
             then = set.intersection(*map(options.later, ends))
             acted = leader < len(options.actions)
             bands.append(
-                Band(low, high, options.names[leader], dict(sorted(then)) if acted else {})
+                DecisionBand(low, high, options.names[leader], dict(sorted(then)) if acted else {})
             )
     return tuple(bands), dict(zip(options.names, curves.T, strict=True))
 
 
-def switches(plan: Plan, tests: Sequence[Test]) -> tuple[Switch, ...] | None:
+def switches(plan: QueryPlan, tests: Sequence[Test]) -> tuple[Switch, ...] | None:
     """Each utility is moved alone, up and down, by as much as the range of them all."""
     diagram, network = plan.diagram, plan.diagram.network
     cells = list(islice(_cells(diagram), MOST_UTILITIES + 1))

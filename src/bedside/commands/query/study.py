@@ -16,9 +16,9 @@ from bedside.commands.query.answering import (
     memory,
 )
 from bedside.commands.query.cases import AnsweredCases, answer_cases
-from bedside.commands.query.contrasts import Contrast, assumed_decisions, contrasts
+from bedside.commands.query.contrasts import InterventionContrast, assumed_decisions, contrasts
 from bedside.commands.query.loading import LoadedNetwork
-from bedside.commands.query.planning import FindingsError, Plan, Planner, exactly
+from bedside.commands.query.planning import FindingsError, Planner, QueryPlan, exactly
 from bedside.commands.query.thin import support_warnings
 from bedside.errors import InputError, listing
 from bedside.networks.decisions import left_to_chance
@@ -84,7 +84,7 @@ class QueryStudy(Study):
     """What is still unknown about the target, in bits."""
     if_observed: dict[str, float] | None
     """The target's posterior had the states in `do` been seen, not set."""
-    contrasts: tuple[Contrast, ...]
+    contrasts: tuple[InterventionContrast, ...]
     support: Support | None
     joint: tuple[Combination, ...]
     most_probable_explanation: Combination | None
@@ -195,14 +195,14 @@ def study_query(
     )
 
 
-def _plan(planner: Planner, given: Findings) -> Plan:
+def _plan(planner: Planner, given: Findings) -> QueryPlan:
     try:
         return planner.plan(given)
     except FindingsError as error:
         raise InputError(f"--given: {error}") from None
 
 
-def _tree(loaded: LoadedNetwork, plan: Plan | None, given: Findings) -> JunctionTree:
+def _tree(loaded: LoadedNetwork, plan: QueryPlan | None, given: Findings) -> JunctionTree:
     if plan:
         return JunctionTree(plan.network)
     if not (network := loaded._model).decisions:
@@ -211,7 +211,7 @@ def _tree(loaded: LoadedNetwork, plan: Plan | None, given: Findings) -> Junction
     return JunctionTree(left_to_chance(network).intervened(taken))
 
 
-def _on_decisions(network: Network, question: Question, plan: Plan | None) -> Iterator[str]:
+def _on_decisions(network: Network, question: Question, plan: QueryPlan | None) -> Iterator[str]:
     if plan and (implied := {v: s for v, s in plan.given.items() if v not in question.given}):
         taken = listing(f"{name}={state}" for name, state in network.spell(implied).items())
         yield f"The findings can only follow {taken}, so that was taken as decided."
@@ -225,7 +225,7 @@ def _on_decisions(network: Network, question: Question, plan: Plan | None) -> It
 
 
 def _valued(
-    plan: Plan,
+    plan: QueryPlan,
     tests: Mapping[int, float | None],
     ranked: Sequence[advice.NextTest],
     warnings: list[str],

@@ -22,7 +22,7 @@ _FORM = 'Give it the columns "action", "state" and "value".'
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _UtilityEntry:
     action: str
     states: Sequence[str]
     value: float
@@ -80,7 +80,7 @@ def _is_any(text: str) -> bool:
     return text.lower() in _ANY
 
 
-def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_Entry]]:
+def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_UtilityEntry]]:
     """The heading of the actions, those of the states, and the values; from rows or a grid."""
 
     def among(known: Sequence[str]) -> list[str]:
@@ -104,7 +104,11 @@ def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_Entr
             _refuse_strangers(table, [actions[0], *columns, *valued])
             states = zip(*map(cells, columns), strict=True)
             places, values = map(table.where, rows), table.numbers(valued[0]).tolist()
-            return actions[0], columns, list(map(_Entry, cells(actions[0]), states, values, places))
+            return (
+                actions[0],
+                columns,
+                list(map(_UtilityEntry, cells(actions[0]), states, values, places)),
+            )
     elif others and all(table.kind(name) != "text" for name in others):
         if chances := among(_CHANCES):
             raise InputError(
@@ -113,7 +117,7 @@ def _entries(network: Network, table: Table) -> tuple[str, list[str], list[_Entr
             )
         by_action = first in among(ACTIONS)
         entries = [
-            _Entry(
+            _UtilityEntry(
                 own if by_action else name, [name if by_action else own], value, table.where(row)
             )
             for name in others
@@ -133,7 +137,7 @@ def _refuse_strangers(table: Table, used: Sequence[str]) -> None:
 
 
 def _with_decision(
-    network: Network, heading: str, entries: Sequence[_Entry]
+    network: Network, heading: str, entries: Sequence[_UtilityEntry]
 ) -> tuple[Network, int]:
     for entry in entries:
         if not entry.action:
@@ -171,8 +175,8 @@ def _with_decision(
 
 
 def _variables(
-    network: Network, columns: Sequence[str], entries: list[_Entry], target: int | None
-) -> tuple[list[int], list[_Entry]]:
+    network: Network, columns: Sequence[str], entries: list[_UtilityEntry], target: int | None
+) -> tuple[list[int], list[_UtilityEntry]]:
     """A column is headed by its variable, or its cells are VARIABLE=STATE, or it is the target's,
     or only one variable has its states."""
     if len(columns) > 1 or network.find(columns[0]) is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from bedside.commands.size.options import SizeOptions
-from bedside.commands.size.plan import Criterion, Plan, required
+from bedside.commands.size.plan import Criterion, SizePlan, required
 from bedside.commands.size.populations import binormal_risks
 from bedside.errors import InputError
 from bedside.report.format import percent
@@ -24,7 +24,7 @@ _MOST_PATIENTS = 10**12
 _NOTIONAL_PATIENTS = 10_000
 
 
-def binary(options: SizeOptions) -> Plan:
+def binary(options: SizeOptions) -> SizePlan:
     parameters = required(options, "parameters")
     prevalence = proportion(required(options, "prevalence"), "--prevalence")
 
@@ -45,7 +45,7 @@ def binary(options: SizeOptions) -> Plan:
     )
 
 
-def time_to_event(options: SizeOptions) -> Plan:
+def time_to_event(options: SizeOptions) -> SizePlan:
     parameters, rate, follow_up, horizon = (
         required(options, name) for name in ("parameters", "rate", "follow_up", "horizon")
     )
@@ -81,7 +81,7 @@ def time_to_event(options: SizeOptions) -> Plan:
     )
 
 
-def continuous(options: SizeOptions) -> Plan:
+def continuous(options: SizeOptions) -> SizePlan:
     parameters, r2 = required(options, "parameters"), required(options, "r2")
 
     def shrinkage(rows: int) -> float:
@@ -115,12 +115,12 @@ def continuous(options: SizeOptions) -> Plan:
         criteria["mean"] = Criterion("The mean within 10%", _fewest(parameters + 2, is_precise))
         assumptions |= {"mean": mean, "sd": sd}
     method = "We applied the criteria for a continuous outcome (Riley et al. 2019a)."
-    return Plan(criteria=criteria, assumptions=assumptions, method=method, doubts=doubts)
+    return SizePlan(criteria=criteria, assumptions=assumptions, method=method, doubts=doubts)
 
 
 def _anticipated(
     options: SizeOptions, largest: float, of_auc: Callable[[float], float], event_share: float
-) -> Plan:
+) -> SizePlan:
     """A plan with its Cox-Snell R², and as yet no criteria."""
     doubts = []
     if options.r2 is not None and options.auc is not None:
@@ -140,7 +140,7 @@ def _anticipated(
             f"Cox and Snell's R² must be below {limit:.3f} here, and is {r2:.3f}. If --r2 is "
             f"Nagelkerke's, multiply it by {largest:.3f}."
         )
-    return Plan(
+    return SizePlan(
         criteria={},
         assumptions={"cox_snell_r2": r2, "largest_r2": largest, "nagelkerke_r2": r2 / largest},
         method="We applied the criteria for binary and time-to-event outcomes (Riley et al. "
@@ -150,7 +150,7 @@ def _anticipated(
     )
 
 
-def _overfitting(found: riley.SampleSize, options: SizeOptions) -> dict[str, Criterion]:
+def _overfitting(found: riley.RileySize, options: SizeOptions) -> dict[str, Criterion]:
     return {
         "shrinkage": Criterion(_shrinkage_aim(options), found.for_shrinkage),
         "optimism": Criterion("An optimism in Nagelkerke's R² of at most 0.05", found.for_optimism),

@@ -16,7 +16,7 @@ class Criterion:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class SizePlan:
     criteria: dict[str, Criterion]
     assumptions: dict[str, float]
     method: Unrecorded[str]

@@ -8,14 +8,14 @@ from bedside.commands.declaration import declared, flag
 from bedside.commands.shared_options import RunOptions
 from bedside.commands.size import developing, validating
 from bedside.commands.size.options import SizeOptions
-from bedside.commands.size.plan import Plan
+from bedside.commands.size.plan import SizePlan
 from bedside.errors import InputError, choose, in_words
 from bedside.outcomes.names import KINDS
 from bedside.studies.study import Study
 
 _OF_RISKS = "prevalence auc auc_width slope_width ratio_width"
 # By kind and by whether it is a validation: the calculation, and the options that it reads.
-_PLANS: dict[tuple[str, bool], tuple[Callable[[SizeOptions], Plan], str]] = {
+_PLANS: dict[tuple[str, bool], tuple[Callable[[SizeOptions], SizePlan], str]] = {
     ("binary", False): (developing.binary, "parameters prevalence auc r2 shrinkage"),
     ("binary", True): (validating.binary, _OF_RISKS),
     ("time-to-event", False): (
@@ -29,7 +29,7 @@ _PLANS: dict[tuple[str, bool], tuple[Callable[[SizeOptions], Plan], str]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class SizeStudy(Plan, Study):
+class SizeStudy(SizePlan, Study):
     kind: str
     purpose: str
     """Either "develop" or "validate"."""

@@ -7,7 +7,7 @@ from scipy.special import logit, ndtri
 
 from bedside.commands.size.developing import FOR_RESIDUAL_SD
 from bedside.commands.size.options import SizeOptions
-from bedside.commands.size.plan import Criterion, Plan, required
+from bedside.commands.size.plan import Criterion, SizePlan, required
 from bedside.commands.size.populations import binormal_risks
 from bedside.errors import InputError
 from bedside.parallel import generator
@@ -17,7 +17,7 @@ _SIMULATED = 40_000
 _MOST_LOST = 0.9
 
 
-def binary(options: SizeOptions) -> Plan:
+def binary(options: SizeOptions) -> SizePlan:
     auc, prevalence = _expected(options)
     risks, shares = binormal_risks(auc, prevalence)
     log_odds, weights = logit(risks), shares * risks * (1 - risks)
@@ -39,7 +39,7 @@ def binary(options: SizeOptions) -> Plan:
     return _of_risks(options, variances, {"prevalence": prevalence, "auc": auc}, method)
 
 
-def time_to_event(options: SizeOptions) -> Plan:
+def time_to_event(options: SizeOptions) -> SizePlan:
     """Each variance is that of `evaluate`'s own estimate, in one large simulated cohort."""
     from bedside.outcomes.time_to_event.fitting import measures
     from bedside.outcomes.time_to_event.target import EventTimes
@@ -72,7 +72,7 @@ def time_to_event(options: SizeOptions) -> Plan:
     return _of_risks(options, variances, {"prevalence": risk, "auc": auc, "lost": lost}, method)
 
 
-def continuous(options: SizeOptions) -> Plan:
+def continuous(options: SizeOptions) -> SizePlan:
     r2 = required(options, "r2")
     criteria = {
         "r2": _width("R²", options.r2_width, 4 * r2 * (1 - r2) ** 2),
@@ -91,7 +91,7 @@ def continuous(options: SizeOptions) -> Plan:
         "We applied the criteria for validating a model of a continuous outcome (Archer et al. "
         "2021), assuming that it is calibrated."
     )
-    return Plan(criteria=criteria, assumptions=assumptions, method=method, doubts=doubts)
+    return SizePlan(criteria=criteria, assumptions=assumptions, method=method, doubts=doubts)
 
 
 def _expected(options: SizeOptions) -> tuple[float, float]:
@@ -101,7 +101,7 @@ def _expected(options: SizeOptions) -> tuple[float, float]:
 
 def _of_risks(
     options: SizeOptions, variances: dict[str, float], assumptions: dict[str, float], method: str
-) -> Plan:
+) -> SizePlan:
     """`variances` are for one patient, and the ratio's is that of its logarithm."""
     # The ratio's interval is even on the log scale, and so a little wider on its own.
     stretch = options.ratio_width / (2 * math.asinh(options.ratio_width / 2))
@@ -113,7 +113,7 @@ def _of_risks(
         "auc": _width("The AUC", options.auc_width, variances["auc"]),
     }
     share = assumptions["prevalence"] * (1 - assumptions.get("lost", 0) / 2)
-    return Plan(criteria=criteria, assumptions=assumptions, method=method, event_share=share)
+    return SizePlan(criteria=criteria, assumptions=assumptions, method=method, event_share=share)
 
 
 def _width(measure: str, width: float, variance: float, spent: int = 0) -> Criterion:

@@ -33,7 +33,7 @@ from bedside.validation.held_out import HeldOut
 from bedside.validation.learning import CurveFit, mean_auc, mean_of
 from bedside.validation.refits import Refit
 from bedside.validation.sample import Sample
-from bedside.validation.sample_size import SampleSize, anticipated_r2, sample_size
+from bedside.validation.sample_size import RileySize, anticipated_r2, sample_size
 from bedside.validation.scheme import Scheme
 
 UNCONFIRMED = {"0", "-1", "no", "n", "false", "f"}
@@ -110,7 +110,7 @@ class Binary(ClassKind):
         )
         return influence.mean(each, target.weights)
 
-    def sample_size(self, sample: Sample, performance: Any, parameters: int) -> SampleSize | None:
+    def sample_size(self, sample: Sample, performance: Any, parameters: int) -> RileySize | None:
         rate = float(sample.target.y.mean())
         # The validated R² holds for the outcome's rate among the tested rows only.
         alike = abs(performance.events / performance.n - rate) < 0.1 * min(rate, 1 - rate)

@@ -19,7 +19,7 @@ from bedside.surveillance.quantiles.cycles import coming_factors, seasonality, y
 from bedside.surveillance.quantiles.distribution import LEVELS, pooled
 from bedside.surveillance.quantiles.network import Examples, Networks, train
 from bedside.surveillance.quantiles.task import Task
-from bedside.surveillance.quantiles.terms import CALENDAR_TERMS, POWER, History, describe, faded
+from bedside.surveillance.quantiles.terms import CALENDAR_TERMS, POWER, SiteHistory, describe, faded
 from bedside.surveillance.quantiles.trend import trend_quantiles
 from bedside.surveillance.quantiles.units import without_corrections
 from bedside.surveillance.quantiles.waves import simulated_waves
@@ -59,7 +59,7 @@ class Blend:
         most = np.clip(_MOST_DESCRIBED // known.values.size, _FEWEST_NOWCASTS, _MOST_NOWCASTS)
         versions = known.versions(most)[:, -_MOST_STRIDES * task.stride :]
         groups = np.concatenate([_by_channel(each, task.channels) for each in versions], axis=1)
-        history = History.of(groups, task.cycle, task.stride)
+        history = SiteHistory.of(groups, task.cycle, task.stride)
         year = _year(task.timeline, periods, len(groups))
         terms, _ = describe(history, np.array([len(groups) - 1]), year, related=False)
         changes = self.changes(terms.reshape(-1, terms.shape[-1]), LEVELS)
@@ -102,7 +102,7 @@ def _year(timeline: Timeline, periods: int, kept: int) -> Floats | None:
 
 
 def _examples(task: Task, values: Floats, timeline: Timeline, related: bool) -> Examples:
-    history = History.of(values[-_MOST_STRIDES * task.stride :], task.cycle, task.stride)
+    history = SiteHistory.of(values[-_MOST_STRIDES * task.stride :], task.cycle, task.stride)
     year = _year(timeline, len(values), len(history.even))
     every = -(-history.even.size // _MOST_ROWS)
     # Origins that all fell on one weekday would teach only that day's view.
@@ -111,7 +111,7 @@ def _examples(task: Task, values: Floats, timeline: Timeline, related: bool) -> 
 
 
 def _rows(
-    history: History, every: int, horizon: int, year: Floats | None, related: bool
+    history: SiteHistory, every: int, horizon: int, year: Floats | None, related: bool
 ) -> tuple[Examples, Floats]:
     """The weights sum to the number of strides that they cover. Busy periods weigh more."""
     origins = np.arange(len(history.even) - 1, -1, -every)
@@ -147,7 +147,9 @@ def _simulated(count: int, weeks: float, stride: int, horizon: int) -> tuple[Exa
     worlds = (
         simulated_waves(weeks, each, generator(0, at))[:, None] for at, each in enumerate(calm)
     )
-    parts = [_rows(History.of(each, 1, stride), stride, horizon, None, False) for each in worlds]
+    parts = [
+        _rows(SiteHistory.of(each, 1, stride), stride, horizon, None, False) for each in worlds
+    ]
     return _joined([examples for examples, _ in parts], _SIMULATION_COUNTS_AS), parts[0][1]
 
 

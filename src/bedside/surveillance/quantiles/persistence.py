@@ -9,7 +9,7 @@ from bedside.surveillance.quantiles.cycles import coming_factors
 from bedside.surveillance.quantiles.distribution import LEVELS
 from bedside.surveillance.quantiles.network import FREEDOM
 from bedside.surveillance.quantiles.task import Task
-from bedside.surveillance.quantiles.terms import POWER, History
+from bedside.surveillance.quantiles.terms import POWER, SiteHistory
 from bedside.surveillance.quantiles.trend import can_forecast
 from bedside.surveillance.quantiles.units import without_corrections
 
@@ -18,7 +18,7 @@ _STRIDES_USED = 260
 
 def persistence_quantiles(task: Task, known: Known, _: np.random.Generator) -> Floats:
     values = without_corrections(known.values)
-    history = History.of(values[:, None], task.cycle, task.stride)
+    history = SiteHistory.of(values[:, None], task.cycle, task.stride)
     now, later = (
         each[-_STRIDES_USED * task.stride :, 0] ** POWER for each in (history.level, history.even)
     )

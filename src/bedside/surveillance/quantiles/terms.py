@@ -18,7 +18,7 @@ _OWN, _SHARED, _SLOW, _CALENDAR = 0.1, 0.3, 0.3, 0.5
 
 
 @dataclass(frozen=True)
-class History:
+class SiteHistory:
     """Arrays are periods by groups by sites. A group is one channel, or one nowcast of it."""
 
     even: Floats
@@ -34,7 +34,7 @@ class History:
     """The periods that the terms treat as one step: 7 of daily data."""
 
     @classmethod
-    def of(cls, values: Floats, cycle: int, stride: int) -> "History":
+    def of(cls, values: Floats, cycle: int, stride: int) -> "SiteHistory":
         values = without_corrections(values)
         case, reports = one_case(values), np.sum(~np.isnan(values), axis=0).clip(1)
         offset = np.where(case > 0, case, 0.02 * np.nansum(values, axis=0) / reports + 1e-300)
@@ -62,7 +62,7 @@ class History:
 
 
 def describe(
-    history: History, origins: Integers, year: Floats | None, related: bool
+    history: SiteHistory, origins: Integers, year: Floats | None, related: bool
 ) -> tuple[Floats, Floats]:
     """Origins by groups by sites by terms, the calendar's last; and how far to jitter each."""
     pairs = [(_OWN, np.array(float(related))), *_movements(history, origins)]
@@ -77,7 +77,7 @@ def faded(values: Floats, half_life: float) -> Floats:
     return lfilter(*fading, values, axis=0) / lfilter(*fading, np.ones(len(values)))[:, None, None]
 
 
-def _movements(history: History, origins: Integers) -> Iterator[tuple[float, Floats]]:
+def _movements(history: SiteHistory, origins: Integers) -> Iterator[tuple[float, Floats]]:
     carried, level, stride = history.carried, history.level, history.stride
     now, reported = level[origins], ~np.isnan(history.even[origins])
     single = np.tanh(np.diff(np.log(carried), axis=0, prepend=np.log(carried[:1])))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from bedside.commands.calibrate.updating import steps
-from bedside.commands.calibrate.updating.updater import Outcome
+from bedside.commands.calibrate.updating.regressions import REGRESSIONS
+from bedside.commands.calibrate.updating.updater import UpdatedModel
 from bedside.commands.written_model import equation_text, written_terms
 from bedside.fitted.equations import linear_parts
 from bedside.fitted.formula import Linear, Link, chain
@@ -44,14 +45,13 @@ class UpdatedEquation:
 
 
 def particulars(
-    old: SavedModel, new: SavedModel, final: Outcome, has_errors: bool
+    old: SavedModel, new: SavedModel, final: UpdatedModel, has_errors: bool
 ) -> dict[str, Any]:
     """Without `has_errors` the rows are weighted or related, and the plain intervals are wrong."""
     if final.curve is not None:
         return _of_curve(new, final)
     step, terms = final.step, written_terms(new.model)
-    # A baseline hazard, or several cuts, take the place of one intercept.
-    has_intercept = new.kind in ("binary", "continuous")
+    has_intercept = REGRESSIONS[new.kind].has_intercept
     update, errors = Update(steps.ORIGINAL), None
     if step:
         errors = np.sqrt(np.maximum(step.change.covariance.diagonal(), 0))
@@ -87,7 +87,7 @@ def particulars(
     return {"update": update, "equation": UpdatedEquation(equation_text(new), tuple(rows))}
 
 
-def _of_curve(new: SavedModel, final: Outcome) -> dict[str, Any]:
+def _of_curve(new: SavedModel, final: UpdatedModel) -> dict[str, Any]:
     assert final.curve is not None
     method = new.about["model"]
     match chain(final.curve).steps:

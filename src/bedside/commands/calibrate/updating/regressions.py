@@ -1,8 +1,8 @@
 """For each kind of outcome, a regression that starts from the old model's line as its offset."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, ndtri
@@ -26,7 +26,7 @@ _LARGEST_ABSORBED = 3
 
 
 @dataclass(frozen=True)
-class Change:
+class CoefficientChange:
     """What is added to the intercept, then to each column's coefficient; and its covariance."""
 
     values: Floats
@@ -37,9 +37,12 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Regression:
+class OffsetRegression:
     old: LinearParts
     target: Target
+
+    has_intercept: ClassVar[bool] = True
+    """False where a baseline hazard, or several cuts, take its place."""
 
     @property
     def weights(self) -> Floats:
@@ -51,25 +54,25 @@ class Regression:
         """For each line."""
         return 1
 
-    def shift(self, change: Change) -> float:
+    def shift(self, change: CoefficientChange) -> float:
         """What to add to the line's own intercept."""
         return float(change.values[0])
 
-    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> Change:
+    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> CoefficientChange:
         raise NotImplementedError
 
     def unchanged_log_likelihood(self, line: int, offset: Floats) -> float:
         raise NotImplementedError
 
     def formula(
-        self, scores: list[Formula], values: list[Floats], changes: list[Change]
+        self, scores: list[Formula], values: list[Floats], changes: list[CoefficientChange]
     ) -> Formula:
         """From the new lines, and their values in these rows."""
         raise NotImplementedError
 
 
-class Logistic(Regression):
-    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> Change:
+class EventUpdate(OffsetRegression):
+    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> CoefficientChange:
         design, y, ridge = with_intercept(Z), self.target.y, np.r_[0, penalty]
         fit = fit_logistic(
             design, y, weights=self.weights, penalty=ridge, offset=offset, tolerance=1e-12
@@ -77,7 +80,7 @@ class Logistic(Regression):
         log_odds = design @ fit.coefficients + offset
         curvature = information(design, self.weights * expit(log_odds) * expit(-log_odds))
         likelihood = self.unchanged_log_likelihood(line, log_odds)
-        return Change(
+        return CoefficientChange(
             fit.coefficients, np.linalg.pinv(curvature + np.diag(ridge)), likelihood, fit.separated
         )
 
@@ -85,13 +88,13 @@ class Logistic(Regression):
         return -float(self.weights @ losses_and_risks(offset, self.target.y)[0])
 
     def formula(
-        self, scores: list[Formula], values: list[Floats], changes: list[Change]
+        self, scores: list[Formula], values: list[Floats], changes: list[CoefficientChange]
     ) -> Formula:
         return chain(*scores, LOGISTIC)
 
 
-class LeastSquares(Regression):
-    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> Change:
+class AmountUpdate(OffsetRegression):
+    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> CoefficientChange:
         design = with_intercept(Z)
         if (df := len(design) - design.shape[1]) < 1:
             raise InputError(
@@ -101,14 +104,16 @@ class LeastSquares(Regression):
         values = inverse @ (self.weights * (self.target.y - offset) @ design)
         fitted = offset + design @ values
         variance = self.weights @ (self.target.y - fitted) ** 2 / df
-        return Change(values, inverse * variance, self.unchanged_log_likelihood(line, fitted))
+        return CoefficientChange(
+            values, inverse * variance, self.unchanged_log_likelihood(line, fitted)
+        )
 
     def unchanged_log_likelihood(self, line: int, offset: Floats) -> float:
         variance = np.average((self.target.y - offset) ** 2, weights=self.weights)
         return -len(offset) / 2 * (math.log(2 * math.pi * max(variance, 1e-300)) + 1)
 
     def formula(
-        self, scores: list[Formula], values: list[Floats], changes: list[Change]
+        self, scores: list[Formula], values: list[Floats], changes: list[CoefficientChange]
     ) -> Formula:
         rows, spent = len(self.target), changes[0].values.size
         variance = np.average((self.target.y - values[0]) ** 2, weights=self.weights)
@@ -119,7 +124,9 @@ class LeastSquares(Regression):
         return WithInterval(scores[0], spread, np.zeros(1), multiple, multiple, free)
 
 
-class ProportionalOdds(Regression):
+class GradeUpdate(OffsetRegression):
+    has_intercept = False
+
     @property
     def intercepts(self) -> int:
         return self._cuts.size
@@ -130,7 +137,7 @@ class ProportionalOdds(Regression):
         assert isinstance(old, CumulativeLogit)
         return -old.intercepts
 
-    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> Change:
+    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> CoefficientChange:
         if np.unique(self.target.y).size <= self.intercepts:
             raise InputError("To update the model, each of its levels needs at least two patients.")
         problem = OrdinalProblem(np.c_[offset, Z], self.target.y, self.weights, 0.0)
@@ -150,7 +157,7 @@ class ProportionalOdds(Regression):
         descent = minimise(at, propose, start, tolerance=1e-12)
         best, count = descent.last.parameters, Z.shape[1]
         covariance = np.linalg.pinv(derivatives(best)[1])[:count, :count]
-        return Change(
+        return CoefficientChange(
             np.r_[0, best[:count]],
             np.pad(covariance, (1, 0), constant_values=0),
             -problem.loss(np.r_[1, best]),
@@ -163,18 +170,19 @@ class ProportionalOdds(Regression):
         return -problem.loss(np.r_[1, self._cuts])
 
     def formula(
-        self, scores: list[Formula], values: list[Floats], changes: list[Change]
+        self, scores: list[Formula], values: list[Floats], changes: list[CoefficientChange]
     ) -> Formula:
         assert changes[0].cuts is not None
         return chain(*scores, CumulativeLogit(-changes[0].cuts))
 
 
-class Hazards(Regression):
+class HazardUpdate(OffsetRegression):
     """Coefficients are learnt from follow-up to the horizon, and the baseline from all of it."""
 
     target: EventTimes
+    has_intercept = False
 
-    def shift(self, change: Change) -> float:
+    def shift(self, change: CoefficientChange) -> float:
         """The baseline absorbs it, unless survival at terms of 0 would round to 0 or 1."""
         return super().shift(change) if abs(change.values[0]) > _LARGEST_ABSORBED else 0.0
 
@@ -185,11 +193,11 @@ class Hazards(Regression):
         cohort = Cohort(np.minimum(time, end), status * (time <= end), self.weights)
         return replace(cohort, ties=ties, subdistribution=is_one_line)
 
-    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> Change:
+    def change(self, line: int, Z: Floats, offset: Floats, penalty: Floats) -> CoefficientChange:
         sets = self._cohort(self.target.horizon).risk_sets(line + 1)
         fit = fit_hazards(Z, sets, offset - offset.mean(), penalty=penalty)
         covariance = np.pad(fit.covariance, (1, 0))
-        return Change(
+        return CoefficientChange(
             np.r_[0, fit.coefficients], covariance, fit.log_likelihood, bool(fit.infinite.any())
         )
 
@@ -206,7 +214,7 @@ class Hazards(Regression):
         return fit.log_likelihood - gap**2 / fit.covariance_with_baseline(horizon)[0, 0] / 2
 
     def formula(
-        self, scores: list[Formula], values: list[Floats], changes: list[Change]
+        self, scores: list[Formula], values: list[Floats], changes: list[CoefficientChange]
     ) -> Formula:
         cohort = self._cohort(math.inf)
         return ProportionalHazards.unstratified(
@@ -214,9 +222,9 @@ class Hazards(Regression):
         )
 
 
-REGRESSIONS: dict[str, Callable[[LinearParts, Target], Regression]] = {
-    "binary": Logistic,
-    "continuous": LeastSquares,
-    "ordinal": ProportionalOdds,
-    "time-to-event": Hazards,
+REGRESSIONS: dict[str, type[OffsetRegression]] = {
+    "binary": EventUpdate,
+    "continuous": AmountUpdate,
+    "ordinal": GradeUpdate,
+    "time-to-event": HazardUpdate,
 }

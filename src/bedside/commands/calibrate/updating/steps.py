@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from bedside.arrays import Flags, Floats
-from bedside.commands.calibrate.updating.regressions import Change, Regression
+from bedside.commands.calibrate.updating.regressions import CoefficientChange, OffsetRegression
 from bedside.fitted.formula import Formula, Linear, chain
 from bedside.solvers.logistic import independent_columns, with_intercept
 
@@ -25,7 +25,7 @@ class Step:
     formula: Formula
     log_likelihood: float
     parameters: int
-    change: Change
+    change: CoefficientChange
     """In the units of the terms, or of the old line."""
     idle: Flags
     held: Flags
@@ -39,7 +39,7 @@ class ClosedTestRow:
     p: float
 
 
-def updated(name: str, regression: Regression, X: Floats) -> Step:
+def updated(name: str, regression: OffsetRegression, X: Floats) -> Step:
     old = regression.old
     lines, changes, parameters = [], [], 0
     idle = held = np.zeros(0, dtype=bool)
@@ -63,7 +63,7 @@ def updated(name: str, regression: Regression, X: Floats) -> Step:
     return Step(name, formula, likelihood, parameters, changes[0], idle, held)
 
 
-def closed_test(regression: Regression, X: Floats) -> tuple[Step | None, list[ClosedTestRow]]:
+def closed_test(regression: OffsetRegression, X: Floats) -> tuple[Step | None, list[ClosedTestRow]]:
     """The least update that the refit does not beat (Vergouwe et al. 2017). None is no update."""
     *lesser, refit = (updated(name, regression, X) for name in (INTERCEPT, RECALIBRATION, REFIT))
     lines = enumerate(regression.old.lines)
@@ -85,8 +85,8 @@ def closed_test(regression: Regression, X: Floats) -> tuple[Step | None, list[Cl
 
 
 def _fitted(
-    regression: Regression, line: int, Z: Floats, offset: Floats
-) -> tuple[Change, Flags, Flags]:
+    regression: OffsetRegression, line: int, Z: Floats, offset: Floats
+) -> tuple[CoefficientChange, Flags, Flags]:
     """With the columns that could be estimated, and those that needed a prior."""
     centre, span = Z.mean(axis=0), np.ptp(Z, axis=0)
     scaled = (Z - centre) * (span > 0) / np.where(span > 0, span, 1)

@@ -13,7 +13,7 @@ from bedside.commands.applied_model import AppliedModel
 from bedside.commands.calibrate.cross_fitting import cross_fitted, out_of_fold
 from bedside.commands.calibrate.study import CalibrationStudy
 from bedside.commands.calibrate.updating import equation, steps
-from bedside.commands.calibrate.updating.updater import CLOSED_TEST, Outcome, Updater
+from bedside.commands.calibrate.updating.updater import CLOSED_TEST, UpdatedModel, Updater
 from bedside.commands.written_model import written_terms
 from bedside.errors import InputError, listing
 from bedside.fitted.formula import chain
@@ -142,7 +142,7 @@ def study_update(applied: AppliedModel) -> CalibrationStudy:
 
 
 def _saved(
-    applied: AppliedModel, final: Outcome, record: OutcomeRecord, target: Target, done: str
+    applied: AppliedModel, final: UpdatedModel, record: OutcomeRecord, target: Target, done: str
 ) -> SavedModel:
     old = applied.saved
     if final.model is old.model:
@@ -176,7 +176,7 @@ def _saved(
     return SavedModel(final.model, record.column, record.labels, about, old.kind)
 
 
-def _warnings(updater: Updater, final: Outcome) -> Iterator[str]:
+def _warnings(updater: Updater, final: UpdatedModel) -> Iterator[str]:
     if (step := final.step) is None:
         return
     if step.name == steps.RECALIBRATION and step.change.values[1] <= -1:

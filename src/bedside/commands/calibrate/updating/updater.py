@@ -26,7 +26,7 @@ STEPS = {"intercept": steps.INTERCEPT, "logistic": steps.RECALIBRATION, "refit":
 
 
 @dataclass(frozen=True)
-class Outcome:
+class UpdatedModel:
     """It has a `step` of the regression, or a `curve` from old risks to new, or neither."""
 
     model: Model
@@ -55,7 +55,7 @@ class Updater:
         X = model.averaged(lambda rows: basis(model.encoding.matrix(rows)), features)
         return cls(saved, method, parts, features, X, target)
 
-    def fit(self, rows: Integers | slice) -> Outcome:
+    def fit(self, rows: Integers | slice) -> UpdatedModel:
         model, X, target = self.saved.model, self.X[rows], self.target.take(rows)
         if self.parts is None:
             repair = kind_named(self.saved.kind).repair
@@ -64,7 +64,9 @@ class Updater:
             old = model.formula
             if follow_up := self.saved.about.get("follow_up"):
                 old = with_horizon(old, follow_up["horizon"])  # Without its outdated intervals.
-            return Outcome(replace(model, formula=chain(old, curve), covariance=None), curve=curve)
+            return UpdatedModel(
+                replace(model, formula=chain(old, curve), covariance=None), curve=curve
+            )
         regression = REGRESSIONS[self.saved.kind](self.parts, target)
         if self.method == CLOSED_TEST:
             step, tests = steps.closed_test(regression, X)
@@ -73,7 +75,7 @@ class Updater:
         new = replace(model, formula=step.formula, covariance=None) if step else model
         if step and step.name == steps.REFIT:
             new = _with_ranges_of(self.features.values[rows], new)
-        return Outcome(new, step, tests=tests)
+        return UpdatedModel(new, step, tests=tests)
 
     def held_out(self, train: Integers, test: Integers) -> Floats:
         found = self.fit(train).model.risks(self.features.take(test))

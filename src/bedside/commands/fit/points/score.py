@@ -17,7 +17,7 @@ _LEEWAY = 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class ScoreItem:
     """The points for one `value`, or for a number from `at_least` to `below`. None is no limit."""
 
     column: str
@@ -30,7 +30,7 @@ class Item:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    items: tuple[Item, ...]
+    items: tuple[ScoreItem, ...]
     unit: float
     """What one point adds to the equation's sum."""
     highest: int
@@ -48,7 +48,7 @@ def sheet(parts: Sequence[Part], rows: Integers, sums: Floats) -> Sheet:
 
 
 def _with_unit(parts: Sequence[Part], rows: Integers, unit: float) -> Sheet:
-    items: list[Item] = []
+    items: list[ScoreItem] = []
     totals, highest = np.zeros(parts[0].lines[0].values.size), 0
     for part in parts:
         edges = [_edges(line, part.lowest, unit) for line in part.lines]
@@ -90,12 +90,12 @@ def _band_means(line: Line, edges: Floats) -> Floats:
     return np.where(counts, sums / counts.clip(1), np.interp(middles, line.grid, line.effects))
 
 
-def _items(line: Line, edges: Floats, points: Integers) -> Iterator[Item]:
+def _items(line: Line, edges: Floats, points: Integers) -> Iterator[ScoreItem]:
     if line.is_listed:
         for value, own in zip(line.grid, points.tolist(), strict=True):
-            yield Item(column=line.column, when=line.when, value=line.named(value), points=own)
+            yield ScoreItem(column=line.column, when=line.when, value=line.named(value), points=own)
         return
     changes = np.flatnonzero(np.diff(points))
     limits = pairwise([None, *edges[changes].tolist(), None])
     for (low, high), own in zip(limits, points[np.r_[0, changes + 1]].tolist(), strict=True):
-        yield Item(column=line.column, when=line.when, at_least=low, below=high, points=own)
+        yield ScoreItem(column=line.column, when=line.when, at_least=low, below=high, points=own)

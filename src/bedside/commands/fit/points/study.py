@@ -11,7 +11,7 @@ from bedside.arrays import Floats
 from bedside.commands.fit.equation import ModelEquation
 from bedside.commands.fit.points.nomogram import Nomogram, nomogram
 from bedside.commands.fit.points.parts import NoPoints, parts_of
-from bedside.commands.fit.points.score import Item, sheet
+from bedside.commands.fit.points.score import ScoreItem, sheet
 from bedside.errors import InputError
 from bedside.fitted.formula import Formula
 from bedside.fitted.model import Model
@@ -57,7 +57,7 @@ class Rounding:
 class PointScore:
     """The equation's terms add up to about `sum_at_zero` + `unit` × total points."""
 
-    items: tuple[Item, ...]
+    items: tuple[ScoreItem, ...]
     unit: float
     sum_at_zero: float
     totals: tuple[Total, ...]

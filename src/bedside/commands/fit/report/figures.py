@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.commands.fit.model_summary import Effect, SelectionSummary
+from bedside.commands.fit.model_summary import PartialDependence, SelectionSummary
 from bedside.metrics.estimate import Estimate
 from bedside.outcomes.kind import Kind, Words
 from bedside.report import naming
@@ -100,7 +100,7 @@ def by_size(selection: SelectionSummary) -> Figure:
     return Figure("selection_sizes", caption, draw)
 
 
-def effects(found: Sequence[Effect], labels: Sequence[str], kind: Kind) -> Figure:
+def effects(found: Sequence[PartialDependence], labels: Sequence[str], kind: Kind) -> Figure:
     across = min(_PANELS_ACROSS, len(found))
     down = -(-len(found) // across)
     curves = [kind.effect_curves(labels, effect.risks) for effect in found]
@@ -154,7 +154,7 @@ def stability(found: Stability, words: Words) -> Figure:
     return Figure("stability", caption, draw, (HALF[0], 3.3))
 
 
-def _effect(axes: "Axes", effect: Effect, curves: Mapping[str, Floats]) -> None:
+def _effect(axes: "Axes", effect: PartialDependence, curves: Mapping[str, Floats]) -> None:
     named = isinstance(effect.values, tuple)
     places = np.arange(len(effect.values)) if named else np.asarray(effect.values)
     for index, (name, risks) in enumerate(curves.items()):

@@ -5,7 +5,7 @@ from itertools import groupby, zip_longest
 from typing import Any
 
 from bedside.commands.fit.points.nomogram import number_text
-from bedside.commands.fit.points.score import Item
+from bedside.commands.fit.points.score import ScoreItem
 from bedside.commands.fit.points.study import PointScore
 from bedside.commands.fit.report import nomogram
 from bedside.commands.fit.result import FitStudy
@@ -75,7 +75,7 @@ def _titles(study: FitStudy, score: PointScore) -> dict[str, str]:
     return {keys[0]: f"Risk{kind.horizon_phrase(study.outcome)}" if kind.words.is_risk else amount}
 
 
-def _band(item: Item) -> str:
+def _band(item: ScoreItem) -> str:
     if item.value is not None:
         return nomogram.value_text(item.column, item.value)
     if item.at_least is None:
@@ -85,7 +85,7 @@ def _band(item: Item) -> str:
 
 
 def _sheet(study: FitStudy, score: PointScore) -> Grid:
-    def title(item: Item) -> str:
+    def title(item: ScoreItem) -> str:
         when = f", if {nomogram.condition(item.when)}" if item.when else ""
         return naming.column(item.column) + when
 

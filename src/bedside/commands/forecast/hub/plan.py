@@ -8,7 +8,7 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.commands.declaration import whole_number
-from bedside.commands.forecast.hub.tasks import Target, read_tasks
+from bedside.commands.forecast.hub.tasks import HubTarget, read_tasks
 from bedside.commands.forecast.options import ForecastOptions
 from bedside.errors import InputError, choose, listing, shorten
 from bedside.studies.lists import listed
@@ -35,8 +35,8 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 @dataclass(frozen=True)
 class PeakPlan:
-    size: Target
-    week: Target
+    size: HubTarget
+    week: HubTarget
     season: Integers
     """The periods that the hub lists for the peak's week."""
 
@@ -64,7 +64,7 @@ class HubPlan:
     populations: Floats | None = None
     """None unless the rate change is a target."""
     peak: PeakPlan | None = None
-    rules: list[Target] | None = None
+    rules: list[HubTarget] | None = None
 
     def origin_before(self, reference_day: int) -> int:
         return (reference_day - int(reference_days(self.timeline, np.array([0]))[0])) // 7
@@ -175,12 +175,12 @@ def _under_rules(plan: HubPlan, panel: Panel, options: ForecastOptions) -> HubPl
     )
 
 
-def _main_target(rules: list[Target], kind: str, named: str | None) -> Target:
+def _main_target(rules: list[HubTarget], kind: str, named: str | None) -> HubTarget:
     weekly = {t.name: t for t in rules if t.kind == "quantile" and max(t.horizons, default=-1) >= 0}
     if not weekly:
         raise InputError("--hub-tasks: this hub asks for no quantiles of the coming weeks.")
 
-    def kind_of(target: Target) -> str:
+    def kind_of(target: HubTarget) -> str:
         return "shares" if target.highest == 1 else "counts" if "count" in target.units else "rates"
 
     if named is not None:
@@ -199,7 +199,7 @@ def _main_target(rules: list[Target], kind: str, named: str | None) -> Target:
     return fitting[0]
 
 
-def _peak(rules: list[Target], main: Target, plan: HubPlan) -> PeakPlan | None:
+def _peak(rules: list[HubTarget], main: HubTarget, plan: HubPlan) -> PeakPlan | None:
     peaks = [t for t in rules if "peak" in t.name and not t.horizons and t.units == main.units]
     size = next((t for t in peaks if t.kind == "quantile"), None)
     week = next((t for t in peaks if t.kind == "pmf" and all(map(_DATE.fullmatch, t.ids))), None)

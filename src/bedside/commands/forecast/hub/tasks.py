@@ -25,7 +25,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Target:
+class HubTarget:
     """One target in one type of output."""
 
     name: str
@@ -53,7 +53,9 @@ class Target:
         return [int(horizon) for horizon in self.columns["horizon"].allowed]
 
 
-def read_tasks(path: "str | os.PathLike[str]", reference_date: str) -> tuple[list[Target], Origin]:
+def read_tasks(
+    path: "str | os.PathLike[str]", reference_date: str
+) -> tuple[list[HubTarget], Origin]:
     """The targets of the round that has this date, or else of the last round."""
     file = Path(path)
     try:
@@ -74,7 +76,7 @@ def read_tasks(path: "str | os.PathLike[str]", reference_date: str) -> tuple[lis
     return chosen, Origin(file.name, str(file), hashlib.sha256(content).hexdigest(), "json")
 
 
-def _targets(of_round: dict[str, Any]) -> Iterator[Target]:
+def _targets(of_round: dict[str, Any]) -> Iterator[HubTarget]:
     for task in of_round["model_tasks"]:
         if set(task["task_ids"]) != set(TASK_IDS):
             raise InputError(
@@ -87,7 +89,7 @@ def _targets(of_round: dict[str, Any]) -> Iterator[Target]:
             for kind, output in task["output_type"].items():
                 ids, value = _choices(output.get("output_type_id", {})), output["value"]
                 samples = output.get("output_type_id_params", {})
-                target = Target(
+                target = HubTarget(
                     name,
                     kind,
                     columns | {"output_type_id": ids},
@@ -117,7 +119,7 @@ def _choices(values: dict[str, Any]) -> Choices:
     return Choices(required, (*required, *optional))
 
 
-def breaches(rows: pl.DataFrame, targets: list[Target]) -> Iterator[str]:
+def breaches(rows: pl.DataFrame, targets: list[HubTarget]) -> Iterator[str]:
     """Each way in which the hub would refuse these rows."""
     written = rows.partition_by("target", "output_type", as_dict=True)
     for name, kind in written.keys() - {(target.name, target.kind) for target in targets}:
@@ -130,7 +132,7 @@ def breaches(rows: pl.DataFrame, targets: list[Target]) -> Iterator[str]:
             yield f'it requires "{target.name}" of type {target.kind}'
 
 
-def _breaches(rows: pl.DataFrame, target: Target) -> Iterator[str]:
+def _breaches(rows: pl.DataFrame, target: HubTarget) -> Iterator[str]:
     for column, choices in target.columns.items():
         if column == "output_type_id" and target.kind == "sample":
             continue

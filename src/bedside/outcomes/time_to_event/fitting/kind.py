@@ -37,7 +37,7 @@ from bedside.validation.held_out import HeldOut
 from bedside.validation.learning import CurveFit, Measured
 from bedside.validation.optimism import Correction
 from bedside.validation.sample import Sample
-from bedside.validation.sample_size import SampleSize, hazard_r2, hazard_sample_size
+from bedside.validation.sample_size import RileySize, hazard_r2, hazard_sample_size
 
 _FEW_TEST_EVENTS = 20
 
@@ -120,7 +120,7 @@ class HazardModels(MeasuredKind):
     def equation_blocks(self, study: Any) -> list[Block]:
         return list(equation_report.blocks(study))
 
-    def sample_size(self, sample: Sample, performance: Any, parameters: int) -> SampleSize | None:
+    def sample_size(self, sample: Sample, performance: Any, parameters: int) -> RileySize | None:
         target = sample.target
         assert isinstance(target, EventTimes)
         share = float((target.status == 1).mean())
