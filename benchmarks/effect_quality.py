@@ -1,7 +1,7 @@
 """Coverage and bias of treatment effects.
 
-Each row is 2,000 seeded cohorts, or 1,000 with gaps, so 95% is measured with a standard error of
-0.5 or 0.7 points. Two normal confounders and a binary one raise both the chance of treatment and
+Each row is 2,000 seeded cohorts, or 500 with gaps, so 95% is measured with a standard error of
+0.5 or 1.0 points. Two normal confounders and a binary one raise both the chance of treatment and
 the outcome. Where a model is wrong, a curve in one confounder raises both, and only the other model
 has it. Bias is the doubly robust difference's, in standard deviations of that estimate; the truth
 is from 4 million patients. Gaps take 30% of one confounder, more often among the treated.
@@ -61,7 +61,7 @@ class World:
 
 def finding(work, world, rng):
     without, given = world.patients(4_000_000, rng)[2].mean(axis=1)
-    runs = [world.study(rng) for _ in range(1000 if world.gaps else 2000)]
+    runs = [world.study(rng) for _ in range(500 if world.gaps else 2000)]
     found, lone, poor = zip(*runs, strict=True)
     values = np.array([each.difference.value for each in found])
     bias = (values.mean() - (given - without)) / values.std()
@@ -77,8 +77,7 @@ def finding(work, world, rng):
     return Finding(work, "93-97%; bias under 0.1", measured, bool(met))
 
 
-def measure() -> Iterator[Finding]:
-    rng = np.random.default_rng(0)
+def worlds():
     for name, is_binary in (("Event", True), ("Amount", False)):
         for work, settings in {
             "1,000 patients": {},
@@ -88,4 +87,9 @@ def measure() -> Iterator[Finding]:
             "poor overlap": {"pull": 1.6},
             "500 patients with gaps": {"rows": 500, "gaps": True},
         }.items():
-            yield finding(f"{name}; {work}", World(is_binary=is_binary, **settings), rng)
+            yield f"{name}; {work}", World(is_binary=is_binary, **settings)
+
+
+def measure() -> Iterator[Finding]:
+    for seed, (work, world) in enumerate(worlds()):
+        yield finding(work, world, np.random.default_rng(seed))

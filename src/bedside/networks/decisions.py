@@ -7,6 +7,7 @@ ordinary table of the network, and the decision before it is the last.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -162,7 +163,9 @@ class Diagram:
         if weights is not None:
             joint = joint * weights.reshape([-1 if v == self.varied else 1 for v in axes])
         every, kept = list(range(len(axes))), list(range(len(own)))
-        total = np.einsum(joint, every, values, [axes.index(v) for v in hidden], kept)
+        # NumPy's annotations lack the form of einsum that numbers its axes.
+        operands: list[Any] = [joint, every, values, [axes.index(v) for v in hidden], kept]
+        total = np.einsum(*operands)
         return joint.sum(axis=tuple(every[len(own) :])), total
 
     def _find_what_matters(self) -> None:

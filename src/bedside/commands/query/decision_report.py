@@ -241,7 +241,7 @@ class Wording:
     def _figure(self, its: Thresholds) -> Figure:
         bands = _bands(its)
         subject = assignments({its.variable: its.state})
-        leaders = {band.best for band in bands + its.bands}
+        leaders = {band.best for band in (*bands, *its.bands)}
         shown = sorted(its.curves, key=lambda name: name not in leaders)[: max(3, len(leaders))]
         labels = {name: drawing.label(self.action(name), 36) for name in shown}
         # Thresholds for a dangerous disease are low, and would crowd into a corner.

@@ -43,7 +43,7 @@ REFERENCES = (
 
 def document(study: QueryStudy) -> Document:
     model = study.network._model
-    wording = study.decision and decision_report.Wording(study, study.decision)
+    wording = decision_report.Wording(study, study.decision) if study.decision else None
     references = [*REFERENCES, *([decision_report.REFERENCE] if wording else [])]
     size = f"{counted(len(model), 'variable')} and {counted(len(model.arcs), 'arc')}"
     main = _diagnoses(study, study.target) if study.target else _moved(study)

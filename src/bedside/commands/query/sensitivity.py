@@ -78,7 +78,8 @@ class _Options:
 
     def later(self, weights: Floats) -> set[tuple[str, str]]:
         """The later decisions whose best action is the same in every situation, and no tie."""
-        network, policies, found = self.diagram.network, self.diagram.solve(None, weights), set()
+        network, policies = self.diagram.network, self.diagram.solve(None, weights)
+        found: set[tuple[str, str]] = set()
         for policy in policies[1:]:
             met = self.diagram.joint(policy.reads, policies) > 0
             matters = np.ptp(policy.utilities[met], axis=-1).max() > self.diagram.tolerance
