@@ -44,7 +44,7 @@ def parse(text: str, source: str) -> Network:
 
 
 def _inherit(node: Block, names: list[Token], classes: dict[str, Block], draft: Draft) -> Block:
-    inherited: dict[str, blocks.Field] = {}
+    inherited: dict[str, blocks.BlockField] = {}
     for name in (token for token in names if not token.sign):
         if name.text not in classes:
             raise draft.error(name.place, f'the class "{shorten(name.text)}" is not defined.')
