@@ -143,7 +143,7 @@ def test_a_follow_up_time_is_no_model_and_draws_a_warning():
 def test_each_figure_is_written_as_a_file(tmp_path, extension, signature):
     bedside.evaluate(FRAME["died"], LOGITS).save(tmp_path, figures=extension)
     files = sorted((tmp_path / "figures").iterdir())
-    assert [file.stem for file in files] == ["precision_recall", "risk_by_outcome", "roc"]
+    assert [file.stem for file in files] == ["flow", "precision_recall", "risk_by_outcome", "roc"]
     assert all(file.read_bytes().startswith(signature) for file in files)
 
 
@@ -161,7 +161,7 @@ def test_names_stay_text(tmp_path):
     ("options", "message"),
     [
         ("--outcome dead", '"died"'),
-        ("--outcome right", "must have two values"),
+        ("--outcome right", "1,200 values, and at most 20 classes"),
         ("--predictions died", "is the outcome"),
         ("--predictions ward", "not a number"),
         ("--by right", "at most 60 subgroups"),

@@ -101,7 +101,7 @@ def test_every_kind_pools_what_each_site_gives_alone(centres, columns, options, 
     found = result.to_dict()["pooled"][name][measure]
     assert found["sites"] == 6
     assert found["prediction"]["low"] < found["mean"]["low"] < found["mean"]["value"]
-    assert "At a new site, expect" in str(result)
+    assert "At a new site, expect" in " ".join(str(result).split())
     assert "sites_1" in [figure.name for figure in result._document().figures()]
     assert result.tables["pooled"].height == len(result.pooled[name])
 

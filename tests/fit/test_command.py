@@ -82,7 +82,7 @@ def test_intervals_say_how_they_were_made(patients):
         ({"model": "bsvm"}, "add --unlabelled"),
         ({"holdout": 0.2}, "different validations"),
         ({"folds": 100, "outcome": "ward"}, "too many"),
-        ({"prevalence": 0.2}, "only with --unlabelled"),
+        ({"prevalence": 2}, "between 0 and 1"),
     ],
 )
 def test_bad_options_are_named(patients, options, message):

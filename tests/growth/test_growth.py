@@ -34,7 +34,8 @@ def test_each_site_gets_its_verdict_through_the_weekly_pattern():
     assert (up.doubling_time, down.doubling_time) == pytest.approx((7, -14), rel=0.01)
     assert down.rt.high < level.rt.value == pytest.approx(1)
     assert np.isnan([none.rate.value, none.rt.value, level.doubling_time]).all()
-    assert "growing in up; falling in down; unclear in level; unclear for want of" in repr(result)
+    summary = " ".join(repr(result).split())
+    assert "growing in up; falling in down; unclear in level; unclear for want of" in summary
     table = result.tables["growth"]
     assert ",".join(table.columns) == (
         "time,site,channel,rate,rate_low,rate_high,doubling_time,rt,rt_low,rt_high"

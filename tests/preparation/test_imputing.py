@@ -104,3 +104,12 @@ def test_the_joint_test_is_that_of_mitml():
     estimates = np.array([[0.5, -0.2], [0.7, -0.1], [0.4, -0.4], [0.6, 0.0], [0.3, -0.3]])
     rules = RubinsRules(estimates, np.array([[0.04, 0.01], [0.01, 0.09]]), 60)
     assert rules.test(np.arange(2))[:2] == pytest.approx((2.504798464, 16.88972991))
+
+
+def test_tied_donors_are_taken_in_the_order_of_their_rows():
+    """So that a seed gives the same completions on every processor."""
+    offered = np.random.default_rng(0).permutation(np.repeat(np.arange(200.0), 2))[None]
+    wanted = np.linspace(0, 199, 50)[None] + 0.1
+    apart = offered + 1e-9 * np.arange(400)
+    found = (nearest_at_random(each, wanted, np.random.default_rng(1)) for each in (offered, apart))
+    assert np.array_equal(*found)

@@ -73,7 +73,7 @@ def outputs(demo):
     for file in demo.glob("*/results.json"):
         yield from keys(json.loads(file.read_text("utf-8")), f"key {file.parent.name}")
         for table in file.parent.glob("*.csv"):
-            header = table.read_text("utf-8").partition("\n")[0]
+            header = table.read_text("utf-8-sig").partition("\n")[0]
             yield from (f"column {file.parent.name}/{table.name} {c}" for c in header.split(","))
 
 

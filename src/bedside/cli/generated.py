@@ -84,6 +84,8 @@ def _keyword(each: Declared, group: Group) -> inspect.Parameter:
         kind, default = tuple[str, ...], ()
     elif default is None:
         kind = kind | None
+    elif kind is str:
+        default = str(default)  # Cyclopts checks defaults too, once pydantic is loaded.
     hint: Any = Annotated[kind, Parameter(names, help=each.option.help, group=group)]
     if each.typed is bool and default is None:
         hint = Annotated[hint, Parameter(negative=each.flag.replace("--", "--no-"))]

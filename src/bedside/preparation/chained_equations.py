@@ -204,8 +204,11 @@ def _matched(
 
 def nearest_at_random(offered: Floats, wanted: Floats, rng: np.random.Generator) -> Integers:
     """For each chain and wanted value, the place of one of the `DONORS` nearest that is offered."""
-    order = np.argsort(offered, axis=1)
+    order, unsorted = np.argsort(offered, axis=1), offered
     offered = np.take_along_axis(offered, order, axis=1)
+    # The quick sort leaves ties in an order that depends on the processor.
+    tied = np.any(offered[:, 1:] == offered[:, :-1], axis=1)
+    order[tied] = np.argsort(unsorted[tied], axis=1, kind="stable")
     near = min(DONORS, offered.shape[1])
     # The nearest are a run of the sorted values, which moves up by one at each of these points.
     turns = (offered[:, :-near] + offered[:, near:]) / 2

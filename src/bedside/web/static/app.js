@@ -123,7 +123,7 @@ each("[data-live]", (form) => {
   form.addEventListener("submit", (event) => event.preventDefault());
 });
 
-each("#step", (slider) => {
+each("[type=range][data-labels]", (slider) => {
   const labels = JSON.parse(slider.dataset.labels);
   const show = () => (slider.ariaValueText = slider.form.querySelector("output").value = labels[slider.value]);
   slider.addEventListener("input", show);

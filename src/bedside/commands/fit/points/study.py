@@ -135,6 +135,8 @@ def _losses(
     design: Design, sample: Sample, link: Formula, sums: Mapping[str, Floats], plan: Plan
 ) -> dict[str, Loss]:
     kind = design.kind
+    if design.candidates.null is None:
+        return {}  # The measures would take unlabelled rows for negatives.
     rows = np.sort(generator(plan.seed, 5, 0).permutation(len(sample))[:_ROWS_COMPARED])
     target, patients = (
         sample.target.take(rows),
