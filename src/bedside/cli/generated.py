@@ -84,7 +84,7 @@ def _keyword(each: Declared, group: Group) -> inspect.Parameter:
         kind, default = tuple[str, ...], ()
     elif default is None:
         kind = kind | None
-    elif kind is str:
+    elif kind is str and isinstance(default, int | float):
         default = str(default)  # Cyclopts checks defaults too, once pydantic is loaded.
     hint: Any = Annotated[kind, Parameter(names, help=each.option.help, group=group)]
     if each.typed is bool and default is None:
