@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 from html.parser import HTMLParser
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ import polars as pl
 
 FOLDER = Path(__file__).with_name("snapshots")
 ROWS_KEPT = 12
+# Boosted trees differ between scikit-learn's versions. `.ci/run` installs this one to check them.
+BOOSTED = ["fit", "continuous", "ordinal", "forecast"]
+SCIKIT_LEARN = "1.9"
 # The clock, and the checksums of simulated files, whose last digits vary between processors.
 UNSTABLE = {"seconds", "sha256", "bedside_version"}
 # An equation is printed with more digits than processors agree on.
@@ -134,7 +138,12 @@ def made(name, folder):
     return run_example(function, folder / "data").save(folder / name).parent
 
 
+def has_recorded_scikit_learn():
+    return version("scikit-learn").startswith(f"{SCIKIT_LEARN}.")
+
+
 if __name__ == "__main__":
+    assert has_recorded_scikit_learn(), f"install scikit-learn {SCIKIT_LEARN}, or raise that pin"
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or [file.stem for file in FOLDER.glob("*.txt")]:
             record(made(name, Path(scratch)))

@@ -42,15 +42,25 @@ def test_the_public_surface_is_as_recorded(demo):
     assert present - promised == set(), "to promise these, run python -m tests.product.surface"
 
 
-@pytest.mark.parametrize("name", [name for named in TOURS.values() for name in named])
-def test_a_study_reads_as_recorded(demo, name):
+def assert_as_recorded(study):
     """After a change that is meant, run python -m tests.product.snapshots NAME."""
-    (lines, values), (old_lines, old_values) = (
-        snapshots.taken(demo / name),
-        snapshots.recorded(name),
-    )
-    assert snapshots.differences(values, old_values) == {}
+    lines, values = snapshots.taken(study)
+    old_lines, old_values = snapshots.recorded(study.name)
+    assert sorted(snapshots.differences(values, old_values).items())[:10] == []
     assert lines == old_lines
+
+
+@pytest.mark.parametrize(
+    "name", [name for named in TOURS.values() for name in named if name not in snapshots.BOOSTED]
+)
+def test_a_study_reads_as_recorded(demo, name):
+    assert_as_recorded(demo / name)
+
+
+@pytest.mark.skipif(not snapshots.has_recorded_scikit_learn(), reason="other boosted trees")
+@pytest.mark.parametrize("name", snapshots.BOOSTED)
+def test_a_boosted_study_reads_as_recorded(name, tmp_path):
+    assert_as_recorded(snapshots.made(name, tmp_path))
 
 
 def test_the_demo_keeps_a_model_that_it_did_not_make(run, tmp_path):
