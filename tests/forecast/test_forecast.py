@@ -1,6 +1,7 @@
 """`forecast`, as a user runs it."""
 
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -50,8 +51,12 @@ def test_the_command_writes_what_the_contract_names(run, wide, tmp_path):
     assert any('"East"' in warning and "estimate" in warning for warning in results["warnings"])
 
     forecast, tested = pl.read_csv("out/forecast.csv"), pl.read_csv("out/backtest.csv")
-    assert forecast.columns == ["origin", "site", "channel", "horizon", "level", "probability"]
-    assert tested.columns == [*forecast.columns, "model", "observed"]
+    shared = ["origin", "site", "channel", "horizon", "level", "probability"]
+    assert forecast.columns == [*shared, "period", "chance_elevated"]
+    assert tested.columns == [*shared, "model", "observed"]
+    south = forecast.filter(site="South", horizon=2)
+    assert set(south["period"]) == {results["periods"]["2"]}
+    assert south["chance_elevated"][0] == pytest.approx(south["probability"][1:].sum())
     sums = forecast.group_by("site", "horizon").agg(pl.sum("probability")).sort("site", "horizon")
     assert sums["probability"].to_numpy() == pytest.approx(1)
     assert sums["horizon"].to_list() == [1, 2, 0, 1, 2, 1, 2]
@@ -219,3 +224,29 @@ def test_bare_thresholds_for_cells_with_a_percent_sign_are_refused(wide):
     with pytest.raises(bedside.InputError, match="Give the thresholds a %"):
         bedside.forecast(shares, thresholds="20,40", **QUICK)
     assert bedside.forecast(shares, thresholds="20%", **QUICK).series[0].thresholds == (0.2,)
+
+
+def high_sites(column, scale=1):
+    values = scale * np.random.default_rng(0).uniform(3, 4, (60, 7))
+    rows = [
+        (WEEKS[week], f"R{site}", values[week, site]) for week, site in np.ndindex(values.shape)
+    ]
+    frame = pl.DataFrame(rows, schema=["week", "site", column], orient="row")
+    return partial(bedside.forecast, frame, time="week", site="site", horizon=1, model="transition")
+
+
+@pytest.mark.parametrize(
+    ("column", "scale", "meant"), [("% WEIGHTED ILI", 1, 2.4), ("share", 0.01, 0.024)]
+)
+def test_a_threshold_with_a_percent_sign_is_in_the_datas_unit(column, scale, meant):
+    by_site = pl.DataFrame({"site": [f"R{site}" for site in range(7)], "threshold": "2.4%"})
+    for given in ({"thresholds": "2.4%"}, {"site_thresholds": by_site}):
+        result = high_sites(column, scale)(**given)
+        assert {one.thresholds for one in result.series} == {(meant,)}
+        summary = " ".join(repr(result).split())
+        assert f"elevated ({meant} or more)" in summary and "; and 3 more (" in summary
+
+
+def test_a_percent_sign_is_refused_where_the_unit_is_unknown():
+    with pytest.raises(bedside.InputError, match="has a % sign, but the values have none"):
+        high_sites("rate")(thresholds="2.4%")

@@ -1,5 +1,6 @@
 """The options of a forecast, checked before any model is fitted."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,11 +16,13 @@ from bedside.surveillance.known import settled_periods
 from bedside.surveillance.levels import LevelRule
 from bedside.tables import Table
 from bedside.tables.neighbours import SiteNames
-from bedside.tables.panel import Panel
+from bedside.tables.panel import LONE_CHANNEL, Panel
 
 MOST_REFITS = 1000
 MOST_BACKTEST_ROWS = 50_000_000
 _LEAST_PAST, _FEWEST_ORIGINS, _NOWCAST_ORIGINS = 12, 4, 42
+
+_PERCENTAGE = re.compile(r"%|per ?cent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
 
 
 def refuse_enormous(values: Floats) -> None:
@@ -82,6 +85,8 @@ def _given_thresholds(
         return _thresholds_by_site(panel, by_site)
     if thresholds is None:
         return None
+    if isinstance(thresholds, str) and "%" in thresholds and _in_points(panel, "--thresholds"):
+        thresholds = thresholds.replace("%", "")
     numbers = np.array(listed_numbers(thresholds, "--thresholds"))
     if not 0 < len(numbers) < MOST_LEVELS or (np.diff(numbers) < 0).any():
         raise InputError(
@@ -89,6 +94,21 @@ def _given_thresholds(
             f"such as 2,4.5,6, not {thresholds}."
         )
     return numbers
+
+
+def _in_points(panel: Panel, option: str) -> bool:
+    """Whether a threshold of 2.4% is 2.4 among these values, and not 0.024."""
+    if panel.percent:
+        return False
+    names = panel.sites if panel.channels == (LONE_CHANNEL,) else panel.channels
+    if all(map(_PERCENTAGE.search, names)):
+        return True
+    if (highest := np.nanmax(panel.values)) <= 1:
+        return False
+    raise InputError(
+        f"{option} has a % sign, but the values have none, and they reach {highest:g}. Leave the "
+        "sign out, and write each threshold as the file would."
+    )
 
 
 def _thresholds_by_site(panel: Panel, table: Table) -> Floats:
@@ -101,6 +121,8 @@ def _thresholds_by_site(panel: Panel, table: Table) -> Floats:
         nodes += _places(table, "channel", panel.channels)
     column = table.find("threshold", "--site-thresholds")
     numbers = table.numbers(column)
+    if table.is_percent(column) and _in_points(panel, "--site-thresholds"):
+        numbers = np.round(100 * numbers, 12)
     if (empty := np.flatnonzero(np.isnan(numbers))).size:
         raise InputError(f"{table.where(empty[0], column)}: the threshold is missing.")
     counts = np.bincount(nodes, minlength=len(panel.sites) * len(panel.channels))

@@ -86,6 +86,7 @@ def apply(
     survey = study.InputSurvey(other_horizons=tuple(later.values()))
     for chunk in chunks():
         survey.add(chunk, study.check(saved, chunk))
+        survey.look_for_outcome(saved, chunk)
 
     def extended() -> Iterable[pl.DataFrame]:
         done = 0

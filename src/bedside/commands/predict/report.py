@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 _BARS = 25
 _MOST_COLUMNS_LISTED = 50
 _UNTESTED = (
-    "These rows have no outcomes, so nothing here shows that the {}s are right for them. Once "
+    "These rows have no values of {}, so nothing here shows that the {}s are right for them. Once "
     "the outcomes are known, check with bedside evaluate."
+)
+_TESTABLE = (
+    "These rows also have the outcome, {}. To learn whether the {}s are right for them, give the "
+    "file and the model to bedside evaluate."
 )
 
 
@@ -34,16 +38,17 @@ def document(study: PredictionStudy) -> Document:
     figures = [_histogram(study)] if has_risks else []
     if study.amounts.size:
         of, title, figures = column, "Predicted amounts", [_amounts(study)]
+    known = study.outcome_column
+    testable = [_TESTABLE.format(listing([known]), noun)] if known else []
+    untested = [] if known else [_UNTESTED.format(column, noun)]
     return Document(
         title=title,
         subtitle=f"{study.inputs[0].name}: {counted(study.n, 'row')}. The {noun} is of {of}.",
-        lead=list(_lead(study)),
+        lead=[*_lead(study), *testable],
         sections=[
             Section(f"The {noun}s", figures),
             Section("Flagged values", [_flags(study)] if study.flagged else []),
-            Section(
-                "The model", [Paragraph(" ".join([*_model(study, when), _UNTESTED.format(noun)]))]
-            ),
+            Section("The model", [Paragraph(" ".join([*_model(study, when), *untested]))]),
         ],
     )
 

@@ -72,6 +72,8 @@ class PredictionStudy(Study):
     """By new column of risks: the rows between each two of `RISK_EDGES`."""
     amounts: Unrecorded[Floats]
     """The predictions, where they are no risks."""
+    outcome_column: Unrecorded[str | None]
+    """The input's own name for the model's outcome, if it has any values of it."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class InputSurvey:
 
     other_horizons: tuple[SavedModel, ...] = ()
     origin: Origin | None = None
+    outcome_column: str | None = None
     rows: int = 0
     flagged: int = 0
     incomplete: int = 0
@@ -121,6 +124,10 @@ class InputSurvey:
                 value = "" if typed is None else f": {listing([typed])}"
                 self.first[kind] = f"The first is in {table.where(row, own)}{value}."
 
+    def look_for_outcome(self, saved: SavedModel, table: Table) -> None:
+        if (column := table.has(saved.outcome)) and table.kind(column) != "empty":
+            self.outcome_column = column
+
     def add_predictions(self, saved: SavedModel, predicted: pl.DataFrame) -> None:
         if not kind_named(saved.kind).words.is_risk:
             self.amounts.append(predicted.to_series().drop_nulls().to_numpy())
@@ -137,6 +144,7 @@ class InputSurvey:
         return PredictionStudy(
             particulars={"mean_prediction": float(amounts.mean())} if amounts.size else {},
             amounts=amounts,
+            outcome_column=self.outcome_column,
             inputs=(self.origin,),
             warnings=tuple(dict.fromkeys(self.warnings(saved))),
             outcome=kind_named(saved.kind).saved_record(saved),

@@ -12,7 +12,12 @@ from bedside.commands.forecast.result import ForecastStudy
 def tables(study: ForecastStudy) -> dict[str, pl.DataFrame]:
     horizons, nodes = np.nonzero(~np.isnan(study.probabilities[..., 0]))
     origins = np.full(len(nodes), len(study.panel.timeline) - 1)
-    forecast = _long(study, origins, nodes, horizons, study.probabilities[horizons, nodes])
+    chances = study.probabilities[horizons, nodes]
+    elevated = chances[:, study.levels.elevated :].sum(axis=1).clip(max=1)
+    forecast = _long(study, origins, nodes, horizons, chances).with_columns(
+        period=pl.col("horizon").replace_strict({0: study.origin} | study.periods),
+        chance_elevated=np.repeat(elevated, study.levels.count),
+    )
     return {
         "forecast": forecast.sort("site", "channel", "horizon", maintain_order=True),
         "backtest": pl.concat(

@@ -128,12 +128,24 @@ def _now(study: ForecastStudy) -> str:
         (one,) = reporting
         return (
             f"{when}, {shorten(name(study, one))} was {significant(one.value)}: level {one.level}, "
-            f"which is {'' if high else 'not '}elevated."
+            f"which is {'' if high else 'not '}elevated{_own_threshold(study)}."
         )
-    named = f": {in_words(high)}" if 0 < len(high) <= _NAMED else ""
+    more = [f"{len(high) - _NAMED:,} more"] * (len(high) > _NAMED)
+    named = f": {in_words([*high[:_NAMED], *more])}" if high else ""
     total = counted(len(reporting), *unit(study))
     verb = "was" if len(high) < 2 else "were"
-    return f"{when}, {len(high) or 'none'} of the {total} that reported {verb} elevated{named}."
+    state = f"{verb} elevated{_own_threshold(study)}"
+    return f"{when}, {len(high) or 'none'} of the {total} that reported {state}{named}."
+
+
+def _own_threshold(study: ForecastStudy) -> str:
+    """As it was understood, so that a slip in its unit shows at once."""
+    if study.levels.kind != "thresholds":
+        return ""
+    scale, sign = (100, "%") if study.panel.percent else (1, "")
+    values = sorted({scale * one.thresholds[study.levels.elevated - 1] for one in study.series})
+    low, high = (f"{value:,.10g}{sign}" for value in (values[0], values[-1]))
+    return f" ({low} or more)" if low == high else f" (thresholds from {low} to {high})"
 
 
 def _likeliest(study: ForecastStudy) -> Iterator[str]:
@@ -156,8 +168,12 @@ def _likeliest(study: ForecastStudy) -> Iterator[str]:
 
 
 def _leaders(chances: dict[str, float], least: float) -> str:
-    leaders = sorted(chances, key=lambda series: -chances[series])[:_NAMED]
-    return "; ".join(f"{shorten(s)} ({chance(chances[s])})" for s in leaders if chances[s] >= least)
+    ranked = sorted((s for s in chances if chances[s] >= least), key=lambda s: -chances[s])
+    named = [f"{shorten(s)} ({chance(chances[s])})" for s in ranked[:_NAMED]]
+    if least and (rest := [chances[s] for s in ranked[_NAMED:]]):
+        span = " to ".join(dict.fromkeys(map(chance, (rest[-1], rest[0]))))
+        named.append(f"and {len(rest):,} more ({span})")
+    return "; ".join(named)
 
 
 def _counts(study: ForecastStudy) -> Iterator[str]:
