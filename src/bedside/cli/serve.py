@@ -20,7 +20,7 @@ class Allowance:
     max_minutes: float = 30
     """The time that one study may take."""
     keep_minutes: float = 120
-    """How long files and results are kept after their last use."""
+    """How long files and results are kept after their last use, if there is no workspace."""
 
 
 DEFAULT_ALLOWANCE = Allowance()
@@ -28,6 +28,7 @@ DEFAULT_ALLOWANCE = Allowance()
 
 def serve(
     *,
+    workspace: Path | None = None,
     model_file: Path | None = None,
     host: str = "127.0.0.1",
     port: int | None = None,
@@ -37,13 +38,19 @@ def serve(
 ) -> None:
     """Open the web app: drop in a file, choose from lists, and read the report.
 
-    Files stay on this computer, and are deleted when the app stops. To offer a model as a risk
-    calculator and at /api/predict:
+    Files stay on this computer, and are deleted when the app stops. To keep them, with their
+    models and studies:
+
+        bedside serve --workspace my-studies
+
+    To offer a model as a risk calculator and at /api/predict:
 
         bedside serve --model-file model/model.bedside
 
     Parameters
     ----------
+    workspace
+        A folder in which files, models and studies are kept until you delete them.
     model_file
         A model.bedside, or the file of a Bayesian network.
     host
@@ -70,6 +77,7 @@ def serve(
         allowed_hosts=names,
         token=token,
         model_file=model_file,
+        workspace=workspace,
         **vars(allowance) | {"jobs": worker_count(allowance.jobs)},
     )
     server.run(settings, port, browser=not no_browser)

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 
 from bedside.errors import InputError, printable
 from bedside.version import __version__
-from bedside.web import calculators, fileless, pages, routes
+from bedside.web import calculators, fileless, kept, pages, routes, sign_in
 from bedside.web.guard import Guard
 from bedside.web.job_service import JobService
 from bedside.web.refusals import UNUSABLE, Refusal, gone
@@ -22,6 +22,8 @@ _STATIC = {
     "report.css": ("bedside.report", "templates", "text/css"),
     "app.css": ("bedside.web", "static", "text/css"),
     "app.js": ("bedside.web", "static", "text/javascript"),
+    "kept.css": ("bedside.web", "static", "text/css"),
+    "kept.js": ("bedside.web", "static", "text/javascript"),
     "icon.svg": ("bedside.web", "static", "image/svg+xml"),
 }
 
@@ -45,7 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for module in (routes, pages, calculators, fileless):
+    for module in (routes, sign_in, kept, pages, calculators, fileless):
         app.include_router(module.router)
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (HTTPException, InputError):
@@ -77,7 +79,10 @@ def _refuse(request: Request, refusal: HTTPException) -> Response:
     if wants_part(request):
         response = page(request, "problem.html", status, message=message)
     elif "text/html" in request.headers.get("accept", "") and not _is_api(request):
-        response = page(request, "refusal.html", status, message=message, needs_token=status == 401)
+        if status == 401:
+            response = sign_in.ask_for_token(request, message)
+        else:
+            response = page(request, "refusal.html", status, message=message)
     else:
         response = JSONResponse({"detail": message}, status)
     response.headers.update(refusal.headers or {})

@@ -27,14 +27,17 @@ router = APIRouter(include_in_schema=False)
 async def served_calculator(request: Request) -> Response:
     if (served := service_of(request).served) is None:
         raise gone()
-    return go_to(request, f"/calculator/{served.id}")
+    return go_to(request, f"/calculator/{served.calculator_key}")
 
 
 @router.api_route("/calculator/{id}", methods=["GET", "POST"])
 async def calculator(request: Request, id: str) -> Response:
-    held = service_of(request).store.held(id)
+    held = service_of(request).store.calculator(id)
     if held.kind == "table":
         raise gone()
+    if id == held.item.id and request.method == "GET":
+        # What stands in the address bar gets passed on, so it must open the calculator alone.
+        return go_to(request, held.address + (request.url.query and f"?{request.url.query}"))
     async with form_of(request) as form:
         entered = {name: value.strip() for name, value in form.items() if isinstance(value, str)}
     return await (_risk if held.kind == "model" else _diagnosis)(request, held, entered)

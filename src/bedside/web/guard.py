@@ -6,6 +6,7 @@ import re
 import secrets
 import socket
 from collections.abc import Callable
+from urllib.parse import quote, urlencode
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
@@ -33,6 +34,12 @@ _HEADERS = {
 }
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
 _TOKEN_COOKIE = "bedside_token"
+SIGN_IN = "/sign-in"
+WRONG_TOKEN = "That access token is wrong. Check it with whoever started the server."
+_OLD_TOKEN = "The access token has changed since you signed in. Ask whoever started the server."
+_NO_TOKEN = "This server needs its access token. Ask whoever started it."
+# Browsers take //name and /\name for another site, and skip tabs and line ends on the way.
+_OWN_ADDRESS = re.compile(r"/(?![/\\])[^\x00-\x20]*")
 # Room for the fields and boundaries around an uploaded file.
 _FORM_BYTES = 64_000
 
@@ -87,7 +94,13 @@ class Guard:
             )
         origin = request.headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            raise Refusal(403, "Requests from another site are refused.")
+            named = _HOST.fullmatch(origin.lower().partition("://")[2])
+            advice = (
+                " If a proxy stands before this server, it must pass on the browser's Host header, "
+                "with its port."
+            )
+            is_proxy = named is not None and named[2] in self._names
+            raise Refusal(403, "Requests from another site are refused." + advice * is_proxy)
 
     def _is_own(self, name: str) -> bool:
         if name in self._names or is_loopback(name):
@@ -101,22 +114,20 @@ class Guard:
 
     def _sign_in(self, request: Request) -> Response | None:
         """A token in the address moves to a cookie, so that it is not copied along with links."""
-        path = request.scope["path"]
-        if self._settings.token is None or path == "/healthz" or path.startswith("/static/"):
+        path, settings = request.scope["path"], self._settings
+        if settings.token is None or path in ("/healthz", SIGN_IN) or path.startswith("/static/"):
             return None
-        if path == "/" and self._is_token(request.query_params.get("token", "")):
-            response = RedirectResponse("/", 303)
-            set_cookie(response, request, _TOKEN_COOKIE, self._settings.token)
-            return response
+        in_address = request.query_params.get("token") if request.method == "GET" else None
+        if in_address and is_token(settings, in_address):
+            return signed_in(request, settings.token, address_of(request))
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        offered = bearer if scheme.lower() == "bearer" else request.cookies.get(_TOKEN_COOKIE, "")
-        if not self._is_token(offered):
-            raise Refusal(401, "This server needs its access token. Ask whoever started it.")
-        return None
-
-    def _is_token(self, offered: str) -> bool:
-        token = self._settings.token or ""
-        return secrets.compare_digest(offered.strip().encode(errors="replace"), token.encode())
+        is_bearer = scheme.lower() == "bearer"
+        offered = bearer if is_bearer else request.cookies.get(_TOKEN_COOKIE, "")
+        if is_token(settings, offered):
+            return None
+        if in_address or is_bearer:
+            raise Refusal(401, WRONG_TOKEN)
+        raise Refusal(401, _OLD_TOKEN if offered else _NO_TOKEN)
 
     def _bounded(self, request: Request, receive: Receive) -> Receive:
         """Refuse by the declared length at once, and by the true one as it arrives."""
@@ -151,6 +162,28 @@ def _too_long(most: int) -> str:
     return f"The request is over the limit of {most / MEGABYTE:,g} MB. Send many rows as a file."
 
 
-def set_cookie(response: Response, request: Request, name: str, value: str) -> None:
-    secure = request.scope["scheme"] == "https"
-    response.set_cookie(name, value, httponly=True, samesite="lax", secure=secure)
+def is_token(settings: Settings, offered: str) -> bool:
+    token = settings.token or ""
+    return secrets.compare_digest(offered.strip().encode(errors="replace"), token.encode())
+
+
+def address_of(request: Request) -> str:
+    """Its path and query, without any token."""
+    query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    return quote(request.scope["path"]) + (query and f"?{query}")
+
+
+def signed_in(request: Request, token: str, wanted: str) -> Response:
+    response = RedirectResponse(wanted if _OWN_ADDRESS.fullmatch(wanted) else "/", 303)
+    set_cookie(response, request, _TOKEN_COOKIE, token)
+    return response
+
+
+def set_cookie(
+    response: Response, request: Request, name: str, value: str, seconds: int | None = None
+) -> None:
+    """Without `seconds`, it goes when the browser is closed."""
+    # uvicorn believes only a proxy on this computer. Believing any can only make this stricter.
+    said = (request.headers.get(header, "") for header in ("x-forwarded-proto", "origin"))
+    secure = request.scope["scheme"] == "https" or any(each.startswith("https") for each in said)
+    response.set_cookie(name, value, seconds, httponly=True, samesite="lax", secure=secure)

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from bedside.commands.predict.calculator import patient_risks
 from bedside.commands.predict.model import RiskModel
 from bedside.commands.query.loading import load_network
 from bedside.errors import InputError, listing
+from bedside.studies.preview import Preview
 from bedside.web import work
 from bedside.web.choices import command_line, options_of
 from bedside.web.commands import COMMANDS, WebCommand
@@ -26,6 +29,8 @@ from bedside.web.pool import Pool
 from bedside.web.refusals import Refusal, gone, trace
 from bedside.web.settings import Settings
 from bedside.web.store import Choices, Held, Job, Store, Upload, kind_of
+from bedside.web.workspace import Workspace
+from bedside.web.workspace_folder import WorkspaceFolder, digest
 
 _MOST_FILES, _MOST_FIELDS, _LONGEST_FIELD = 4, 3000, 100_000
 _LONGEST_SWEEP_SECONDS = 30
@@ -46,13 +51,18 @@ class JobService:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.model = _served_model(settings.model_file)
+        self.workspace = WorkspaceFolder(settings.workspace) if settings.workspace else None
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
         settings = self.settings
         with tempfile.TemporaryDirectory(prefix="bedside-", ignore_cleanup_errors=True) as folder:
             root = Path(folder)
-            self.store = Store(settings, root)
+            kept = self.workspace
+            self.store = Workspace(settings, root, kept) if kept else Store(settings, root)
+            kept_in = (kept.files, kept.studies) if kept else ()
+            for item in self.store.damaged():
+                print(f"An entry is damaged. {item.damage}", file=sys.stderr)
             self.quick = Pool(
                 settings,
                 root,
@@ -60,6 +70,7 @@ class JobService:
                 overtime="The work took too long for a request to wait on it. Use a smaller file, "
                 "or send a long study to /api/jobs.",
                 modules=_WORK,
+                kept_in=kept_in,
             )
             self.slow = Pool(
                 settings,
@@ -69,19 +80,23 @@ class JobService:
                 "minutes. Ask for less, or start the server with a larger --max-minutes.",
                 niceness=10,
                 modules=(*_WORK, "matplotlib.figure"),
+                kept_in=kept_in,
             )
             if path := settings.model_file:
                 # A copy, so that every route serves the same model even if the file is replaced.
                 name = path.name if self.model is None else f"{path.stem}.bedside"
                 with path.open("rb") as file:
-                    self.served = await self.store.receive(None, name, file, 0)
+                    # Known by its content, so that links and kept choices outlive a restart.
+                    self.served = await self.store.receive(None, name, file, 0, digest(path))
             sweeper = asyncio.create_task(self._sweep())
             try:
                 yield
             finally:
                 sweeper.cancel()
-                await self.store.remove(lambda _: True)
+                await self.store.close()
                 await asyncio.gather(self.quick.close(), self.slow.close())
+                if kept:
+                    kept.close()
 
     async def _sweep(self) -> None:
         while True:
@@ -96,16 +111,32 @@ class JobService:
         return await self.store.receive(visitor, file.filename or "", file.file, size)
 
     async def look_at(self, upload: Upload, choices: Choices) -> None:
-        """Read the file, unless it has been read in just this way."""
+        """Read the file as the choices say, and keep that as the way to read it."""
+        seen = await self.as_read(upload, choices)
+        changed = seen.reading != upload.reading
+        if upload.preview and seen.preview and _names(upload.preview) != _names(seen.preview):
+            # Another sheet or header has other columns, for which fresh guesses are better.
+            upload.choices.clear()
+        upload.preview, upload.problem, upload.reading = seen.preview, seen.problem, seen.reading
+        if changed:
+            self.store.save(upload)
+
+    async def as_read(self, upload: Upload, choices: Choices) -> Upload:
+        """The file as these choices read it. The stored one stays as it is."""
         reading = {field.name: choices[field.name] for field in READING if field.name in choices}
-        if upload.preview and reading == upload.reading:
-            return
+        if upload.kind != "table" or (upload.preview and reading == upload.reading):
+            return upload
         try:
             preview = await self.quick.run(work.look_at, upload.path, options_of(READING, reading))
-            upload.preview, upload.problem = preview, ""
         except InputError as error:
-            upload.preview, upload.problem = None, str(error)
-        upload.reading = reading
+            return replace(upload, reading=reading, preview=None, problem=str(error))
+        return replace(upload, reading=reading, preview=preview, problem="")
+
+    def remember(self, upload: Upload, command: WebCommand, choices: Choices) -> None:
+        """The command that was used last stands last."""
+        upload.choices.pop(command.name, None)
+        upload.choices[command.name] = choices
+        self.store.save(upload)
 
     async def choices(self, visitor: str, fields: Iterable[Field], form: FormData) -> Choices:
         """A file that came with an option is stored, and its identifier stands for it."""
@@ -122,13 +153,18 @@ class JobService:
                 choices[field.name] = values
         return choices
 
-    def start(self, upload: Upload, command: WebCommand, choices: Choices) -> Job:
+    def start(
+        self, upload: Upload, command: WebCommand, choices: Choices, earlier: Job | None = None
+    ) -> Job:
+        """A study that repeats an `earlier` one is named after it."""
         options = options_of(command.fields, choices)
         files = self.files(command.fields, choices)
         self.slow.refuse_if_full()
+        name = earlier.title if earlier else command.form.title
         job = Job(
             visitor=upload.visitor,
-            root=upload.root,
+            root=self.store.root,
+            title=self.store.next_title(upload.visitor or "", name),
             upload=upload,
             command=command.name,
             choices=choices,
@@ -146,7 +182,9 @@ class JobService:
     def _file(self, field: Field, id: str) -> Held:
         try:
             return self.store.held(id)
-        except Refusal:
+        except Refusal as refusal:
+            if refusal.status_code != 404:
+                raise InputError(f"{field.flag}: {refusal.detail}") from None
             raise InputError(
                 f"{field.flag} takes a file that is sent with the request, or one that is still on "
                 "the server. It never takes a path."
@@ -158,15 +196,27 @@ class JobService:
                 job.state, job.progress = "running", (label, done, total)
 
         try:
-            job.product = await self.slow.run(
+            self.store.save(job)
+            product = await self.slow.run(
                 work.run_study, job.command, job.upload.path, options, job.folder, listener=note
             )
-            job.state, job.size = "done", sum(job.files.values())
+            await self.store.seal(job, list(product.files))
+            job.product, job.state, job.size = product, "done", sum(product.files.values())
+            # With no await between, nobody is told of a result that a kill could still lose.
+            self.store.save(job)
+            return
         except (InputError, Refusal) as error:
             job.state, job.message = "failed", getattr(error, "detail", str(error))
         except Exception as error:
             logger.error("A job could not run: %s", trace(error))
             job.state, job.message = "failed", "The server could not start the work. Try again."
+        job.product, job.digests = None, {}
+        with suppress(InputError):
+            self.store.save(job)
+
+
+def _names(preview: Preview) -> list[str]:
+    return [column.name for column in preview.columns]
 
 
 def _served_model(path: Path | None) -> RiskModel | None:

@@ -12,10 +12,11 @@ from bedside.web import examples
 from bedside.web.choices import first_guesses, likely_command
 from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import READING
-from bedside.web.guard import REPORT_POLICY, too_large
+from bedside.web.guard import REPORT_POLICY
 from bedside.web.job_service import form_of, require, service_of
 from bedside.web.refusals import UNUSABLE, Refusal, gone
 from bedside.web.rendering import go_to, page, visitor_of, wants_part
+from bedside.web.shelf import Shelf
 from bedside.web.store import Choices, Job, Upload, cancel
 
 router = APIRouter(include_in_schema=False)
@@ -31,16 +32,13 @@ async def home(request: Request) -> Response:
 
 def _home(request: Request, status: int = 200, message: str = "") -> Response:
     service = service_of(request)
-    uploads = service.store.of(visitor_of(request), Upload)[::-1]
     return page(
         request,
         "home.html",
         status,
         message=message,
-        too_large=too_large(service.settings),
         examples=examples.EXAMPLES,
         served=service.served,
-        files=[(upload, service.store.jobs_on(upload)) for upload in uploads],
     )
 
 
@@ -66,7 +64,7 @@ async def take_example(request: Request, name: str) -> Response:
     upload = await service.store.receive(
         visitor_of(request), example.file, io.BytesIO(data), len(data)
     )
-    upload.choices[command] = example.choices
+    service.remember(upload, COMMANDS[command], example.choices)
     return go_to(request, f"/files/{upload.id}")
 
 
@@ -90,7 +88,7 @@ def _form(
     message: str = "",
 ) -> Response:
     store = service_of(request).store
-    held = [file for file in store.within_reach(visitor_of(request)) if file.item is not upload]
+    held = [file for file in store.within_reach(visitor_of(request)) if file.item.id != upload.id]
     if choices is None:
         guesses = first_guesses(command, upload.preview) if upload.preview else {}
         models = [file.item.id for file in held if file.kind == "model"]
@@ -101,6 +99,7 @@ def _form(
         }
         shared = {field.name: upload.reading.get(field.name, []) for field in READING}
         choices = upload.choices.get(command.name, guesses) | shared
+        choices |= Shelf(store, visitor_of(request)).newest_models(upload, command)
     message = upload.problem or message
     return page(
         request,
@@ -113,25 +112,7 @@ def _form(
         blamed=set(re.findall(r"--[a-z-]*[a-z]", message)),
         reading=READING,
         held=held,
-        jobs=store.jobs_on(upload),
     )
-
-
-@router.post("/files/{id}/delete")
-async def delete_file(request: Request, id: str) -> Response:
-    store = service_of(request).store
-    upload = store.get(id, Upload)
-    if upload.visitor is None:
-        raise Refusal(403, "The served model stays until the server stops.")
-    await store.remove(lambda item: item is upload)
-    return go_to(request, "/")
-
-
-@router.post("/delete")
-async def delete_everything(request: Request) -> Response:
-    visitor = visitor_of(request)
-    await service_of(request).store.remove(lambda item: item.visitor == visitor)
-    return go_to(request, "/")
 
 
 @router.post("/files/{id}/{name}")
@@ -145,13 +126,12 @@ async def run(request: Request, id: str, name: str) -> Response:
         async with form_of(request) as form:
             choices = await service.choices(upload.visitor, command.fields, form)
             read_only = "read" in form
-        was_readable = upload.preview is not None
+        if not upload.problem:
+            service.remember(upload, command, choices)
         await service.look_at(upload, choices)
-        if was_readable:
-            upload.choices.pop(name, None)
-            upload.choices[name] = choices
         if read_only or upload.problem:
             return go_to(request, f"/files/{id}")
+        service.remember(upload, command, choices)
         require(command.fields, choices)
         job = service.start(service.store.get(id, Upload), command, choices)
     except (InputError, Refusal) as error:
@@ -165,9 +145,21 @@ async def show_job(request: Request, id: str) -> Response:
     if job.active:
         return page(request, "running.html", job=job)
     if job.product is None:
-        message = job.message or "The work was cancelled."
-        return _form(request, job.upload, COMMANDS[job.command], job.choices, message)
+        return await _form_of_study(request, job, job.message or "The work was cancelled.")
     return _result(request, job, "", "")
+
+
+@router.get("/jobs/{id}/choices")
+async def change_choices(request: Request, id: str) -> Response:
+    return await _form_of_study(request, service_of(request).store.get(id, Job))
+
+
+async def _form_of_study(request: Request, job: Job, message: str = "") -> Response:
+    """With the study's own choices, and its file read as it was then."""
+    service = service_of(request)
+    service.store.check(job.upload)
+    upload = await service.as_read(job.upload, job.choices)
+    return _form(request, upload, COMMANDS[job.command], job.choices, message)
 
 
 @router.post("/jobs/{id}")

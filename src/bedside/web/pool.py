@@ -40,15 +40,20 @@ class Pool:
         overtime: str,
         niceness: int = 0,
         modules: tuple[str, ...] = (),
+        kept_in: tuple[Path, ...] = (),
     ) -> None:
-        """`overtime` is what to say after `seconds`. A worker imports `modules` as it starts."""
+        """`overtime` is what to say after `seconds`. A worker imports `modules` as it starts.
+
+        `root` goes when the server does. Files may also lie in the folders `kept_in`, which stay.
+        """
         self._settings, self._root = settings, root
         self._arguments = (str(os.getpid()), str(root), str(niceness), *modules)
         self._seconds, self._overtime = seconds, overtime
         self._turns = asyncio.Semaphore(settings.jobs)
         self._idle: list[Process] = []
         self._admitted = 0
-        self._folders = re.compile(re.escape(str(root)) + r"[/\\][\w-]+[/\\]")
+        places = "|".join(re.escape(str(place)) for place in (root, *kept_in))
+        self._folders = re.compile(rf"(?:{places})[/\\][\w-]+[/\\]")
 
     def refuse_if_full(self) -> None:
         if self._admitted >= self._settings.jobs + self._settings.queue:

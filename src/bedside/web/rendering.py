@@ -13,31 +13,39 @@ from bedside.errors import counted, listing, printable
 from bedside.report import format
 from bedside.version import __version__
 from bedside.web.commands import COMMANDS, FILELESS
-from bedside.web.guard import set_cookie
+from bedside.web.guard import set_cookie, too_large
 from bedside.web.job_service import service_of
-from bedside.web.store import identifier
+from bedside.web.naming import when
+from bedside.web.shelf import Shelf
+from bedside.web.store import IDENTIFIER, LONGEST_TITLE, identifier
 
 _VISITOR_COOKIE = "bedside_visitor"
+# The longest that browsers allow. Each upload or study starts it afresh.
+_VISITOR_SECONDS = 400 * 24 * 3600
 
 
 def visitor_of(request: Request) -> str:
-    """A random name for a browser, which serves only to list its own files."""
+    """A random name for a browser, which lists its own files and lets it delete them."""
     if not hasattr(request.state, "visitor"):
         sent = request.cookies.get(_VISITOR_COOKIE, "")
-        request.state.visitor = sent if len(sent) == len(made := identifier()) else made
+        request.state.visitor = sent if IDENTIFIER.fullmatch(sent) else identifier()
     return request.state.visitor
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    text = (
-        _templates().get_template(template).render(settings=service_of(request).settings, **values)
-    )
+    service = service_of(request)
+    shared = {
+        "settings": service.settings,
+        "shelf": Shelf(service.store, visitor_of(request)),
+        "too_large": too_large(service.settings),
+    }
+    text = _templates().get_template(template).render(shared | values)
     return HTMLResponse(text.encode(errors="replace"), status)
 
 
 def go_to(request: Request, address: str) -> Response:
     response = RedirectResponse(address, 303)
-    set_cookie(response, request, _VISITOR_COOKIE, visitor_of(request))
+    set_cookie(response, request, _VISITOR_COOKIE, visitor_of(request), _VISITOR_SECONDS)
     return response
 
 
@@ -81,6 +89,7 @@ def _templates() -> Environment:
         "fileless": FILELESS,
         "dots": dots,
         "zip": zip,
+        "longest_title": LONGEST_TITLE,
     }
     environment.filters |= {
         "counted": counted,
@@ -94,5 +103,6 @@ def _templates() -> Environment:
         "printable": printable,
         "significant": format.significant,
         "threshold": lambda value: f"{100 * value:.4g}%",
+        "when": when,
     }
     return environment

@@ -18,6 +18,7 @@ from bedside.web.choices import options_of
 from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import Field
 from bedside.web.job_service import download, form_of, require, service_of
+from bedside.web.kept import own
 from bedside.web.refusals import Refusal
 from bedside.web.store import Job, Upload, identifier
 
@@ -156,9 +157,9 @@ def _patients(body: bytes) -> Patients:
 
 def _answerer(name: str, fields: list[Field]) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
-        service, visitor = service_of(request), identifier()
+        service = service_of(request)
         service.quick.refuse_if_full()
-        try:
+        async with service.store.passing() as visitor:
             async with form_of(request) as form:
                 refuse_unknown(form, fields)
                 choices = await service.choices(visitor, fields, form)
@@ -167,8 +168,6 @@ def _answerer(name: str, fields: list[Field]) -> Callable[[Request], Awaitable[R
             paths = {key: held.path for key, held in service.files(fields, choices).items()}
             options = options_of(fields, choices) | paths
             text = await service.quick.run(work.study_json, name, upload.path, options)
-        finally:
-            await service.store.remove(lambda item: item.visitor == visitor)
         return Response(text, media_type=_JSON)
 
     return answer
@@ -196,7 +195,9 @@ def _starter(command: WebCommand) -> Callable[[Request, Response], Awaitable[Job
             await service.store.remove(lambda item: item.visitor == visitor)
             raise
         for sent in service.store.of(visitor, Upload):
-            sent.job = job
+            if sent.visitor == visitor:
+                sent.sent_for = job.id
+                service.store.save(sent)
         response.headers["Location"] = f"/api/jobs/{job.id}"
         return _status(job)
 
@@ -244,8 +245,13 @@ async def job_file(request: Request, id: str, name: str) -> Response:
 async def delete_job(request: Request, id: str) -> None:
     """Stop a job, and delete its results and the files that were sent with it."""
     store = service_of(request).store
-    job = store.get(id, Job)
-    await store.remove(lambda item: item is job or (isinstance(item, Upload) and item.job is job))
+    job = store.find(id, Job)
+    # A program's job is its holder's. One that a browser started is that browser's alone.
+    if job.upload.sent_for != id:
+        own(request, id, Job)
+    await store.remove(
+        lambda item: item is job or (isinstance(item, Upload) and item.sent_for == id)
+    )
 
 
 def _status(job: Job) -> JobStatus:

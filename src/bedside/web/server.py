@@ -42,7 +42,11 @@ def run(settings: Settings, port: int | None, *, browser: bool) -> None:
             signal.signal(getattr(signal, name), lambda *_: setattr(server, "should_exit", True))
     with _listen(settings.host, port) as listener:
         address = _address(settings, listener)
-        print(f"bedside is at {address}", "Press Ctrl-C to stop.", sep="\n", flush=True)
+        lines = [f"bedside is at {address}", "Press Ctrl-C to stop."]
+        if folder := app.state.service.workspace:
+            folder.announce(address.partition("?")[0])
+            lines.insert(1, f"Files and studies are kept in {folder.path} until they are deleted.")
+        print(*lines, sep="\n", flush=True)
         if browser and _has_a_screen():
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         asyncio.run(server.serve([listener]))

@@ -17,6 +17,7 @@ class Settings:
     allowed_hosts: tuple[str, ...] = ()
     token: str | None = None
     model_file: Path | None = None
+    workspace: Path | None = None
     jobs: int = 2
     max_upload: float = 200
     """In megabytes, as is `max_memory`."""
@@ -44,6 +45,11 @@ class Settings:
                 f"BEDSIDE_TOKEN must be at least {SHORTEST_TOKEN} letters, digits, dashes or "
                 "underscores. Unset it to have one made."
             )
+
+    @property
+    def is_one_list(self) -> bool:
+        """A workspace without a token is one person's, whichever browser they use."""
+        return self.workspace is not None and self.token is None
 
     @property
     def upload_bytes(self) -> int:
