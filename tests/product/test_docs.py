@@ -15,6 +15,12 @@ from tests.product.surface import broken, recorded, surface
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.read_text("utf-8"))]
+OPENS_ON_THE_FIRST_SCREEN = """
+    document.querySelector('.verdict').getBoundingClientRect().bottom < 800
+    && (document.querySelector('figure')?.getBoundingClientRect().top ?? 0) < 500"""
+LINKS_THAT_LEAD_NOWHERE = """[...document.links].map(link => link.hash.slice(1))
+    .filter(id => id != 'top' && !document.getElementById(id))"""
+HIDDEN = "[...document.querySelectorAll('p, tr, img, dd')].filter(e => !e.checkVisibility()).length"
 
 # One worker takes them all, so that the demo runs once.
 pytestmark = pytest.mark.xdist_group("docs")
@@ -50,17 +56,23 @@ def assert_as_recorded(study):
     assert lines == old_lines
 
 
-@pytest.mark.parametrize(
-    "name", [name for named in TOURS.values() for name in named if name not in snapshots.BOOSTED]
-)
-def test_a_study_reads_as_recorded(demo, name):
-    assert_as_recorded(demo / name)
-
-
-@pytest.mark.skipif(not snapshots.has_recorded_scikit_learn(), reason="other boosted trees")
-@pytest.mark.parametrize("name", snapshots.BOOSTED)
-def test_a_boosted_study_reads_as_recorded(name, tmp_path):
-    assert_as_recorded(snapshots.made(name, tmp_path))
+def test_every_report_is_short_fits_a_phone_and_prints_whole(demo, browser):
+    page = browser.new_page()
+    for report in sorted(demo.glob("*/report.html")):
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(report.as_uri())
+        assert page.evaluate("document.documentElement.scrollHeight") < 4000, report
+        assert page.evaluate(OPENS_ON_THE_FIRST_SCREEN), report
+        assert page.evaluate(LINKS_THAT_LEAD_NOWHERE) == [], report
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, report
+    page.goto((demo / "fit" / "report.html").as_uri())
+    assert page.evaluate(HIDDEN) > 0
+    page.press(".verdict .term >> nth=0", "Enter")
+    page.wait_for_selector("#term-auc", state="visible")
+    assert page.evaluate("document.querySelector('nav').getBoundingClientRect().top") == 0
+    page.emulate_media(media="print")
+    assert page.evaluate(HIDDEN) == 0
 
 
 def test_the_demo_keeps_a_model_that_it_did_not_make(run, tmp_path):

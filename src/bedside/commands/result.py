@@ -154,9 +154,11 @@ class Result(Study):
         return terminal.summary(*self._opening())
 
     def _repr_html_(self) -> str:
+        # Without a base, a link to a section would load the notebook into the frame.
+        page = self.to_html().replace("<head>", '<head><base href="about:srcdoc">', 1)
         # A frame keeps the report's style and the notebook's apart.
         return (
-            f'<iframe sandbox title="Report" srcdoc="{html.escape(self.to_html())}" '
+            f'<iframe sandbox title="Report" srcdoc="{html.escape(page)}" '
             'style="width:100%;height:48rem;border:0;background:#fff"></iframe>'
         )
 

@@ -39,7 +39,7 @@ def equation_text(saved: SavedModel) -> str:
     sums = [
         (b, w) for line in parts.lines for b, w in zip(line.intercept, line.weights.T, strict=True)
     ]
-    title = kind_named(saved.kind).words.scale if parts.is_whole else "points"
+    title = kind_named(saved.kind).saved_scale(saved) if parts.is_whole else "points"
     titles = [title, f"competing {title}"]
     if parts.lines[0].intercept.size > 1:
         titles = [f"score of {printable(label)}" for label in saved.labels]
@@ -89,6 +89,6 @@ def _baseline(saved: SavedModel, hazards: ProportionalHazards) -> Iterator[str]:
         t for t in marks.tolist() if t and not math.isclose(t, hazards.horizon, rel_tol=0.002)
     ]
     times = np.unique(saved.about.get("only_times") or [*others, hazards.horizon])
-    yield "risk = 1 - S0 ^ exp(log hazard ratio)"
+    yield f"risk = 1 - S0 ^ exp({kind_named(saved.kind).saved_scale(saved)})"
     for time, (hazard,) in zip(times, hazards.baselines[-1].cumulative(times), strict=True):
         yield f"S0 = {in_full(math.exp(-hazard)):<17} at {duration(time, kept['unit'])}"

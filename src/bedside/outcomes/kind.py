@@ -301,6 +301,14 @@ class Kind:
         """What the report calls the exponential of this fit's coefficients."""
         return self.words.ratio
 
+    def equation_scale(self, study: Any) -> str:
+        """What the terms of this fit add up to."""
+        return self.words.scale
+
+    def saved_scale(self, saved: SavedModel) -> str:
+        """The same, of a model file."""
+        return self.words.scale
+
     def equation_blocks(self, study: Any) -> list[Block]:
         """What the report shows after the equation."""
         return []

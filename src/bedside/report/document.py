@@ -43,6 +43,11 @@ class Grid:
     note: str = ""
     text_columns: int = 1
 
+    @property
+    def has_a_measure_in_each_row(self) -> bool:
+        """Then it is the cells of a row, not of a column, that are alike."""
+        return self.columns[0].startswith(("Measure", "Quantity"))
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -73,6 +78,16 @@ class Section:
     blocks: Sequence[Block]
     place: Place = "results"
     """In a manuscript, whose results open with the model. "page" keeps it out of that."""
+    folded: bool = False
+    """Whether the page folds it away, as it does Methods and a manuscript's supplement."""
+
+    @property
+    def is_main(self) -> bool:
+        return not (self.folded or self.place == "supplement" or self.title == "Methods")
+
+
+def folded(*sections: Section) -> list[Section]:
+    return [replace(each, folded=True) for each in sections]
 
 
 def supplementary(sections: Iterable[Section]) -> list[Section]:
@@ -81,8 +96,16 @@ def supplementary(sections: Iterable[Section]) -> list[Section]:
         replace(
             each, place="supplement" if any(isinstance(b, Grid) for b in each.blocks) else "page"
         )
-        for each in sections
+        for each in folded(*sections)
     ]
+
+
+class Setting(str):
+    """A statement of the lead that says what was done. The page puts it above the verdict."""
+
+
+class Aside(str):
+    """A statement of the lead that is no part of the verdict. The page puts it after that."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +117,8 @@ class Document:
     sections: Sequence[Section]
     headline: Grid | None = None
     """The one small table that the terminal shows."""
+    leading: Sequence[str] = ()
+    """Names of figures. The first that exists, or else the first figure, opens the page."""
 
     def figures(self) -> Iterator[Figure]:
         for section in self.sections:

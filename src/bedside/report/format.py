@@ -1,11 +1,47 @@
 """Numbers as a journal would print them."""
 
 import math
+import re
 from collections.abc import Callable
+from functools import partial
 
 from bedside.metrics.estimate import Estimate
 
 ABSENT = "–"
+_YEARS = (1800, 2200)
+
+
+class Number(str):
+    """Text that remembers its value, so that a table can show it with more decimals."""
+
+    decimals: int
+    with_decimals: Callable[[int], str]
+
+
+def _number(text: str, decimals: int, with_decimals: Callable[[int], str]) -> Number:
+    number = Number(text)
+    number.decimals, number.with_decimals = decimals, with_decimals
+    return number
+
+
+def joined(*parts: str) -> str:
+    """Still a `Number`, if any part is one."""
+    decimals = [part.decimals for part in parts if isinstance(part, Number)]
+    text = "".join(parts)
+    return _number(text, max(decimals), partial(_joined_with, parts)) if decimals else text
+
+
+def _joined_with(parts: tuple[str, ...], decimals: int) -> str:
+    return "".join(p.with_decimals(decimals) if isinstance(p, Number) else p for p in parts)
+
+
+def are_years(*values: float | None) -> bool:
+    """Whether a column that runs over these could hold years, which take no thousands mark."""
+    return all(value is not None and _YEARS[0] <= value <= _YEARS[1] for value in values)
+
+
+def unmarked_if_years(text: str, *values: float | None) -> str:
+    return re.sub(r"(?<=\d),(?=\d{3})", "", text) if are_years(*values) else text
 
 
 def decimal(value: float | None, digits: int = 3) -> str:
@@ -13,7 +49,19 @@ def decimal(value: float | None, digits: int = 3) -> str:
         return ABSENT
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    return f"{value:z,.{digits}f}".replace("-", "−")
+    return _number(f"{value:z,.{digits}f}".replace("-", "−"), digits, partial(decimal, value))
+
+
+def exact(value: float, digits: int = 6) -> str:
+    """Up to so many significant digits, without trailing zeros."""
+    text = f"{value:z.{digits}g}".replace("-", "−")
+    if "e" in text or not math.isfinite(value):
+        return text
+    return _number(text, len(text.partition(".")[2]), partial(_unmarked, value))
+
+
+def _unmarked(value: float, digits: int) -> str:
+    return decimal(value, digits).replace(",", "")
 
 
 def significant(value: float | None, digits: int = 3) -> str:
@@ -38,7 +86,7 @@ def percent(value: float | None, digits: int = 1) -> str:
         return ABSENT
     if 0 < (margin := 100 * min(value, 1 - value)) < 10**-digits:
         digits = min(4, places(margin, 1, fewest=digits))
-    return f"{decimal(100 * value, digits)}%"
+    return joined(decimal(100 * value, digits), "%")
 
 
 def p_value(p: float | None) -> str:
@@ -56,7 +104,7 @@ def interval(
     value, low, high = (style(x, digits) for x in (estimate.value, estimate.low, estimate.high))
     if math.isnan(estimate.low) and math.isnan(estimate.high):
         return value
-    return f"{value} ({low} to {high})"
+    return joined(value, " (", low, " to ", high, ")")
 
 
 def amount(value: float, _: int = 0) -> str:

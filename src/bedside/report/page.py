@@ -4,13 +4,16 @@ import base64
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import count
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bedside import progress
-from bedside.report.document import Block, Document, Figure
+from bedside.report.decimals import evened_rows
+from bedside.report.document import Block, Document
 from bedside.report.drawing import Pictures
+from bedside.report.glossary import Glossary
+from bedside.report.outline import PIXELS_AN_INCH, is_wide, open_rows, outline, runs
 from bedside.tables import Origin
 from bedside.version import __version__
 
@@ -34,6 +37,9 @@ def page(
         .get_template("report.html")
         .render(
             document=document,
+            outline=outline(document, warnings),
+            glossary=Glossary(),
+            numbers={"figure": count(1), "table": count(1)},
             warnings=warnings,
             inputs=inputs,
             options=_as_typed(options),
@@ -51,18 +57,21 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = __version__
-    environment.filters |= {"kind": _kind, "runs": _runs, "split_at_flags": _FLAG.split}
+    environment.globals |= {"version": __version__, "pixels_an_inch": PIXELS_AN_INCH}
+    environment.filters |= {
+        "kind": _kind,
+        "next": next,
+        "runs": runs,
+        "is_wide": is_wide,
+        "open_rows": open_rows,
+        "evened_rows": evened_rows,
+        "split_at_flags": _FLAG.split,
+    }
     return environment
 
 
 def _kind(block: Block) -> str:
     return type(block).__name__
-
-
-def _runs(blocks: Sequence[Block]) -> list[list[Block]]:
-    """Group neighbouring figures, so that they can share a row."""
-    return [list(run) for _, run in groupby(blocks, lambda block: isinstance(block, Figure))]
 
 
 def _as_typed(options: Mapping[str, object]) -> list[str]:

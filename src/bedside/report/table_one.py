@@ -7,7 +7,15 @@ import polars as pl
 
 from bedside.report import naming
 from bedside.report.document import Grid
-from bedside.report.format import ABSENT, decimal, interval, percent, places, significant
+from bedside.report.format import (
+    ABSENT,
+    decimal,
+    interval,
+    percent,
+    places,
+    significant,
+    unmarked_if_years,
+)
 from bedside.studies.table_one import Characteristic, NumberSummary, Shares, TableOne
 
 MOST_SHOWN = 60
@@ -94,10 +102,13 @@ def _amounts(amounts: NumberSummary) -> tuple[str, list[str]]:
     scale = upper - lower if amounts.skewed and upper > lower else float(amounts.sd[0])
     digits = places(scale, 2, fewest=0) + (10 <= scale < 100 and not amounts.skewed)
 
-    def shown(value: float) -> str:
+    def marked(value: float) -> str:
         if amounts.whole and amounts.skewed and value % 1 == 0 and abs(value) < 1e12:
             return decimal(value, 0)
         return decimal(value, digits) if 1e-8 < scale < 1e12 else significant(value)
+
+    def shown(value: float) -> str:
+        return unmarked_if_years(marked(value), lower, upper)
 
     if amounts.skewed:
         return "median (quartiles)", [

@@ -14,6 +14,7 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Mm, Pt, RGBColor
 
 from bedside.errors import printable
+from bedside.report.decimals import evened_rows
 from bedside.report.document import Block, Bullets, Code, Document, Figure, Grid, Paragraph
 
 _W = nsdecls("w")
@@ -150,7 +151,7 @@ def _caption(text: str, settings: str) -> str:
 
 
 def _table(grid: Grid) -> str:
-    rows = [[str(cell) for cell in row] for row in (grid.columns, *grid.rows)]
+    rows = [[str(cell) for cell in row] for row in (grid.columns, *evened_rows(grid))]
     widths = _widths(rows)
     letters = sum(len(text) for row in rows for text in row)
     is_short = len(rows) <= _ROWS_KEPT_TOGETHER and letters <= _LETTERS_KEPT_TOGETHER

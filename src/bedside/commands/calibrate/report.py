@@ -14,7 +14,7 @@ from bedside.outcomes.measured.repair import repair_of
 from bedside.outcomes.names import kind_named
 from bedside.outcomes.repair import AFTER, BEFORE, RepairAccount
 from bedside.report import naming, weighting
-from bedside.report.document import Bullets, Document, Figure, Paragraph, Section
+from bedside.report.document import Aside, Bullets, Document, Figure, Paragraph, Section, Setting
 from bedside.report.drawing import GUIDE, as_percent
 from bedside.report.format import interval
 from bedside.report.performance import grids
@@ -58,15 +58,15 @@ def _is_update(study: CalibrationStudy) -> bool:
 
 
 def _lead(study: CalibrationStudy, account: RepairAccount) -> Iterator[str]:
-    yield from account.opening
+    yield from map(Setting, account.opening)
     if _is_update(study):
-        yield (
+        yield Setting(
             f"{study.inputs[-1].name} was updated by {study.description}, and the update was "
             f"judged by {folds_phrase(study.validation)}."
         )
-        yield from updating.lead(study)
+        yield from map(Aside if account.verdicts else str, updating.lead(study))
     else:
-        yield (
+        yield Setting(
             f"{listing([naming.column(study.predictions)])} was repaired by {study.description}, "
             f"and the repair was judged by {folds_phrase(study.validation)}."
         )

@@ -8,7 +8,7 @@ from bedside.errors import counted, in_words, listing
 from bedside.fitted.equations import linear_parts
 from bedside.outcomes.names import kind_named
 from bedside.report.document import Document, Grid, Paragraph, Section
-from bedside.report.format import percent
+from bedside.report.format import exact, percent
 
 _MOST_VALUES_SPELLED = 12
 
@@ -20,7 +20,7 @@ def document(study: DefinitionStudy) -> Document:
     when = kind.horizon_phrase(study.outcome)
     answers = [
         f"{name.replace('_', ' ', 1).replace('risk ', 'risk of ')}{when} is "
-        f"{percent(value, 2) if kind.words.is_risk else _number(value)}"
+        f"{percent(value, 2) if kind.words.is_risk else exact(value)}"
         for name, value in example.predictions.items()
     ]
     needs = [
@@ -64,18 +64,14 @@ def _worked(study: DefinitionStudy) -> Grid:
     shown = slice(int(several), None)
 
     def cells(weights: np.ndarray, value: float) -> list[str]:
-        return [_number(x) for weight in weights[shown] for x in (weight, weight * value)]
+        return [exact(x) for weight in weights[shown] for x in (weight, weight * value)]
 
-    rows = [["(intercept)", "1", *cells(line.intercept, 1)]] * bool(line.intercept.any())
+    rows = [["(intercept)", exact(1), *cells(line.intercept, 1)]] * bool(line.intercept.any())
     for (term, value), weights in zip(example.terms.items(), line.weights, strict=True):
-        rows.append([term, _number(value), *cells(weights, value)])
-    rows.append(["Sum", "", *(x for total in example.sums[shown] for x in ("", _number(total)))])
+        rows.append([term, exact(value), *cells(weights, value)])
+    rows.append(["Sum", "", *(x for total in example.sums[shown] for x in ("", exact(total)))])
     titles = (
         study.outcome.labels[1:] if several else ["Coefficient" if parts.is_whole else "Points"]
     )
     columns = ["Term", "Value", *(x for title in titles for x in (title, "Adds"))]
     return Grid("What each term adds", columns, rows)
-
-
-def _number(value: float) -> str:
-    return f"{value:z.6g}".replace("-", "−")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bedside.report.document import Document
 from bedside.report.drawing import render
+from bedside.report.outline import leading_figure
 from bedside.report.page import templates
 
 
@@ -18,7 +19,7 @@ class Entry:
 
     @property
     def picture(self) -> str:
-        first = next(self.document.figures(), None)
+        first = leading_figure(self.document)
         return base64.b64encode(render(first, "svg")).decode() if first else ""
 
 

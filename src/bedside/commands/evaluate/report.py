@@ -7,7 +7,15 @@ from bedside.errors import counted, listing
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.names import kind_named
 from bedside.report import naming, weighting
-from bedside.report.document import Bullets, Document, Paragraph, Section, supplementary
+from bedside.report.document import (
+    Bullets,
+    Document,
+    Paragraph,
+    Section,
+    Setting,
+    folded,
+    supplementary,
+)
 from bedside.report.performance import frames, subgroups
 from bedside.report.performance.methods import HIGGINS
 from bedside.studies.risks import left_aside_sentence
@@ -41,16 +49,19 @@ def document(study: EvaluationStudy) -> Document:
         f"{account.outcome}. {weighting.phrase(study.weighting)}"
         f"{'Model' if len(study.models) == 1 else 'Models'}: {listing(study.models)}."
         + f" {left_aside_sentence(aside, '--predictions')}".rstrip(),
-        lead=list(filter(None, [folds, *account.lead, *markers.lead(study), *sites.lead(study)])),
+        lead=list(
+            filter(None, [Setting(folds), *account.lead, *markers.lead(study), *sites.lead(study)])
+        ),
         sections=[
             *account.sections,
             markers.section(study),
-            benefit.section(study),
+            *folded(benefit.section(study)),
             sites.section(study),
             *supplementary(account.detail),
             Section("Methods", [text, Bullets(sorted(references), numbered=True)]),
         ],
         headline=account.headline,
+        leading=["calibration"],
     )
 
 

@@ -14,6 +14,7 @@ from bedside.errors import counted, in_words
 from bedside.metrics.estimate import normal_interval
 from bedside.report import drawing, naming
 from bedside.report.document import (
+    Aside,
     Block,
     Bullets,
     Document,
@@ -22,6 +23,7 @@ from bedside.report.document import (
     Grid,
     Paragraph,
     Section,
+    Setting,
 )
 from bedside.report.format import decimal, interval, percent, significant
 from bedside.report.graph import figure as graphs
@@ -58,7 +60,7 @@ def document(study: QueryStudy) -> Document:
         Section("What each finding did", _influences(study)),
         Section("Joint posterior", _joint(study)),
         Section("The network", [_network(study)]),
-        Section("Every variable", list(_everything(study))),
+        Section("Every variable", list(_everything(study)), folded=True),
         Section("Methods", [Paragraph(_methods(study)), Bullets(references, numbered=True)]),
     ]
     kind = "An influence diagram" if model.decisions else "A Bayesian network"
@@ -118,9 +120,9 @@ def _lead(study: QueryStudy, wording: decision_report.Wording | None) -> Iterato
     if study.target and not (study.decision and study.decision.thresholds):
         yield _verdict(study, study.target)
     if study.do:
-        yield f"Set by intervention: {_assignments(study.do)}."
+        yield Setting(f"Set by intervention: {_assignments(study.do)}.")
     if study.given:
-        yield f"Findings: {_assignments(study.given)}."
+        yield Setting(f"Findings: {_assignments(study.given)}.")
     if wording:
         return
     if study.target:
@@ -131,7 +133,8 @@ def _lead(study: QueryStudy, wording: decision_report.Wording | None) -> Iterato
             yield f'Of the other variables, "{naming.column(name)}" moved most.'
         yield "Name a diagnosis with --target to have its states ranked and a next test suggested."
     if study.given and not math.isnan(study.log_p_evidence):
-        yield f"The network gives these findings a probability of {_tiny(study.log_p_evidence)}."
+        chance = _tiny(study.log_p_evidence)
+        yield Aside(f"The network gives these findings a probability of {chance}.")
 
 
 def _verdict(study: QueryStudy, target: str) -> str:

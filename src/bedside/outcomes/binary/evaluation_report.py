@@ -6,6 +6,7 @@ from bedside.errors import counted
 from bedside.metrics.binning import SIMULATIONS
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.kind import Account
+from bedside.report.document import Aside
 from bedside.report.format import percent
 from bedside.report.performance import frames, grids, methods, sections, sentences, subgroups
 
@@ -43,10 +44,11 @@ def _has_risks(study: EvaluationStudy) -> bool:
 def _lead(study: EvaluationStudy) -> Iterator[str]:
     models, ranked = study.models, sentences.by_auc(study.models)
     if len(models) > _MODELS_IN_THE_LEAD:
-        yield f"Of {len(models)} models, these {_MODELS_IN_THE_LEAD} have the highest AUC."
+        yield Aside(f"Of {len(models)} models, these {_MODELS_IN_THE_LEAD} have the highest AUC.")
     for name in models:
         if name in ranked[:_MODELS_IN_THE_LEAD]:
-            yield sentences.verdict(name, models[name])
+            verdict = sentences.verdict(name, models[name])
+            yield verdict if name == ranked[0] else Aside(verdict)
     yield sentences.comparison_sentence(models, study.comparisons)
     if risks := [name for name in models if models[name].is_risk]:
         best = min(risks, key=lambda name: models[name].brier.value)

@@ -13,7 +13,7 @@ from bedside.outcomes import held_out_report
 from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
 from bedside.outcomes.kind import Account
 from bedside.outcomes.measured.measures import Measure, Measures
-from bedside.report.document import Block, Folded, Grid, Paragraph, Section
+from bedside.report.document import Aside, Block, Folded, Grid, Paragraph, Section
 from bedside.report.format import decimal, interval, p_value, places
 from bedside.report.performance import frames, grids, methods, subgroups
 from bedside.report.performance.figures import MOST_DRAWN
@@ -62,7 +62,9 @@ def shown(measure: Measure, estimate: Estimate, *beside: Estimate) -> str:
 
 
 def of_evaluation(measures: Measures, study: EvaluationStudy, own: OwnAccount) -> Account:
-    verdicts = [f"{listing([name])}: {text}" for name, text in own.verdicts.items()]
+    first = max(own.verdicts, key=lambda name: getattr(study.models[name], measures.main).value)
+    named = {name: f"{listing([name])}: {text}" for name, text in own.verdicts.items()}
+    verdicts = [text if name == first else Aside(text) for name, text in named.items()]
     resampled = "rows" if study.patients is None else "whole patients"
     intervals = (
         f"The 95% intervals are percentiles of {study.bootstrap:,} bootstrap resamples of "

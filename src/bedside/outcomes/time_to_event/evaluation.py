@@ -10,6 +10,7 @@ from bedside.outcomes.time_to_event import measuring
 from bedside.outcomes.time_to_event.durations import duration
 from bedside.outcomes.time_to_event.report import grids, sections, words
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
+from bedside.report.document import Aside, Setting
 from bedside.report.performance import sentences
 from bedside.studies.subgroups import Members
 from bedside.validation.held_out import HeldOut
@@ -75,7 +76,7 @@ def account(study: EvaluationStudy) -> Account:
         + duration(record.horizon, record.unit),
         outcome=words.outcome_phrase(follow_up, record),
         participants=f"; {words.participants(follow_up, record)}",
-        lead=[words.follow_up(follow_up, record), *_verdicts(study)],
+        lead=[Setting(words.follow_up(follow_up, record)), *_verdicts(study)],
         headline=grids.headline(models),
         sections=[
             sections.main_figures(models, record, independent),
@@ -97,10 +98,11 @@ def account(study: EvaluationStudy) -> Account:
 def _verdicts(study: EvaluationStudy) -> Iterator[str]:
     models, ranked = study.models, sentences.by_auc(study.models)
     if len(models) > _MODELS_IN_THE_LEAD:
-        yield f"Of {len(models)} models, these {_MODELS_IN_THE_LEAD} have the highest AUC."
+        yield Aside(f"Of {len(models)} models, these {_MODELS_IN_THE_LEAD} have the highest AUC.")
     for name in models:
         if name in ranked[:_MODELS_IN_THE_LEAD]:
-            yield words.verdict(name, models[name])
+            verdict = words.verdict(name, models[name])
+            yield verdict if name == ranked[0] else Aside(verdict)
     yield sentences.comparison_sentence(models, study.comparisons)
     if risks := [name for name in models if models[name].is_risk]:
         best = min(risks, key=lambda name: models[name].brier.value)

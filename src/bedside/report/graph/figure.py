@@ -27,6 +27,8 @@ MOST_ARCS = 300
 # A node with arcs to this many others, and to over half of all, would bury the rest in lines.
 _HUB_CHILDREN = 20
 _DENSE = 60
+_ARCS_A_NODE_IN_A_TANGLE = 1.5
+_PORT = 0.13
 _MARGIN = 0.06
 _LINE = "#56616b"
 
@@ -59,6 +61,7 @@ class Graph:
 
 
 def graph_figure(name: str, caption: str, graph: Graph) -> Figure:
+    from bedside.report.graph.layers import MOST_ARCS_APART
     from bedside.report.graph.layout import lay_out
 
     hub, count = (Counter(parent for parent, _ in graph.arcs).most_common(1) or [(0, 0)])[0]
@@ -78,12 +81,17 @@ def graph_figure(name: str, caption: str, graph: Graph) -> Figure:
         )
     number = {node: index for index, node in enumerate(shown)}
     arcs = [arc for arc in graph.arcs if arc not in hidden and set(arc) <= number.keys()]
-    if len(arcs) >= _DENSE:
+    if _arc_colours(arcs):
         caption += " An arc's colour only tells its parent from others."
     points = 9.0 if len(shown) <= 25 else 7.5
     texts = [_text(graph.names[node], graph.remarks.get(node), len(shown) > 25) for node in shown]
+    sizes = [_box_size(text, points) for text in texts]
+    if len(arcs) <= MOST_ARCS_APART:
+        # A box is wide enough for its arcs to meet it apart.
+        ends = Counter(arc[0] for arc in arcs) | Counter(arc[1] for arc in arcs)
+        sizes = [(max(w, _PORT * ends[node]), h) for node, (w, h) in zip(shown, sizes, strict=True)]
     layout = lay_out(
-        tuple(_box_size(text, points) for text in texts),
+        tuple(sizes),
         tuple((number[parent], number[child]) for parent, child in arcs),
     )
     dotted = {number[child] for _, child in hidden if child in number}
@@ -164,21 +172,30 @@ def _draw(
     colours = _arc_colours(list(layout.routes))
     for (parent, child), route in layout.routes.items():
         arc = (shown[parent], shown[child])
-        weight = 0.35 + 1.45 * graph.weights[arc] if arc in graph.weights else 0.8
+        weight = 0.35 + 1.45 * graph.weights[arc] if arc in graph.weights else 1.0
         _draw_arc(
-            axes, route, weight, colours.get(parent, _LINE), directed=arc not in graph.undirected
+            axes,
+            route,
+            weight,
+            colours.get(parent, _LINE),
+            directed=arc not in graph.undirected,
+            bridges=len(layout.routes) < _DENSE,
         )
 
 
 def _arc_colours(arcs: Sequence[Arc]) -> dict[int, str]:
     """In a dense graph the busiest parents get a colour each, so that an arc can be followed."""
     busiest = Counter(parent for parent, _ in arcs).most_common(6)
-    if len(arcs) < _DENSE:
+    nodes = {node for arc in arcs for node in arc}
+    if len(arcs) < min(_DENSE, _ARCS_A_NODE_IN_A_TANGLE * len(nodes)):
         return {}
-    return {node: drawing.COLOURS[rank] for rank, (node, count) in enumerate(busiest) if count > 3}
+    return {node: drawing.COLOURS[rank] for rank, (node, count) in enumerate(busiest) if count > 2}
 
 
-def _draw_arc(axes: "Axes", route: Floats, weight: float, colour: str, directed: bool) -> None:
+def _draw_arc(
+    axes: "Axes", route: Floats, weight: float, colour: str, directed: bool, bridges: bool
+) -> None:
+    """One that `bridges` clears a margin, so that at a crossing it is seen to pass over."""
     from matplotlib.patches import PathPatch, Polygon
     from matplotlib.path import Path
 
@@ -192,8 +209,10 @@ def _draw_arc(axes: "Axes", route: Floats, weight: float, colour: str, directed:
         vertices += [corner - before, corner, corner + after]
         codes += [Path.LINETO, Path.CURVE3, Path.CURVE3]
     path = Path(np.array([*vertices, end]), [*codes, Path.LINETO])
-    dashes = "-" if directed else (0, (3, 1.6))
-    axes.add_artist(PathPatch(path, fill=False, ec=colour, lw=weight, ls=dashes))
+    dashes = "-" if directed else (0, (4, 1.2))
+    if bridges:
+        axes.add_artist(PathPatch(path, fill=False, ec="white", lw=weight + 2.4, zorder=0.5))
+    axes.add_artist(PathPatch(path, fill=False, zorder=0.5, ec=colour, lw=weight, ls=dashes))
     if directed:
         wing = (0.02 + 0.008 * weight) * np.array([-heading[1], heading[0]])
         axes.add_artist(Polygon([route[-1], end + wing, end - wing], fc=colour, lw=0))

@@ -1,8 +1,8 @@
 """The layers of a connected acyclic graph, and the order and place of what each holds.
 
 This is the scheme of Sugiyama, Tagawa and Toda (1981). An arc that spans several layers gets a
-bend in each, which is ordered and placed like a thin node, so no arc passes through a box. The
-arcs of one parent share their bends, as branches share a trunk.
+bend in each, which is ordered and placed like a thin node, so no arc passes through a box. In a
+large graph the arcs of one parent share their bends, as branches share a trunk.
 """
 
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ from bedside.networks.graphs import Arc, children_of, parents_of, topological_or
 
 _STARTS = 6
 _SWEEPS = 8
+MOST_ARCS_APART = 60
+"""Up to this many, each arc has a lane of its own."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,12 @@ class Layers:
 def arrange(widths: Sequence[float], arcs: Sequence[Arc], room: float) -> Layers:
     """No layer's nodes are together wider than `room`."""
     depth = _narrowed(_depths(len(widths), arcs), widths, arcs, room)
-    bends: dict[tuple[int, int], int] = {}
+    bends: dict[tuple[tuple[int, ...], int], int] = {}
     chains = []
     for parent, child in arcs:
         between = range(depth[parent] + 1, depth[child])
-        own = [bends.setdefault((parent, level), len(widths) + len(bends)) for level in between]
+        lane = (parent, child) if len(arcs) <= MOST_ARCS_APART else (parent,)
+        own = [bends.setdefault((lane, level), len(widths) + len(bends)) for level in between]
         chains.append([parent, *own, child])
     depth += [level for _, level in bends]
     above: list[list[int]] = [[] for _ in depth]

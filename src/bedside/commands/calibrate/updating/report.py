@@ -134,7 +134,7 @@ def _is_timed(study: CalibrationStudy) -> bool:
 
 
 def _scale(study: CalibrationStudy) -> str:
-    return kind_named(study.outcome.kind).words.scale
+    return kind_named(study.outcome.kind).saved_scale(study.saved)
 
 
 def _step(study: CalibrationStudy, name: str) -> str:

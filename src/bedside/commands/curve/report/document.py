@@ -24,7 +24,11 @@ def document(study: CurveStudy) -> Document:
         sections=[
             Section("The curves", list(figures(study))),
             Section("Has it flattened?", [gains]),
-            Section("Size by size", [_by_size(study, *named) for named in study.models.items()]),
+            Section(
+                "Size by size",
+                [_by_size(study, *named) for named in study.models.items()],
+                folded=True,
+            ),
             Section("Methods", methods),
         ],
         headline=gains,

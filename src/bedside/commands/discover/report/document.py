@@ -26,7 +26,7 @@ def document(study: DiscoveryStudy) -> Document:
     sections = [
         Section("The Markov blanket", _blanket(study)),
         Section("The network", _network(study)),
-        Section("What else the bootstrap shows", _stability(study)),
+        Section("What else the bootstrap shows", _stability(study), folded=True),
         Section("Before reading an arc as a cause", CAUSES),
         Section("Methods", methods(study)),
     ]

@@ -11,7 +11,7 @@ from bedside.commands.effect.report import figures, words
 from bedside.commands.effect.study import EffectStudy
 from bedside.report import naming, table_one
 from bedside.report.document import Block, Bullets, Document, Folded, Grid, Paragraph, Section
-from bedside.report.format import decimal, ratio_interval, significant
+from bedside.report.format import decimal, ratio_interval, significant, unmarked_if_years
 
 
 def document(study: EffectStudy) -> Document:
@@ -98,8 +98,10 @@ def _weighted(study: EffectStudy) -> Grid:
     rows = [
         [
             words.row_name(row),
-            significant(row.weighted_untreated),
-            significant(row.weighted_treated),
+            *(
+                unmarked_if_years(significant(mean), mean)
+                for mean in (row.weighted_untreated, row.weighted_treated)
+            ),
             decimal(row.after, 2),
             decimal(row.variance_ratio, 2),
         ]

@@ -8,6 +8,7 @@ from bedside.commands.effect.study import EffectStudy
 from bedside.errors import counted, listing
 from bedside.metrics.estimate import Estimate
 from bedside.report import naming
+from bedside.report.document import Aside
 from bedside.report.format import decimal, interval, percent, places, ratio_interval
 
 METHODS = {
@@ -67,7 +68,7 @@ def lead(study: EffectStudy) -> Iterator[str]:
     )
     yield _verdict(study)
     if study.adjusted_for:
-        yield (
+        yield Aside(
             f"This is adjusted for {naming.quoted(study.adjusted_for, 12)}. The crude difference "
             f"is {difference(study, study.crude)}{unit}."
         )
@@ -95,9 +96,10 @@ def _verdict(study: EffectStudy) -> str:
             f"{_patients(1 / found.high)}."
         )
     if needed is None:
-        return f"That is a {'rise' if found.value > 0 else 'fall'} too large to put down to chance."
+        way = "rise" if found.value > 0 else "fall"
+        return Aside(f"That is a {way} too large to put down to chance.")
     name = "treat" if found.value < 0 else "treat, or to harm if the event is unwanted"
-    return (
+    return Aside(
         f"That is one event {'more' if found.value > 0 else 'fewer'} for every "
         f"{interval(needed, style=_patients)} patients treated: the number needed to {name}."
     )

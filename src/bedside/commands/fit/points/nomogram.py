@@ -75,7 +75,8 @@ def nomogram(
 
 
 def number_text(value: float) -> str:
-    return f"{value:z,.10g}".replace("-", "−")
+    """Four digits take no thousands mark, since they may be a year."""
+    return f"{value:z{',' * bool(abs(value) >= 1e4)}.10g}".replace("-", "−")
 
 
 def _axes(line: Line, lowest: float, scale: float) -> Iterator[Axis]:

@@ -37,4 +37,5 @@ def document(study: FitStudy) -> Document:
             tripod.section(study, account),
         ],
         headline=replace(account.headline, caption="Held-out performance"),
+        leading=["calibration"],
     )

@@ -89,7 +89,7 @@ def _start(equation: ModelEquation) -> float:
 
 def _lines(equation: ModelEquation, study: FitStudy) -> list[str]:
     terms = ((term.term, term.coefficient.value) for term in equation.terms[equation.intercepts :])
-    lines = equations.sum_lines(study.kind.words.scale, _start(equation), terms)
+    lines = equations.sum_lines(study.kind.equation_scale(study), _start(equation), terms)
     lines += study.kind.equation_ending(study)
     if study.imputation:
         lines += ["", "This needs every value. The model file can do without some."]
@@ -122,7 +122,7 @@ def _for_a_spreadsheet(equation: ModelEquation, study: FitStudy) -> Iterator[Blo
     total = equations.cell_formula(_start(equation), equation.weights, encoding, gaps)
     if len(total) > equations.LONGEST_CELL:
         return
-    formulas = {study.kind.words.scale: total}
+    formulas = {study.kind.equation_scale(study): total}
     formulas |= study.kind.spreadsheet_ending(study, equations.cell(len(names)))
     inputs = in_words(f"{name} in {equations.cell(place)}" for place, name in enumerate(names))
     blocks: list[Block] = [

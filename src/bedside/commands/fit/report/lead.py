@@ -6,6 +6,7 @@ from bedside.commands.fit.report import added, missing_values
 from bedside.commands.fit.result import FitStudy
 from bedside.errors import counted, listing
 from bedside.outcomes.kind import Account
+from bedside.report.document import Setting
 from bedside.report.format import percent
 from bedside.report.performance import grids
 from bedside.validation import scheme
@@ -14,7 +15,7 @@ from bedside.validation.scheme import Scheme
 
 def sentences(study: FitStudy, account: Account) -> Iterator[str]:
     among = f", chosen among {listing(study.descriptions)}" if len(study.descriptions) > 1 else ""
-    yield (
+    yield Setting(
         f'The model is "{study.chosen}"{among}: {study.descriptions[study.chosen]}. '
         f"{'The whole procedure' if among or study.selection else 'It'} was judged "
         f"{how_judged(study)}."

@@ -9,7 +9,7 @@ from bedside.preparation.chained_equations import CYCLES, DONORS
 from bedside.preparation.imputer import DRAWS
 from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Paragraph, Section
-from bedside.report.format import percent, significant
+from bedside.report.format import percent, significant, unmarked_if_years
 from bedside.validation.scheme import TEST_FILE
 
 REFERENCES = {
@@ -108,7 +108,7 @@ def _gaps(study: FitStudy, found: ImputationSummary) -> Grid:
         if column.level is not None:
             return f"{percent(figures[0], 0)} {listing([naming.level(name, column.level)])}"
         low, median, high = map(significant, figures)
-        return f"{median} ({low} to {high})"
+        return unmarked_if_years(f"{median} ({low} to {high})", *figures)
 
     rows = [
         [

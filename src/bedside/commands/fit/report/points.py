@@ -96,7 +96,7 @@ def _sheet(study: FitStudy, score: PointScore) -> Grid:
     ]
     note = (
         "Take one row for each predictor, and add the points. A point adds "
-        f"{significant(score.unit)} to the {study.kind.words.scale}."
+        f"{significant(score.unit)} to the {study.kind.equation_scale(study)}."
     )
     return Grid("The score", ["Predictor", "Value", "Points"], cells, note, 2)
 

@@ -23,7 +23,9 @@ def section(study: FitStudy, account: Account) -> Section:
         "and predictors were measured, the intended use, ethics, funding and patient involvement."
     )
     grid = Grid("TRIPOD+AI", ["Item", "Answer"], list(_items(study, account)), text_columns=2)
-    return Section("Reporting checklist", [Paragraph(text), Folded("The answers", [grid])])
+    return Section(
+        "Reporting checklist", [Paragraph(text), Folded("The answers", [grid])], folded=True
+    )
 
 
 def _items(study: FitStudy, account: Account) -> Iterator[tuple[str, str]]:

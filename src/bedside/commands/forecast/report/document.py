@@ -5,7 +5,16 @@ from functools import partial
 from bedside.commands.forecast.report import evidence, pictures, words
 from bedside.commands.forecast.result import ForecastStudy, SeriesOutlook
 from bedside.errors import counted, listing, shorten
-from bedside.report.document import Block, Document, Figure, Folded, Grid, Paragraph, Section
+from bedside.report.document import (
+    Block,
+    Document,
+    Figure,
+    Folded,
+    Grid,
+    Paragraph,
+    Section,
+    folded,
+)
 from bedside.report.format import ABSENT, percent, significant
 from bedside.tables.panel import LONE_CHANNEL
 
@@ -27,13 +36,14 @@ def document(study: ForecastStudy) -> Document:
         f"Model: {study.model}.",
         lead=[*words.lead(study), *study.panel.left_out],
         headline=ranked,
+        leading=["levels"],
         sections=[
             Section("Where to look first", _first_look(study, ranked)),
             Section("Levels so far, and ahead", [_heat_map(study)]),
             Section(f"Each {one} and its thresholds", _each_series(study)),
             Section("How many sites will be elevated", _how_many(study)),
             evidence.backtest(study),
-            evidence.links(study),
+            *folded(evidence.links(study)),
             words.methods(study),
         ],
     )

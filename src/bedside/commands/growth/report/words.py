@@ -9,7 +9,7 @@ from bedside.arrays import Integers
 from bedside.commands.growth.study import FALLING, GROWING, UNCLEAR, GrowthStudy, Trend
 from bedside.errors import counted
 from bedside.metrics.estimate import Estimate
-from bedside.report.format import ABSENT, decimal, interval, significant
+from bedside.report.format import ABSENT, decimal, interval, joined, significant
 from bedside.surveillance.growth.pooling import DRAWS
 from bedside.surveillance.growth.trend import cycle_in
 
@@ -51,7 +51,7 @@ def change(study: GrowthStudy, trend: Trend) -> str:
 def signed_percent(share: float, _: int = 0) -> str:
     if share >= 100:
         return "over +9,999%"
-    return f"{'+' if share > 0 else ''}{decimal(100 * share, int(0 < abs(share) < 0.005))}%"
+    return joined("+" * bool(share > 0), decimal(100 * share, int(0 < abs(share) < 0.005)), "%")
 
 
 def pace(study: GrowthStudy, trend: Trend) -> str:

@@ -10,8 +10,17 @@ from bedside.commands.profile.report import event_curves, figures
 from bedside.commands.profile.study import MOST_CORRELATED, ProfileStudy
 from bedside.errors import counted, in_words, listing, shorten
 from bedside.report import naming, table_one
-from bedside.report.document import Block, Bullets, Document, Figure, Grid, Paragraph, Section
-from bedside.report.format import ABSENT, interval, percent, significant
+from bedside.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Grid,
+    Paragraph,
+    Section,
+    Setting,
+)
+from bedside.report.format import ABSENT, interval, percent, significant, unmarked_if_years
 from bedside.studies.risks import left_aside_sentence
 from bedside.tables.roles.columns import MEASURED
 from bedside.version import __version__
@@ -103,6 +112,7 @@ def _lead(study: ProfileStudy) -> list[str]:
     lead = [f"The columns: {kinds}."]
     if aside := {n: each.type for n, each in study.columns.items() if each.type not in MEASURED}:
         lead[0] += f" {left_aside_sentence(aside, '--features')}"
+    lead[0] = Setting(lead[0])
     gaps = study.missingness
     if gaps.columns:
         lacking = sum(0 < column.missing < study.n for column in study.columns.values())
@@ -135,8 +145,8 @@ def _concerns(study: ProfileStudy) -> list[Block]:
     far = {name: column for name, column in study.columns.items() if column.outliers}
     if far:
         items = [
-            f"{listing([name])} has {column.outliers:,}; its median is {_number(column.median)}, "
-            f"and it runs from {_number(column.minimum)} to {_number(column.maximum)}."
+            f"{listing([name])} has {column.outliers:,}; "
+            + "its median is {}, and it runs from {} to {}.".format(*_middle_and_ends(column))
             for name, column in sorted(far.items(), key=lambda item: -_reach(item[1]))
         ]
         advice = "They lie over three interquartile ranges beyond a quartile, and may well be real."
@@ -179,8 +189,11 @@ def _table_one(study: ProfileStudy) -> list[Block]:
     return blocks
 
 
-def _number(value: float | None) -> str:
-    return significant(value, 1 if value is not None and value % 1 == 0 else 3)
+def _middle_and_ends(column: ColumnProfile) -> list[str]:
+    return [
+        unmarked_if_years(significant(x, 1 if x is not None and x % 1 == 0 else 3), column.median)
+        for x in (column.median, column.minimum, column.maximum)
+    ]
 
 
 def _summary(column: ColumnProfile, most: int) -> str:
@@ -189,8 +202,7 @@ def _summary(column: ColumnProfile, most: int) -> str:
         return ", ".join(total[:most]) + (", …" if column.distinct > most else "")
     if column.type != "number":
         return ABSENT
-    extremes = f"from {_number(column.minimum)} to {_number(column.maximum)}"
-    return f"median {_number(column.median)}, {extremes}"
+    return "median {}, from {} to {}".format(*_middle_and_ends(column))
 
 
 def _columns(study: ProfileStudy, shown: list[str]) -> Grid:

@@ -11,6 +11,7 @@ from bedside.commands.profile.study import ProfileStudy
 from bedside.report import naming
 from bedside.report.document import Figure
 from bedside.report.drawing import BLUE, GREEN, GUIDE, INK, VERMILION, as_percent, label
+from bedside.report.format import are_years
 from bedside.studies.table_one import Characteristic
 
 if TYPE_CHECKING:
@@ -56,7 +57,8 @@ def _histogram(axes: "Axes", histogram: ColumnHistogram, colour: str) -> None:
     heights = np.maximum(histogram.counts, 0.03 * histogram.counts.max() * (histogram.counts > 0))
     axes.stairs(heights, edges, fill=True, color=colour)
     axes.locator_params("x", nbins=4, integer=histogram.low % 1 == 0.5)
-    axes.xaxis.set_major_formatter(lambda value, _: f"{value:z,.6g}".replace("-", "−"))
+    mark = "" if are_years(histogram.low, histogram.high) else ","
+    axes.xaxis.set_major_formatter(lambda value, _: f"{value:z{mark}.6g}".replace("-", "−"))
 
 
 def _bars(axes: "Axes", levels: Mapping[str, int], colour: str) -> None:

@@ -14,7 +14,7 @@ from bedside.outcomes.time_to_event.fitting import equation_report
 from bedside.outcomes.time_to_event.fitting.measures import MEASURES
 from bedside.outcomes.time_to_event.report import grids, sections, words
 from bedside.report import naming
-from bedside.report.document import Paragraph, Section
+from bedside.report.document import Paragraph, Section, Setting
 from bedside.report.performance import sentences
 from bedside.validation import scheme
 
@@ -79,7 +79,7 @@ def as_in_evaluate(account: Account, study: Any) -> Account:
         tested = f"Among the {study.performance.n:,} tested rows, t{tested[1:]}"
     return replace(
         account,
-        lead=[tested, *account.lead],
+        lead=[Setting(tested), *account.lead],
         headline=grids.headline(study.models),
         sections=[
             Section(each.title, blocks) if each.title == measures.title else each

@@ -17,9 +17,10 @@ from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Paragraph
 from bedside.report.equations import in_full, sum_lines
-from bedside.report.format import ABSENT, p_value, ratio_interval, significant
+from bedside.report.format import ABSENT, decimal, p_value, places, ratio_interval, significant
 from bedside.solvers.proportionality import Drift
 
+SUBDISTRIBUTION = "log subdistribution hazard ratio"
 _LEVEL = 0.05
 _MOST_STRATA_SHOWN = 12
 _MEANINGS = {
@@ -30,11 +31,15 @@ _MEANINGS = {
 }
 
 
+def scale(found: HazardEquation) -> str:
+    return SUBDISTRIBUTION if found.hazard == "subdistribution" else "log hazard ratio"
+
+
 def ending(found: HazardEquation, record: FollowUpRecord) -> list[str]:
     when = duration(record.horizon, record.unit)
     if found.competing_terms:
         return [*_competing_sum(found), "", f"The risk by {when}:", *_STEPWISE]
-    lines = [f"risk by {when} = 1 - exp(-H0 × exp(log hazard ratio))"]
+    lines = [f"risk by {when} = 1 - exp(-H0 × exp({scale(found)}))"]
     if len(found.baselines) > _MOST_STRATA_SHOWN:
         return [*lines, "Each stratum's H0 is in baseline_hazard.csv."]
     return lines + [
@@ -116,8 +121,16 @@ def _baseline_grid(found: HazardEquation, record: FollowUpRecord) -> Grid:
                 columns.append(f"{title}, {each.stratum}" if each.stratum else title)
                 series.append(sums)
     times = found.baselines[-1].times[: 2 * STEPS_TO_HORIZON]
+    # Six digits of the hazard at the horizon.
+    digits = [places(sums[:STEPS_TO_HORIZON][-1], 6) for sums in series]
     rows = [
-        [number(time), *(f"{sums[at]:.6g}" if at < len(sums) else ABSENT for sums in series)]
+        [
+            number(time),
+            *(
+                decimal(sums[at], own) if at < len(sums) else ABSENT
+                for sums, own in zip(series, digits, strict=True)
+            ),
+        ]
         for at, time in enumerate(times)
     ]
     note = "For a patient whose terms are all 0. baseline_hazard.csv has every digit."

@@ -9,6 +9,7 @@ from bedside.arrays import Floats, Integers
 from bedside.errors import listing
 from bedside.fitted.features import Features
 from bedside.fitted.formula import Formula
+from bedside.fitted.hazards import hazards_in
 from bedside.fitted.method import Method
 from bedside.fitted.model import Model
 from bedside.learners.findings import Fitted
@@ -116,6 +117,15 @@ class HazardModels(MeasuredKind):
     def equation_ratio(self, study: Any) -> str | None:
         hazard = study.hazard_equation.hazard if study.hazard_equation else "overall"
         return f"{hazard} hazard ratio".removeprefix("overall ")
+
+    def equation_scale(self, study: Any) -> str:
+        found = study.hazard_equation
+        return equation_report.scale(found) if found else self.saved_scale(study.saved)
+
+    def saved_scale(self, saved: SavedModel) -> str:
+        is_one_sum = any(len(each.scores) == 1 for each in hazards_in(saved.model.formula))
+        competing = saved.about["follow_up"]["competing"]
+        return equation_report.SUBDISTRIBUTION if is_one_sum and competing else self.words.scale
 
     def equation_blocks(self, study: Any) -> list[Block]:
         return list(equation_report.blocks(study))
