@@ -34,7 +34,7 @@ def test_the_files_and_the_exit_status(run, tmp_path):
     assert rows["observed", "alarm"].tail(3).rows() == [(90, 1), (200, 1), (None, 0)]
     page = (tmp_path / "out" / "report.html").read_text()
     assert "<i>south" not in page
-    assert page.index("Chance alone") < page.index("ranked by excess") < page.index("<figure")
+    assert page.index("Chance alone") < page.index("<figure") < page.index("ranked by excess")
 
     assert run("detect", "cases.csv", "--time", "date").status == 0
     weekly(north=30, south=30, east=30).write_csv("calm.csv")

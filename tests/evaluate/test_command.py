@@ -55,7 +55,7 @@ def test_the_default_layout_and_what_is_written(run, risks):
     measures = pl.read_csv("out/measures.csv").filter(model="right", measure="auc")
     assert measures.drop("model", "measure").to_dicts() == [found["models"]["right"]["auc"]]
     page = Path("out/report.html").read_text()
-    assert not re.search(r'(src|href)="(?!data:)|<script', page)
+    assert not re.search(r'(src|href)="(?!data:|#)|<script', page)
     assert re.findall(r'alt="([^"]+)', page)[:4] == [
         "ROC curve",
         "Calibration",

@@ -56,25 +56,6 @@ def assert_as_recorded(study):
     assert lines == old_lines
 
 
-def test_every_report_is_short_fits_a_phone_and_prints_whole(demo, browser):
-    page = browser.new_page()
-    for report in sorted(demo.glob("*/report.html")):
-        page.set_viewport_size({"width": 1280, "height": 800})
-        page.goto(report.as_uri())
-        assert page.evaluate("document.documentElement.scrollHeight") < 4000, report
-        assert page.evaluate(OPENS_ON_THE_FIRST_SCREEN), report
-        assert page.evaluate(LINKS_THAT_LEAD_NOWHERE) == [], report
-        page.set_viewport_size({"width": 390, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, report
-    page.goto((demo / "fit" / "report.html").as_uri())
-    assert page.evaluate(HIDDEN) > 0
-    page.press(".verdict .term >> nth=0", "Enter")
-    page.wait_for_selector("#term-auc", state="visible")
-    assert page.evaluate("document.querySelector('nav').getBoundingClientRect().top") == 0
-    page.emulate_media(media="print")
-    assert page.evaluate(HIDDEN) == 0
-
-
 def test_the_demo_keeps_a_model_that_it_did_not_make(run, tmp_path):
     (tmp_path / "fit").mkdir()
     (tmp_path / "fit" / "model.bedside").write_text("mine")
@@ -94,3 +75,22 @@ def test_the_examples_run(page, demo, run, tmp_path):
             if line.startswith("bedside "):
                 done = run(*shlex.split(line, comments=True)[1:])
                 assert done.status == 0, f"{line}\n{done.err}"
+
+
+def test_every_report_is_short_fits_a_phone_and_prints_whole(demo, browser):
+    page = browser.new_page()
+    for report in sorted(demo.glob("*/report.html")):
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(report.as_uri())
+        assert page.evaluate("document.documentElement.scrollHeight") < 4000, report
+        assert page.evaluate(OPENS_ON_THE_FIRST_SCREEN), report
+        assert page.evaluate(LINKS_THAT_LEAD_NOWHERE) == [], report
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, report
+    page.goto((demo / "fit" / "report.html").as_uri())
+    assert page.evaluate(HIDDEN) > 0
+    page.press(".verdict .term >> nth=0", "Enter")
+    page.wait_for_selector("#term-auc", state="visible")
+    assert page.evaluate("document.querySelector('nav').getBoundingClientRect().top") == 0
+    page.emulate_media(media="print")
+    assert page.evaluate(HIDDEN) == 0

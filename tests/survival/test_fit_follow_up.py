@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 import bedside
 from bedside import InputError
 from bedside.commands.predict.calculator import at_horizon, patient_curve, patient_risks
+from bedside.commands.written_model import equation_text
 from bedside.modelfile import write
 from bedside.report.document import Code
 from bedside.validation.sample_size import hazard_r2, hazard_sample_size
@@ -132,6 +133,15 @@ def test_a_reader_can_compute_a_risk_from_the_printed_equation(options):
     score = sum(float(sign + size) * data[name].to_numpy() for sign, size, name in terms)
     by_hand = -np.expm1(-np.array([baselines[ward] for ward in data["ward"]]) * np.exp(score))
     assert_allclose(by_hand, result.model.predict(data).table["risk"], atol=1e-5)
+
+
+def test_fine_and_grays_sum_is_named_for_the_subdistribution_hazard():
+    result = fitted(patients(competing=True).drop("ward"), positive=1, model="fine-gray")
+    blocks = [block for section in result._document().sections for block in section.blocks]
+    printed = "\n".join(block.text for block in blocks if isinstance(block, Code))
+    for text in (printed, equation_text(result.saved)):
+        assert text.startswith("log subdistribution hazard ratio = ")
+        assert "log hazard ratio" not in text
 
 
 def test_a_reader_can_follow_the_steps_for_competing_events():
