@@ -7,12 +7,12 @@ import docx
 import numpy as np
 import polars as pl
 import pytest
-from matplotlib.figure import Figure as Canvas
 
 import bedside
 from bedside.commands.out_folder import save_run
 from bedside.files import text_writer
 from bedside.report import drawing, naming, word
+from bedside.report.chart.canvas import Canvas
 from bedside.report.document import Code, Document, Figure, Grid, Paragraph, Section
 from bedside.report.manuscript.arrangement import Paper, manuscript
 from tests.manuscript.blank import BLANK
@@ -147,8 +147,8 @@ def test_a_test_file_is_set_beside_the_development_set(patients):
     paper = paper_of(result)
     assert "external validation" in paper.paragraphs[0].text
     assert cells(paper.tables[0])[0][2:4] == ["Development (n = 120)", "Validation (n = 75)"]
-    result._paper().flow.draw(canvas := Canvas())
-    boxes = [text.get_text() for text in canvas.texts]
+    result._paper().flow.draw(canvas := Canvas((6, 3)))
+    boxes = [note.text.text for note in canvas.panels[0, 0].notes]
     assert "Validation set\n80 records" in boxes and "5 excluded: outcome missing" in boxes
 
 

@@ -12,7 +12,7 @@ from bedside.report.document import Figure
 from tests.manuscript.blank import BLANK
 
 LABEL = "年齢リスク"
-FIGURE = Figure("one", "", lambda canvas: canvas.subplots().set_xlabel(LABEL), (1, 1))
+FIGURE = Figure("one", "", lambda canvas: canvas.subplot().set_xlabel(LABEL), (1, 1))
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ def test_a_worker_that_dies_fails_alone(server, client):
     while client.get(started.headers["location"]).json()["state"] == "queued":
         time.sleep(0.05)
     for worker in psutil.Process(server.process.pid).children():
-        if "matplotlib.figure" in worker.cmdline():
+        if "bedside.report.chart.preview" in worker.cmdline():
             worker.kill()
     status = finished(client, started)
     assert status["state"] == "failed" and "stopped unexpectedly" in status["detail"]

@@ -7,15 +7,15 @@ import numpy as np
 
 from bedside.arrays import Floats, Integers
 from bedside.report import drawing
+from bedside.report.chart.ticks import as_numbers
 from bedside.report.document import WIDE, Figure
 from bedside.report.series import time_axis
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 MOST_DRAWN = 12
 
@@ -34,29 +34,26 @@ def small_multiples(
     rows = -(-len(series) // across)
 
     def each(canvas: "Canvas") -> None:
-        legend: dict[str, Artist] = {}
-        for place, one in enumerate(series.tolist()):
-            axes = canvas.add_subplot(rows, across, place + 1)
+        panels = canvas.wrapped(len(series), across)
+        for place, (axes, one) in enumerate(zip(panels, series.tolist(), strict=True)):
             axes.locator_params(axis="y", nbins=4)
             draw(one, axes)
-            axes.set_title(drawing.label(names[one], 90 // across) * (len(names) > 1), y=1)
+            axes.set_title(drawing.label(names[one], 90 // across) * (len(names) > 1))
             axes.set_ylabel(measure * (place % across == 0))
             (_week_axis if panel.timeline.spelling else time_axis)(
                 axes, panel.timeline, 10 // across
             )
-            legend |= zip(*axes.get_legend_handles_labels()[::-1], strict=True)
-        canvas.legend(legend.values(), legend, loc="outside upper center", ncols=5)
+        canvas.legend(loc="upper center", ncols=5)
 
     return Figure(name, caption, each, (WIDE[0], 0.5 + (1.8 * rows if rows > 1 else 2.8)))
 
 
 def _week_axis(axes: "Axes", timeline: Timeline, most_ticks: int) -> None:
     """In the file's own numbers, counted back from the latest week."""
-    from matplotlib.dates import date2num
 
-    periods = np.flatnonzero(date2num(timeline.axis()) >= axes.get_xlim()[0])
+    periods = np.flatnonzero(as_numbers(timeline.axis()) >= axes.get_xlim()[0])
     shown = periods[:: -max(2 * len(periods) // (most_ticks + 1), 1)]
-    axes.set_xticks(timeline.axis(shown), [timeline.name(each) for each in shown], fontsize=7)
+    axes.set_xticks(timeline.axis(shown), [timeline.name(each) for each in shown], size=7)
 
 
 def edges(timeline: Timeline, first: int, stop: int) -> np.ndarray:
@@ -85,10 +82,10 @@ def draw_estimates(
     name, values = middle
     stop = first + len(values)
     for depth, (band, (low, high)) in enumerate(bands.items(), 1):
-        patch = axes.stairs(high, edges(timeline, first, stop), baseline=low, fill=True, label=band)
-        patch.set(color=colours[1], alpha=0.3 * depth, linewidth=0)
+        sides = edges(timeline, first, stop)
+        axes.stairs(high, sides, low, fill=True, label=band, color=colours[1], alpha=0.3 * depth)
     time = timeline.axis(np.arange(first, stop))
-    axes.plot(time, values, ".-", c=colours[0], lw=1, ms=3, label=name)
+    axes.plot(time, values, ".-", color=colours[0], linewidth=1, markersize=3, label=name)
 
 
 def draw_completed(axes: "Axes", panel: Panel, draws: Floats, series: int, shown: int) -> None:

@@ -8,38 +8,36 @@ import polars as pl
 
 from bedside.arrays import Floats
 from bedside.errors import in_words, shorten
+from bedside.report.chart.ticks import as_numbers
 from bedside.report.drawing import label
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from bedside.report.chart.axes import Axes
 
 _MOST_ROW_LABELS = 30
 
 
 def time_axis(axes: "Axes", timeline: Timeline, most_ticks: int = 8) -> None:
-    from matplotlib import dates
 
     if timeline.dated:
-        locator = dates.AutoDateLocator(minticks=3, maxticks=max(most_ticks, 5))
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        axes.xaxis.scale.is_dated = True
+        axes.locator_params("x", nbins=most_ticks)
 
 
 def time_extent(timeline: Timeline, first: int, stop: int) -> tuple[float, float]:
     """The left and right edge of a picture with one column for each period."""
-    from matplotlib import dates
 
-    ends = timeline.axis([first, stop])
-    left, right = dates.date2num(ends) if timeline.dated else ends
+    left, right = as_numbers(timeline.axis([first, stop]))
     half = (right - left) / (stop - first) / 2
     return left - half, right - half
 
 
 def name_rows(axes: "Axes", names: list[str]) -> None:
     shown = range(0, len(names), -(-len(names) // _MOST_ROW_LABELS))
-    axes.set_yticks(shown, [label(names[row]) for row in shown], fontsize=7)
+    axes.set_yticks(shown, [label(names[row]) for row in shown], size=7)
+    axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
 
 

@@ -79,7 +79,7 @@ class JobService:
                 overtime=f"The work took longer than its limit of {settings.max_minutes:g} "
                 "minutes. Ask for less, or start the server with a larger --max-minutes.",
                 niceness=10,
-                modules=(*_WORK, "matplotlib.figure"),
+                modules=(*_WORK, "bedside.report.chart.preview"),
                 kept_in=kept_in,
             )
             if path := settings.model_file:

@@ -21,7 +21,7 @@ from bedside.report.performance import grids
 from bedside.version import __version__
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 
 def document(study: CalibrationStudy) -> Document:
@@ -100,7 +100,7 @@ def _map(study: CalibrationStudy) -> list[Figure]:
         return []
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         scores, risks = curve.to_numpy().T
         axes.plot(scores, risks, clip_on=False)
         axes.set(

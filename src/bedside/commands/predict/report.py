@@ -15,7 +15,7 @@ from bedside.report.drawing import as_amounts, as_percent, label, series_style
 from bedside.report.format import interval, percent, significant
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _BARS = 25
 _MOST_COLUMNS_LISTED = 50
@@ -87,7 +87,7 @@ def _lead(study: PredictionStudy) -> Iterator[str]:
 
 def _histogram(study: PredictionStudy) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         highest = np.flatnonzero(sum(study.histograms.values()))[-1]
         # Each bar joins a whole number of bins, and the bars end just past the highest risk.
         joined = highest // _BARS + 1
@@ -107,7 +107,7 @@ def _histogram(study: PredictionStudy) -> Figure:
 
 def _amounts(study: PredictionStudy) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         axes.stairs(*np.histogram(study.amounts, _BARS), fill=True)
         axes.set(xlabel=f"Predicted {label(study.outcome.column)}", ylabel="Rows")
         axes.locator_params("y", integer=True)

@@ -18,7 +18,7 @@ from bedside.report.document import Block, Bullets, Figure, Grid, Paragraph, Sec
 from bedside.report.format import decimal, percent, places
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 SHOWN = 10
 _MOST_RULES = 12
@@ -249,33 +249,26 @@ class Wording:
         right = 1.0 if len(bands) == 1 else float(np.ceil(right * 20) / 20)
 
         def draw(canvas: "Canvas") -> None:
-            axes = canvas.subplots()
+            axes = canvas.subplot()
             grid = np.linspace(0, 1, len(its.curves[shown[0]]))
             kept = grid <= right + 1e-9
             for index, name in enumerate(shown):
                 style = drawing.series_style(index)
                 axes.plot(grid[kept], its.curves[name][kept], label=labels[name], **style)
                 for band in (band for band in bands if band.best == name):
-                    axes.axvspan(band.low, band.high, color=style["color"], alpha=0.1, lw=0)
+                    axes.axvspan(band.low, band.high, color=style["color"], alpha=0.1, linewidth=0)
             # A hopeless choice must not flatten the lines that compete.
             top = np.max([its.curves[name][kept] for name in shown], axis=0)
             if reach := float(np.ptp(top)):
                 lowest = max(axes.get_ylim()[0], top.min() - 0.5 * reach)
                 axes.set_ylim(lowest, top.max() + 0.08 * reach)
-            axes.axvline(its.probability, color=drawing.INK, lw=1)
-            axes.annotate(
-                f"this patient, {percent(its.probability)}",
-                (its.probability, 1),
-                (0, 3),
-                xycoords=("data", "axes fraction"),
-                textcoords="offset points",
-                ha="center",
-                size=8,
-            )
+            axes.axvline(its.probability, color=drawing.INK, linewidth=1)
+            here = f"this patient, {percent(its.probability)}"
+            axes.text(its.probability, None, here, (0, 3), ha="center", size=8)
             xlabel = f"Probability of {drawing.label(subject, 60)}"
             axes.set(xlim=(0, right), xlabel=xlabel, ylabel="Expected utility")
             drawing.as_percent(axes.xaxis)
-            canvas.legend(loc="outside upper right", ncols=3)
+            canvas.legend(loc="upper right", ncols=3)
 
         caption = "The highest line is the best choice, and the shading shows where each is."
         return Figure("thresholds", caption, draw, (7.0, 3.8))

@@ -29,7 +29,7 @@ from bedside.report.format import decimal, interval, percent, significant
 from bedside.report.graph import figure as graphs
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 SHOWN = 10
 _SMALL_NETWORK = 25
@@ -276,18 +276,19 @@ def _moved(study: QueryStudy) -> list[Block]:
 
 def _bars(study: QueryStudy, pairs: Sequence[tuple[str, str]], labels: Sequence[str]) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         places = np.arange(len(pairs))
         priors = [study.priors[name][state] for name, state in pairs]
         posteriors = [study.marginals[name][state] for name, state in pairs]
         axes.barh(places - 0.24, priors, 0.26, color="#B8C0C7", label="Prior")
-        bars = axes.barh(places + 0.12, posteriors, 0.44, color=drawing.BLUE, label="Posterior")
-        axes.bar_label(bars, list(map(_share, posteriors)), padding=3, size=8)
+        axes.barh(places + 0.12, posteriors, 0.44, color=drawing.BLUE, label="Posterior")
+        for place, share in zip(places + 0.12, posteriors, strict=True):
+            axes.text(share, place, _share(share), (3, 0), va="center", size=8)
         axes.set_yticks(places, [drawing.label(text, 36) for text in labels])
         axes.set(xlim=(0, 1.1), xticks=np.linspace(0, 1, 6), xlabel="Probability")
-        axes.invert_yaxis()
+        axes.set_ylim(*axes.get_ylim()[::-1])
         drawing.as_percent(axes.xaxis)
-        canvas.legend(loc="outside upper right", ncols=2)
+        canvas.legend(loc="upper right", ncols=2)
 
     caption = "Prior beside posterior. The prior is before any finding or intervention."
     return Figure("posterior", caption, draw, (7.0, 1.0 + 0.32 * len(pairs)))

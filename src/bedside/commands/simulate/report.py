@@ -9,12 +9,14 @@ import polars as pl
 from bedside.commands.simulate.study import SimulationStudy
 from bedside.errors import counted, in_words
 from bedside.report import drawing
+from bedside.report.chart.colours import to_rgb
+from bedside.report.chart.marks import swatch
 from bedside.report.document import WIDE, Code, Document, Figure, Grid, Paragraph, Section
 from bedside.report.format import percent
 from bedside.report.series import name_rows, named_cells, number_column, time_axis, time_extent
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _STATE_COLOURS = {
     "city": ("#F0F0F0", drawing.SKY, drawing.VERMILION),
@@ -114,24 +116,15 @@ def _lead(study: SimulationStudy) -> list[str]:
 
 
 def _draw_states(study: SimulationStudy, canvas: "Canvas") -> None:
-    from matplotlib.colors import ListedColormap
-    from matplotlib.patches import Patch
 
     colours = _STATE_COLOURS[study.scenario]
-    axes = canvas.subplots()
-    axes.imshow(
-        study.true_states.T,
-        cmap=ListedColormap(colours),
-        vmin=0,
-        vmax=len(colours) - 1,
-        aspect="auto",
-        interpolation="nearest",
-        extent=(*time_extent(study.panel.timeline, 0, study.periods), len(study.sites) - 0.5, -0.5),
-    )
+    axes = canvas.subplot()
+    edges = np.linspace(*time_extent(study.panel.timeline, 0, study.periods), study.periods + 1)
+    axes.cells(to_rgb(colours)[study.true_states.T], edges)
     name_rows(axes, list(study.sites))
     time_axis(axes, study.panel.timeline)
-    keys = [Patch(color=c, label=name) for c, name in zip(colours, study.states, strict=True)]
-    canvas.legend(handles=keys, loc="outside upper center", ncols=len(keys))
+    keys = [swatch(name, c) for c, name in zip(colours, study.states, strict=True)]
+    canvas.legend(keys, loc="upper center", ncols=len(keys))
 
 
 def _draw_channels(study: SimulationStudy, site: int, canvas: "Canvas") -> None:
@@ -139,7 +132,7 @@ def _draw_channels(study: SimulationStudy, site: int, canvas: "Canvas") -> None:
     for index, axes in enumerate(canvas.subplots(len(study.channels), sharex=True)):
         axes.plot(timeline.axis(), study.panel.values[:, site, index], linewidth=0.6)
         axes.set_title(study.channels[index])
-        axes.margins(x=0)
+        axes.xaxis.scale.margin = 0
         if study.release:
             axes.axvline(timeline.axis([study.release.period - 1])[0], color=drawing.VERMILION)
         time_axis(axes, timeline)

@@ -10,6 +10,8 @@ import polars as pl
 from bedside.commands.forecast.report.words import TM3N_REFERENCE
 from bedside.commands.track.study import TrackStudy, added_columns
 from bedside.errors import counted, in_words, listing, shorten
+from bedside.report.chart.colours import WHITE, shades, to_hex, to_rgb
+from bedside.report.chart.marks import swatch
 from bedside.report.document import Bullets, Document, Figure, Grid, Paragraph, Section
 from bedside.report.drawing import COLOURS, INK, label
 from bedside.report.format import decimal, interval, percent
@@ -19,7 +21,7 @@ from bedside.surveillance.tracking.trackers import TRACKERS
 from bedside.version import __version__
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _SITES_DRAWN, _COLUMNS_DRAWN = 16, 2000
 _PLAIN_NAMES = {"logistic": "logistic (ignores time)", "commonest": "commonest state"}
@@ -142,42 +144,35 @@ def _methods(study: TrackStudy) -> Section:
 
 
 def _draw_states(study: TrackStudy, canvas: "Canvas") -> None:
-    from matplotlib import colormaps
-    from matplotlib.colors import to_rgba_array
-    from matplotlib.patches import Patch
 
     recording, sites, count = study.recording, study.rows.sites[:_SITES_DRAWN], len(study.states)
     estimates = np.full(recording.labels.shape, -1)
     estimates[study.place, study.rows.site] = study.probabilities.argmax(axis=1)
     shown = np.arange(len(estimates))[:: -(-len(estimates) // _COLUMNS_DRAWN)]
-    palette = to_rgba_array(["#C3CED6", *COLOURS[:6]])
+    palette = to_rgb(["#C3CED6", *COLOURS[:6]])
     colours = (
-        palette[:count]
-        if count <= len(palette)
-        else colormaps["viridis"].resampled(count)(range(count))
+        palette[:count] if count <= len(palette) else shades("viridis", np.linspace(0, 1, count))
     )
     strips = np.stack([recording.labels[shown], estimates[shown]], axis=2)[:, : len(sites)]
-    cells = np.vstack([colours, np.ones(4)])[strips.reshape(len(shown), -1).T]
+    cells = np.vstack([colours, np.ones(3)])[strips.reshape(len(shown), -1).T]
     if len(sites) == 1:
         top, axes = canvas.subplots(2, sharex=True, height_ratios=[2, 1])
-        top.plot(recording.signals[shown, 0, 0], color=INK, linewidth=0.9)
+        top.plot(range(len(shown)), recording.signals[shown, 0, 0], color=INK, linewidth=0.9)
         top.set_ylabel(label(study.features[0]))
     else:
-        axes = canvas.subplots()
-    axes.imshow(cells, aspect="auto", interpolation="none")
+        axes = canvas.subplot()
+    axes.cells(cells)
+    axes.set_ylim(len(cells) - 0.5, -0.5)
     names = [name for site in sites for name in (f"{label(site, 20)} known".strip(), "estimated")]
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)
     for row in range(1, len(names)):
-        axes.axhline(row - 0.5, color="white", linewidth=1 if row % 2 else 4)
+        axes.axhline(row - 0.5, color=WHITE, linewidth=1 if row % 2 else 4)
     ticks = np.linspace(0, len(shown) - 1, 6).astype(int)
     dates = study.rows.timeline.labels(recording.periods[shown[ticks]])
     axes.set_xticks(ticks, [date.replace("T", "\n") for date in dates])
-    axes.spines[:].set_visible(False)
+    axes.hide_lines()
     handles = [
-        Patch(color=c, label=label(state, 16))
-        for c, state in zip(colours, study.states, strict=True)
+        swatch(label(state, 16), to_hex(c)) for c, state in zip(colours, study.states, strict=True)
     ]
-    canvas.legend(
-        handles=handles, loc="outside upper right", ncols=min(count, 7), title=label(study.state)
-    )
+    canvas.legend(handles, loc="upper right", ncols=min(count, 7), title=label(study.state))

@@ -17,7 +17,7 @@ from bedside.report.performance import frames, grids
 from bedside.validation.retrieval import RECALL_WANTED, SHARES_READ
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 
 def fit_account(study: ValidatedStudy) -> Account:
@@ -96,7 +96,7 @@ def _sections(study: ValidatedStudy) -> list[Section]:
     found, review = study.unlabelled, study.review
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         shown = np.unique(np.linspace(0, review.height - 1, 300).astype(int))
         ranks, expected = review[shown].select("rank", "expected_found").to_numpy().T
         axes.plot([0, ranks[-1]], [0, expected[-1]], **GUIDE)
@@ -132,7 +132,7 @@ def _sections(study: ValidatedStudy) -> list[Section]:
 
 def found_figure(curves: Mapping[str, Floats], noun: str, note: str = "") -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         axes.plot([0, 1], [0, 1], **GUIDE)
         if note:
             axes.axhline(RECALL_WANTED, linestyle=":", **GUIDE)

@@ -20,7 +20,7 @@ from bedside.report.drawing import (
 )
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _MOST_BANDS = 2
 
@@ -30,7 +30,7 @@ def calibration(models: Mapping[str, AmountPerformance], outcome: str) -> Figure
     first_name, first = drawn[0]
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         for index, (name, model) in enumerate(drawn):
             curve, style = model.curve, series_style(index)
             axes.plot(curve.predicted, curve.observed, label=label(name, 24), **style)
@@ -63,7 +63,7 @@ def calibration(models: Mapping[str, AmountPerformance], outcome: str) -> Figure
 
 def residuals(name: str, model: AmountPerformance, outcome: str) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         predicted = np.array([group.predicted for group in model.groups])
         lowest, low, middle, high, highest = np.array([g.residuals for g in model.groups]).T
         means = [group.observed.value - group.predicted for group in model.groups]
@@ -75,7 +75,7 @@ def residuals(name: str, model: AmountPerformance, outcome: str) -> Figure:
         axes.set(xlabel=f"Predicted {naming.in_figure(outcome)}", ylabel="Observed − predicted")
         axes.locator_params(nbins=5)
         as_amounts(axes.xaxis, axes.yaxis)
-        canvas.legend(loc="outside upper right", ncols=2)
+        canvas.legend(loc="upper right", ncols=2)
 
     caption = (
         f'Residuals of "{name}", in groups of rows by prediction. Bars span the middle half and '
@@ -94,7 +94,12 @@ def coverage(name: str, model: AmountPerformance, outcome: str) -> Figure:
         left.vlines(predicted, low, high, color=BLUE, linewidth=0.9)
         left.plot(predicted, inside, "o", color=BLUE, markersize=3.5, clip_on=False)
         left.set(ylim=(min(0.8, low.min() - 0.02), 1), ylabel="Inside their interval")
-        right.plot(predicted, [group.width for group in model.groups], "o-", markersize=3.5)
+        right.plot(
+            predicted,
+            np.array([group.width for group in model.groups], float),
+            "o-",
+            markersize=3.5,
+        )
         right.set(ylabel="Mean width of the interval")
         right.set_ylim(0, 1.1 * right.get_ylim()[1])
         for axes in (left, right):

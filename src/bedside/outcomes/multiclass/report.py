@@ -15,14 +15,15 @@ from bedside.outcomes.held_out_report import legend
 from bedside.outcomes.kind import Account
 from bedside.outcomes.multiclass.measures import ClassesPerformance
 from bedside.report import naming
+from bedside.report.chart.colours import WHITE, shades
 from bedside.report.document import Block, Figure, Grid, Paragraph, Section
-from bedside.report.drawing import label
+from bedside.report.drawing import INK, label
 from bedside.report.format import interval
 from bedside.report.performance import figures, frames, grids, methods, subgroups
 from bedside.studies.subgroups import Subgroup
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 Judged = EvaluationStudy | ValidatedStudy
 _EACH_CLASS = "Each class was judged against the rest, and the classes' AUCs were averaged."
@@ -156,19 +157,19 @@ def _confusion(model: ClassesPerformance, outcome: str) -> Figure:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
-        axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white")
+        axes = canvas.subplot()
+        axes.cells(shades("blues", shares), gap=1)
         for (row, column), count in np.ndenumerate(counts):
-            colour = "white" if shares[row, column] > 0.55 else "black"
+            colour = WHITE if shares[row, column] > 0.55 else INK
             text = f"{count:,.0f}"
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
-        places = np.arange(len(names)) + 0.5
+            axes.text(column, row, text, ha="center", va="center", color=colour)
+        places = range(len(names))
         slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 30 else {}
         axes.set_xticks(places, names, **slant)
         axes.set_yticks(places, names)
-        axes.set(xlabel="Likeliest class", ylabel="Observed class", ylim=(len(names), 0))
+        axes.set(xlabel="Likeliest class", ylabel="Observed class", ylim=(len(names) - 0.5, -0.5))
         axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
+        axes.hide_lines()
 
     caption = (
         "Confusion matrix. Held-out rows, averaged over any repeats, shaded by their share of the "

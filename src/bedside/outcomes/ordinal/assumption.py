@@ -18,7 +18,7 @@ from bedside.report.performance.grids import p_phrase
 from bedside.validation.sample import Sample
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _MOST_FEATURES = 200
 _MOST_PANELS, _PANELS_ACROSS = 12, 4
@@ -148,18 +148,21 @@ def _figure(found: BrantTest, outcome: str) -> Figure:
     down = -(-len(shown) // across)
 
     def draw(canvas: "Canvas") -> None:
-        for place, (term, cuts, at_fault) in enumerate(shown, 1):
-            axes, colour = canvas.add_subplot(down, across, place), VERMILION if at_fault else BLUE
+        panels = canvas.wrapped(len(shown), across)
+        for axes, (term, cuts, at_fault) in zip(panels, shown, strict=True):
+            colour = VERMILION if at_fault else BLUE
             value, low, high = np.array([(e.value, e.low, e.high) for e in cuts.values()]).T
             precision = (high - low) ** -2.0
             axes.axhline(np.nansum(value * precision) / np.nansum(precision), **GUIDE)
             axes.vlines(range(len(cuts)), low, high, color=colour, linewidth=1)
-            axes.plot(value, "s" if at_fault else "o", color=colour, markersize=3.5)
+            axes.plot(
+                range(len(cuts)), value, "s" if at_fault else "o", color=colour, markersize=3.5
+            )
             names = [f"≥ {label(naming.level(outcome, cut), 12)}" for cut in cuts]
             is_crowded = sum(map(len, names)) > 18
             axes.set_xticks(range(len(cuts)), names, rotation=90 if is_crowded else 0)
             axes.set(xlim=(-0.5, len(cuts) - 0.5), title=naming.in_figure(term, 24))
-        canvas.supylabel("Log odds ratio", size=9)
+        canvas.supylabel("Log odds ratio")
 
     which = f" These are the first {len(shown)} of {len(terms)} terms." * (len(terms) > len(shown))
     caption = (

@@ -14,12 +14,13 @@ from bedside.arrays import Floats
 from bedside.errors import counted
 from bedside.networks.graphs import Arc
 from bedside.report import drawing
+from bedside.report.chart.colours import WHITE
+from bedside.report.chart.shapes import Box, curve, rounded
 from bedside.report.document import Figure
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
-
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
     from bedside.report.graph.layout import GraphLayout
 
 MOST_NODES = 150
@@ -40,8 +41,8 @@ class Look:
     border: str = "#9AA4AD"
 
 
-TARGET = Look(drawing.VERMILION, "white", drawing.VERMILION)
-STRONG = Look(drawing.BLUE, "white", drawing.BLUE)
+TARGET = Look(drawing.VERMILION, WHITE, drawing.VERMILION)
+STRONG = Look(drawing.BLUE, WHITE, drawing.BLUE)
 PALE = Look("#D6EAF7", drawing.INK, drawing.BLUE)
 MARKED = Look("#FCE6B8", drawing.INK, drawing.ORANGE)
 
@@ -151,24 +152,20 @@ def _draw(
     points: float,
     canvas: "Canvas",
 ) -> None:
-    from matplotlib.patches import FancyBboxPatch
 
-    canvas.set_layout_engine("none")
-    axes = canvas.add_axes((0, 0, 1, 1))
+    axes = canvas.sheet()
     axes.set(xlim=(-_MARGIN, layout.width + _MARGIN), ylim=(layout.height + _MARGIN, -_MARGIN))
-    axes.set_axis_off()
+
     for index, box in layout.boxes.items():
         look = graph.looks.get(shown[index], Look())
-        width, height = box[1] - box[0]
-        style = "round,pad=0,rounding_size=0.05"
-        axes.add_artist(
-            FancyBboxPatch(box[0], width, height, style, fc=look.fill, ec=look.border, lw=0.7)
-        )
+        outline = rounded(Box(*box.ravel()), 0.05)
+        axes.fill(outline, color=look.fill, edgecolor=look.border, linewidth=0.7)
         x, y = box.mean(axis=0)
         axes.text(x, y, texts[index], size=points, color=look.text, ha="center", va="center")
     if dotted:
         corners = np.array([layout.boxes[index][0] + 0.012 for index in sorted(dotted)])
-        axes.plot(*corners.T, "o", color=drawing.VERMILION, markersize=3.6, markeredgewidth=0)
+        x, y = corners.T
+        axes.plot(x, y, "o", zorder=3, color=drawing.VERMILION, markersize=3.6, markeredgewidth=0)
     colours = _arc_colours(list(layout.routes))
     for (parent, child), route in layout.routes.items():
         arc = (shown[parent], shown[child])
@@ -196,23 +193,15 @@ def _draw_arc(
     axes: "Axes", route: Floats, weight: float, colour: str, directed: bool, bridges: bool
 ) -> None:
     """One that `bridges` clears a margin, so that at a crossing it is seen to pass over."""
-    from matplotlib.patches import PathPatch, Polygon
-    from matplotlib.path import Path
-
     steps = np.diff(route, axis=0)
     lengths = np.hypot(*steps.T)[:, None]
-    heading = steps[-1] / lengths[-1]
-    end = route[-1] - (0.075 if directed else 0) * heading
     rounding = steps / lengths * np.minimum(0.14, 0.45 * lengths)
-    vertices, codes = [route[0]], [Path.MOVETO]
-    for corner, before, after in zip(route[1:-1], rounding[:-1], rounding[1:], strict=True):
-        vertices += [corner - before, corner, corner + after]
-        codes += [Path.LINETO, Path.CURVE3, Path.CURVE3]
-    path = Path(np.array([*vertices, end]), [*codes, Path.LINETO])
-    dashes = "-" if directed else (0, (4, 1.2))
+    turns = zip(route[1:-1], rounding[:-1], rounding[1:], strict=True)
+    bends = [curve(corner - before, corner, corner + after, 7) for corner, before, after in turns]
+    x, y = (line := np.vstack([route[0], *bends, route[-1]])).T
     if bridges:
-        axes.add_artist(PathPatch(path, fill=False, ec="white", lw=weight + 2.4, zorder=0.5))
-    axes.add_artist(PathPatch(path, fill=False, zorder=0.5, ec=colour, lw=weight, ls=dashes))
+        axes.plot(x, y, color=WHITE, linewidth=weight + 2.4, zorder=0.5)
     if directed:
-        wing = (0.02 + 0.008 * weight) * np.array([-heading[1], heading[0]])
-        axes.add_artist(Polygon([route[-1], end + wing, end - wing], fc=colour, lw=0))
+        axes.arrow(line, 0.02 + 0.008 * weight, color=colour, linewidth=weight, zorder=0.5)
+    else:
+        axes.plot(x, y, color=colour, linewidth=weight, linestyle=(4, 1.2), zorder=0.5)

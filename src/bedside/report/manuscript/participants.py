@@ -4,16 +4,20 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from bedside.errors import counted, printable
 from bedside.report import naming, table_one
+from bedside.report.chart.colours import WHITE
+from bedside.report.chart.shapes import rectangles
 from bedside.report.document import Figure, Grid
 from bedside.report.drawing import INK
 from bedside.studies.table_one import TableOne
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _LINE, _PADDING, _GAP = 0.15, 0.16, 0.62
 """Inches: a line of text, what a box adds to its lines, and the space between two boxes."""
@@ -39,35 +43,25 @@ def flow(*streams: Stream) -> Figure:
     height = max(sum(own) + _GAP * (len(own) - 1) for own in heights) + 0.2
 
     def draw(canvas: "Canvas") -> None:
-        from matplotlib.patches import FancyArrow, Rectangle
 
-        # Artists placed in inches, since axes and their layout would take longer than the rest.
-        canvas.set_layout_engine(None)
-        look: dict[str, Any] = {"transform": canvas.dpi_scale_trans}
-        line: dict[str, Any] = {"color": INK, "linewidth": 0.8, **look}
+        sheet = canvas.sheet()
 
         def arrow(x: float, y: float, across: float, down: float) -> None:
-            head: dict[str, Any] = {
-                "head_width": 0.05,
-                "head_length": 0.07,
-                "length_includes_head": True,
-            }
-            canvas.add_artist(FancyArrow(x, y, across, -down, **(line | head)))
+            sheet.arrow(np.array([[x, y], [x + across, y - down]]), 0.025, color=INK, linewidth=0.8)
 
         for lane, (stream, texts, sizes) in enumerate(zip(streams, lanes, heights, strict=True)):
             middle, top = 1.5 + (_LANE + 0.4 / len(streams)) * lane, height - 0.1
             for place, (text, size) in enumerate(zip(texts, sizes, strict=True)):
-                canvas.add_artist(Rectangle((middle - 1.4, top), 2.8, -size, fill=False, **line))
-                canvas.text(
-                    middle, top - size / 2, text, ha="center", va="center", size=8.5, **look
-                )
+                box = rectangles(middle - 1.4, top - size, middle + 1.4, top)
+                sheet.fill(box, color=WHITE, edgecolor=INK, linewidth=0.8)
+                sheet.text(middle, top - size / 2, text, ha="center", va="center", size=8.5)
                 top -= size + _GAP
                 if place < len(texts) - 1:
                     arrow(middle, top + _GAP, 0, _GAP)
                 if place == 0 and stream.left_out:
                     arrow(middle, top + _GAP / 2, 0.4, 0)
                     gone = _wrapped(f"{stream.left_out:,} excluded: {stream.why}", 30)
-                    canvas.text(middle + 0.47, top + _GAP / 2, gone, va="center", size=8, **look)
+                    sheet.text(middle + 0.47, top + _GAP / 2, gone, va="center", size=8)
 
     return Figure("flow", "Flow of participants.", draw, (width, height))
 

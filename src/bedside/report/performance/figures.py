@@ -7,13 +7,14 @@ import numpy as np
 
 from bedside.metrics.grouped_calibration import RiskGroup
 from bedside.metrics.performance import Performance
+from bedside.report.chart.marks import stepped
 from bedside.report.document import HALF, WIDE, Figure
 from bedside.report.drawing import COLOURS, GREY, GUIDE, INK, as_percent, label, series_style
 from bedside.report.format import decimal
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 Models = Mapping[str, Performance]
 MOST_DRAWN = len(COLOURS)
@@ -35,7 +36,7 @@ def _note_on_bands(models: Models, most: int) -> str:
 
 def roc(models: Models) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         axes.plot([0, 1], [0, 1], **GUIDE)
         for name, model, style in _series(models):
             curve, text = model.ranking, f"{name}, AUC {decimal(model.auc.value)}"
@@ -49,11 +50,11 @@ def roc(models: Models) -> Figure:
 
 def precision_recall(models: Models) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         for name, model, style in _series(models):
             curve, area = model.ranking, decimal(model.average_precision.value)
-            precision = np.r_[curve.precision[1], curve.precision[1:]]
-            axes.step(curve.sensitivity, precision, label=f"{name}, area {area}", **style)
+            x, y = stepped(curve.sensitivity, curve.precision[1:]).T
+            axes.plot(x, y, label=f"{name}, area {area}", **style)
         axes.axhline(model.event_rate, **GUIDE)
         axes.set(xlim=(0, 1), xlabel="Recall (sensitivity)", ylabel="Precision (PPV)")
         axes.set_ylim(0, min(axes.get_ylim()[1], 1.01))
@@ -106,7 +107,7 @@ def decision(models: Models) -> Figure:
     bands = _note_on_bands(models, 1)
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         last = 0.0
         for name, model, style in _series(models, risks_only=True):
             assert model.decision is not None
@@ -136,7 +137,7 @@ def by_outcome(models: Models) -> Figure:
     all_risks = all(model.is_risk for model in models.values())
 
     def draw(canvas: "Canvas") -> None:
-        panels = canvas.subplots(len(models), sharex=all_risks, squeeze=False)[:, 0]
+        panels = canvas.subplots(len(models), sharex=all_risks)
         for axes, (name, model, style) in zip(panels, _series(models), strict=True):
             edges = model.histogram.edges
             up, down = model.histogram.events, model.histogram.non_events
@@ -145,7 +146,7 @@ def by_outcome(models: Models) -> Figure:
             axes.set(xlim=edges[[0, -1]], ylim=(-1.08, 1.08))
             axes.set_yticks([-0.5, 0.5], ["No event", "Event"])
             axes.tick_params("y", length=0)
-            axes.set_title(name, pad=2, y=1)
+            axes.set_title(name, pad=2)
             if model.is_risk:
                 as_percent(axes.xaxis)
         axes.set_xlabel("Predicted risk" if all_risks else "Score")
@@ -180,16 +181,18 @@ def _groups(
     ).T
     axes.plot([0, 1], [0, 1], **GUIDE)
     axes.vlines(risk, low, high, color=colour, linewidth=1)
-    axes.scatter(risk, observed, 6 + 24 * rows / rows.max(), colour, clip_on=False, zorder=3)
+    for x, y, size in zip(risk, observed, np.sqrt(6 + 24 * rows / rows.max()), strict=True):
+        axes.plot(x, y, "o", color=colour, markersize=size, clip_on=False, zorder=3)
     if np.ptp(rows) <= max(1, 0.02 * rows.min()) and top is None:
         sizes = dict.fromkeys(f"{size:,.0f}" for size in (rows.min(), rows.max()))
         title += f": {' to '.join(sizes)} {'row' if rows.max() == 1 else 'rows'} each"
     else:
         for x, y, count in zip(risk, high, rows, strict=True):
-            place: Any = {"xytext": (0, 4), "textcoords": "offset points", "ha": "center"}
             turn = 90 if rows.max() > 99_999 or top is None else 0
-            axes.annotate(f"{count:,.0f}", (x, y), size=7, rotation=turn, **place)
+            axes.text(
+                x, y, f"{count:,.0f}", (0, 4), size=7, rotation=turn, ha="center", va="bottom"
+            )
     top = top or min(1.0, 1.12 * max(risk.max(), high.max()))
     axes.set(xlim=(0, top), ylim=(0, top), xlabel="Mean predicted risk", ylabel="Observed risk")
-    axes.set_title(title, pad=12, y=1)
+    axes.set_title(title, pad=12)
     as_percent(axes.xaxis, axes.yaxis)

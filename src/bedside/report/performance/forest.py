@@ -12,8 +12,8 @@ from bedside.report.document import WIDE, Figure
 from bedside.report.drawing import COLOURS, GUIDE, INK, MARKERS, label
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def forest(
     models = list(panels[0].estimates)
 
     def draw(canvas: "Canvas") -> None:
-        every = canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        every = canvas.subplots(1, len(panels), sharey=True)
         for axes, panel in zip(every, panels, strict=True):
             _panel(axes, panel, models)
             for row in range(1, len(rows), 2):
@@ -42,12 +42,10 @@ def forest(
             if summaries:
                 axes.axhline(len(rows) - summaries - 0.5, color=INK, linewidth=0.8)
         every[0].set_yticks(range(len(rows)), rows)
-        for text in every[0].get_yticklabels()[len(rows) - summaries :]:
-            text.set_fontweight("bold")
+        every[0].yaxis.emphasis = {len(rows) - 1 - row: {"bold": True} for row in range(summaries)}
         every[0].set_ylim(len(rows) - 0.5, -0.5)
         if len(models) > 1:
-            handles = every[0].get_legend_handles_labels()
-            canvas.legend(*handles, loc="outside lower center", ncols=min(4, len(models)))
+            canvas.legend(every[0].keys, loc="lower center", ncols=min(4, len(models)))
 
     height = 1.0 + len(rows) * max(0.26, 0.11 * len(models))
     return Figure(name, caption, draw, (WIDE[0], height))

@@ -12,7 +12,7 @@ from bedside.report.curves import MOST_DRAWN, draw_completed, draw_estimates, sm
 from bedside.report.document import Figure
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from bedside.report.chart.axes import Axes
 
 MOST_CURVES = 5 * MOST_DRAWN
 _SHOWN = {"day": 56, "week": 26, "month": 24}
@@ -51,7 +51,14 @@ def _curves(name: str, title: str, shown: Situation, series: Integers, longer: i
         )
         if detection and (raised := np.flatnonzero(detection.raised[:, one])).size:
             points = timeline.axis(raised), values[raised, one]
-            axes.scatter(*points, s=22, color=drawing.VERMILION, zorder=3, label="Recent alarm")
+            axes.plot(
+                *points,
+                "o",
+                markersize=4.7,
+                color=drawing.VERMILION,
+                zorder=3,
+                label="Recent alarm",
+            )
         # The far end of a wide outlook must not flatten what has happened.
         limit = 1.5 * np.fmax.reduce(middle, initial=top)
         has_cases = np.any(values[-periods:, one] > 0)

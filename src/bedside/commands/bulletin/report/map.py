@@ -9,12 +9,13 @@ from bedside.arrays import Floats
 from bedside.commands.bulletin.result import LIKELY, RAISED, UNTESTED, BulletinStudy, Standing
 from bedside.commands.growth.study import FALLING
 from bedside.report import drawing
+from bedside.report.chart.marks import swatch
+from bedside.report.chart.shapes import joined
 from bedside.report.document import WIDE, Figure
 from bedside.tables.regions import Region, Regions
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
-    from matplotlib.path import Path
+    from bedside.report.chart.canvas import Canvas
 
 # Each has its colour and its mark, the most pressing first.
 _STATES = {
@@ -26,6 +27,7 @@ _STATES = {
     "Falling": (drawing.SKY, "▼"),
     "No data": ("#FFFFFF", ""),
 }
+_BORDER = "#555555"
 _MOST_LABELS, _FINEST = 20, 1200
 
 
@@ -44,17 +46,15 @@ def _state(each: Standing) -> int:
 
 
 def _draw(study: BulletinStudy, regions: Regions, extent: float, canvas: "Canvas") -> None:
-    from matplotlib.collections import PathCollection
-    from matplotlib.patches import Patch
 
     sites, looks = study.situation.completed.panel.sites, list(_STATES.values())
     by_site = np.reshape([_state(each) for each in study.sites], (len(sites), -1)).min(axis=1)
     states = np.append(by_site, len(looks) - 1)[[each.site for each in regions.regions]]
-    axes = canvas.add_subplot(aspect="equal")
-    outlines = [_outline(each, extent / _FINEST) for each in regions.regions]
-    colours = [looks[state][0] for state in states]
-    axes.add_collection(PathCollection(outlines, facecolors=colours, edgecolors="#555", lw=0.4))
-    axes.autoscale_view()
+    axes = canvas.subplot()
+    axes.is_to_scale = True
+    for region, state in zip(regions.regions, states, strict=True):
+        outline = _outline(region, extent / _FINEST)
+        axes.fill(outline, color=looks[state][0], edgecolor=_BORDER, linewidth=0.4)
     axes.set_axis_off()
     pressing = list(dict.fromkeys(at * len(sites) // len(study.sites) for at in study.ranking))
     named = {at for at in pressing[:_MOST_LABELS] if len(sites) <= _MOST_LABELS or by_site[at] < 3}
@@ -62,13 +62,13 @@ def _draw(study: BulletinStudy, regions: Regions, extent: float, canvas: "Canvas
         name = region.label or drawing.label(sites[region.site], 16) * (region.site in named)
         named.discard(region.site)
         text = "\n".join(filter(None, (name, looks[state][1])))
-        axes.text(*_centre(region), text, ha="center", va="center", fontsize=8 if name else 6)
+        axes.text(*_centre(region), text, ha="center", va="center", size=8 if name else 6)
     keys = [
-        Patch(facecolor=colour, edgecolor="#555", lw=0.4, label=f"{name} {mark}")
+        swatch(f"{name} {mark}", colour, _BORDER)
         for state, (name, (colour, mark)) in enumerate(_STATES.items())
         if state in states
     ]
-    canvas.legend(handles=keys, loc="outside right center")
+    canvas.legend(keys, loc="center right")
 
 
 def _crosses(ring: Floats) -> Floats:
@@ -77,8 +77,7 @@ def _crosses(ring: Floats) -> Floats:
     return x * np.roll(y, -1) - y * np.roll(x, -1)
 
 
-def _outline(region: Region, finest: float) -> "Path":
-    from matplotlib.path import Path
+def _outline(region: Region, finest: float) -> Floats:
 
     paths = []
     for rings in region.polygons:
@@ -86,8 +85,8 @@ def _outline(region: Region, finest: float) -> "Path":
             # A hole shows only if it runs against its outer ring.
             turned = ring if (_crosses(ring).sum() > 0) == (place == 0) else ring[::-1]
             moved = np.diff(np.rint(turned / finest), axis=0, prepend=np.inf).any(axis=1)
-            paths.append(Path(np.vstack([turned[moved], turned[:1]]), closed=True))
-    return Path.make_compound_path(*paths)
+            paths.append(turned[moved])
+    return joined(paths)
 
 
 def _centre(region: Region) -> tuple[float, float]:

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bedside.commands.cluster.study import ClusterStudy
+from bedside.report.chart.colours import WHITE, shades
+from bedside.report.chart.lettering import Badge
 from bedside.report.drawing import BLUE, COLOURS, GREY, INK, MARKERS, label
 from bedside.report.format import decimal, percent
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 
 def cluster_map(study: ClusterStudy, canvas: "Canvas") -> None:
-    axes, found = canvas.subplots(), study.map
+    axes, found = canvas.subplot(), study.map
     titles = [
         f"Component {number} ({percent(share, 0)} of the variance)"
         for number, share in enumerate(found.shares_of_variance, 1)
@@ -26,15 +28,23 @@ def cluster_map(study: ClusterStudy, canvas: "Canvas") -> None:
             continue
         colour = COLOURS[place % len(COLOURS)]
         marker = MARKERS[(place + place // len(MARKERS)) % len(MARKERS)]
-        axes.plot(across[own], up[own], marker, color=colour, ms=size, alpha=0.6, mew=0)
-        badge = {"boxstyle": "circle", "facecolor": "white", "edgecolor": colour, "alpha": 0.9}
-        middle = (np.median(across[own]), np.median(up[own]))
-        axes.annotate(str(place + 1), middle, ha="center", va="center", weight="bold", bbox=badge)
+        axes.plot(
+            across[own],
+            up[own],
+            marker,
+            color=colour,
+            markersize=size,
+            alpha=0.6,
+            markeredgewidth=0,
+        )
+        badge = Badge(WHITE, colour, is_circle=True)
+        x, y = np.median(across[own]), np.median(up[own])
+        axes.text(x, y, str(place + 1), ha="center", va="center", bold=True, badge=badge)
     axes.set(xlabel=titles[0], ylabel=[*titles, "Cluster"][1], xticks=[], yticks=[])
 
 
 def silhouettes(study: ClusterStudy, canvas: "Canvas") -> None:
-    axes, candidates = canvas.subplots(), study.candidates
+    axes, candidates = canvas.subplot(), study.candidates
     counts = [candidate.k for candidate in candidates]
     low = [candidate.no_structure_low for candidate in candidates]
     high = [candidate.no_structure_high for candidate in candidates]
@@ -49,15 +59,15 @@ def silhouettes(study: ClusterStudy, canvas: "Canvas") -> None:
 
 
 def contrasts(study: ClusterStudy, canvas: "Canvas") -> None:
-    axes, scores = canvas.subplots(), study.contrasts.scores
-    axes.pcolormesh(scores, cmap="RdBu_r", vmin=-2, vmax=2, edgecolors="white", linewidth=1)
+    axes, scores = canvas.subplot(), study.contrasts.scores
+    axes.cells(shades("blue-red", 0.5 + scores / 4), gap=1)
     for (row, column), score in np.ndenumerate(scores):
-        colour = "white" if abs(score) > 1.2 else INK
+        colour = WHITE if abs(score) > 1.2 else INK
         text = decimal(score, 1)
-        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=7.5, color=colour)
-    axes.set_yticks(np.arange(len(scores)) + 0.5, [label(t) for t in study.contrasts.terms])
-    axes.set_xticks(np.arange(study.k) + 0.5, [str(found.cluster) for found in study.clusters])
-    axes.set(xlabel="Cluster", ylim=(len(scores), 0))
-    axes.xaxis.set_label_position("top")
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.spines[:].set_visible(False)
+        axes.text(column, row, text, ha="center", va="center", size=7.5, color=colour)
+    axes.set_yticks(range(len(scores)), [label(t) for t in study.contrasts.terms])
+    axes.set_xticks(range(study.k), [str(found.cluster) for found in study.clusters])
+    axes.set(xlabel="Cluster", ylim=(len(scores) - 0.5, -0.5))
+    axes.xaxis.is_on_top = True
+    axes.tick_params(length=0)
+    axes.hide_lines()

@@ -19,8 +19,8 @@ from bedside.report.drawing import (
 )
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 # More bands than this hide one another, and become bars side by side.
 _MOST_BANDS = 3
@@ -39,11 +39,11 @@ def figures(study: CurveStudy) -> Iterator[Figure]:
         measure: str, title: str, caption: str, finish: "Callable[[Axes], object]"
     ) -> Figure:
         def draw(canvas: "Canvas") -> None:
-            axes = canvas.subplots()
+            axes = canvas.subplot()
             _lines(axes, study, measure, banded)
             axes.set_ylabel(title)
             finish(axes)
-            canvas.legend(loc="outside upper center", ncols=3)
+            canvas.legend(loc="upper center", ncols=3)
 
         return Figure(f"curve_{measure}", caption, draw)
 
@@ -89,7 +89,7 @@ def _lines(axes: "Axes", study: CurveStudy, measure: str, banded: bool) -> None:
     axes.set(xscale="log", xlabel="Training rows")
     axes.set_xticks(_ticks(study.sizes))
     as_plain_numbers(axes.xaxis)
-    axes.tick_params(which="minor", length=0)
+
     axes.grid(axis="y")
 
 
@@ -115,9 +115,9 @@ def _finish_share(axes: "Axes") -> None:
 
 
 def _finish_time(axes: "Axes") -> None:
-    low, high = axes.dataLim.intervaly
+    low, high = axes.yaxis.scale.least, axes.yaxis.scale.greatest
     if 0 < 20 * low < high:
-        axes.set_yscale("log")
+        axes.set(yscale="log")
         as_plain_numbers(axes.yaxis)
     else:
         axes.set_ylim(bottom=0)

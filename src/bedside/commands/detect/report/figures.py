@@ -8,12 +8,15 @@ import numpy as np
 
 from bedside.arrays import Integers
 from bedside.commands.detect.result import DetectionStudy
-from bedside.report import drawing
+from bedside.report import curves, drawing
+from bedside.report.chart.colours import WHITE, to_rgb
+from bedside.report.chart.marks import stepped
+from bedside.report.chart.ticks import as_numbers
 from bedside.report.document import WIDE, Figure
 from bedside.report.series import name_rows, time_axis, time_extent
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 MOST_SERIES_DRAWN = 144
 RECENT_PERIODS = 104
@@ -56,31 +59,36 @@ def _draw_series(study: DetectionStudy, chosen: Integers, periods: int, canvas: 
     timeline = study.panel.timeline
     time = timeline.axis()[-periods:]
     values = study.panel.values.reshape(study.upper.shape)[-periods:]
-    rows, across = _layout(len(chosen))
-    # A fixed layout: the constrained one would measure every tick of every panel twice.
-    canvas.set_layout_engine("none")
-    inch = 1 / canvas.get_figheight()
-    margins = {"left": 0.06, "right": 0.985, "bottom": 0.42 * inch, "top": 1 - 0.55 * inch}
-    grid = canvas.add_gridspec(rows, across, wspace=0.22, hspace=0.32, **margins)
-    for place, series in enumerate(chosen):
-        axes = canvas.add_subplot(grid[place])
+    _, across = _layout(len(chosen))
+    sides = as_numbers(curves.edges(timeline, len(timeline) - periods, len(timeline)))
+    panels = canvas.wrapped(len(chosen), across)
+    for place, (axes, series) in enumerate(zip(panels, chosen, strict=True)):
         observed, upper = values[:, series], study.upper[-periods:, series]
         raised = study.raised[-periods:, series]
-        axes.plot(time, upper, color=drawing.GREY, lw=0.8, drawstyle="steps-mid", label="Bound")
+        x, y = stepped(sides, upper).T
+        axes.plot(x, y, color=drawing.GREY, linewidth=0.8, label="Bound")
         reported = study.completed.panel.by_series[-periods:, series]
-        axes.plot(time, reported, color=drawing.BLUE, lw=1, label="Observed")
+        axes.plot(time, reported, color=drawing.BLUE, linewidth=1, label="Observed")
         if unsure := min(study.completed.open_periods, periods):
             low, high = np.quantile(study.completed.draws[:, -unsure:, series], [0.025, 0.975], 0)
-            axes.fill_between(time[-unsure:], low, high, color=drawing.SKY, alpha=0.35, lw=0)
+            axes.fill_between(time[-unsure:], low, high, color=drawing.SKY, alpha=0.35, linewidth=0)
             axes.plot(
-                time[-unsure:], observed[-unsure:], "--", c=drawing.BLUE, lw=1, label="Nowcast"
+                time[-unsure:],
+                observed[-unsure:],
+                "--",
+                color=drawing.BLUE,
+                linewidth=1,
+                label="Nowcast",
             )
         axes.plot(
-            time[raised], observed[raised], "o", color=drawing.VERMILION, ms=3.5, label="Alarm"
+            time[raised],
+            observed[raised],
+            "o",
+            color=drawing.VERMILION,
+            markersize=3.5,
+            label="Alarm",
         )
-        axes.set_title(
-            drawing.label(study.name_of(series), 100 // across), fontsize=8.5, y=1, pad=3
-        )
+        axes.set_title(drawing.label(study.name_of(series), 100 // across), size=8.5, pad=3)
         known = observed[~np.isnan(observed)]
         if known.size and (top := known.max()) > 0:
             # A bound far above the data must not flatten them.
@@ -90,13 +98,13 @@ def _draw_series(study: DetectionStudy, chosen: Integers, periods: int, canvas: 
         axes.set_xlim(*time_extent(timeline, len(timeline) - periods - 1, len(timeline) + 2))
         axes.locator_params(axis="y", nbins=3)
         time_axis(axes, timeline, 12 // across)
-        axes.tick_params(labelsize=7, labelbottom=place + across >= len(chosen))
-        axes.xaxis.get_offset_text().set(fontsize=7, visible=place == len(chosen) - 1)
-    canvas.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=4)
+        axes.tick_params(labelsize=7)
+        axes.xaxis.has_labels = place + across >= len(chosen)
+        axes.xaxis.has_footnote = place == len(chosen) - 1
+    canvas.legend(axes.keys, loc="upper center", ncols=4)
 
 
 def _draw_history(study: DetectionStudy, canvas: "Canvas") -> None:
-    from matplotlib.colors import ListedColormap
 
     panel, timeline = study.panel, study.panel.timeline
     raised = study.raised[study.first :]
@@ -104,10 +112,8 @@ def _draw_history(study: DetectionStudy, canvas: "Canvas") -> None:
     # Long series are shown in blocks by their worst period, so that no alarm falls between pixels.
     starts = np.unique(np.linspace(0, len(raised), _MAP_COLUMNS, endpoint=False).astype(int))
     edges = extent[0] + np.append(starts, len(raised)) * (extent[1] - extent[0]) / len(raised)
-    ratios = [1.5, canvas.get_figheight() - 2.2] if study.series > 1 else [1]
-    counts, *below = canvas.subplots(len(ratios), sharex=True, height_ratios=ratios, squeeze=False)[
-        :, 0
-    ]
+    ratios = [1.5, canvas.inches[1] - 2.2] if study.series > 1 else [1]
+    counts, *below = canvas.subplots(len(ratios), sharex=True, height_ratios=ratios)
     counts.stairs(
         np.maximum.reduceat(raised.sum(axis=1), starts), edges, fill=True, color=drawing.VERMILION
     )
@@ -121,14 +127,8 @@ def _draw_history(study: DetectionStudy, canvas: "Canvas") -> None:
             tested.any(axis=2) * 1 + raised.reshape(shape).any(axis=2), starts
         )
         rows = np.arange(0, len(panel.sites), -(-len(panel.sites) // _MAP_ROWS))
-        axes.imshow(
-            np.maximum.reduceat(state, rows, axis=1).T,
-            cmap=ListedColormap(["white", "#E8E8E8", drawing.VERMILION]),
-            vmin=0,
-            vmax=2,
-            aspect="auto",
-            interpolation="none",
-            extent=(*extent, len(panel.sites) - 0.5, -0.5),
-        )
+        colours = to_rgb([WHITE, "#E8E8E8", drawing.VERMILION])
+        cells = colours[np.maximum.reduceat(state, rows, axis=1).T]
+        axes.cells(cells, edges, np.append(rows, len(panel.sites)) - 0.5)
         name_rows(axes, list(panel.sites))
-        axes.set_xlabel("Grey: tested, no alarm. White: not tested.", fontsize=8)
+        axes.set_xlabel("Grey: tested, no alarm. White: not tested.")

@@ -10,15 +10,16 @@ from bedside.commands.effect.report import words
 from bedside.commands.effect.study import EffectStudy
 from bedside.metrics.estimate import Estimate
 from bedside.report import drawing, naming
+from bedside.report.chart.colours import WHITE
 from bedside.report.document import WIDE, Figure
 from bedside.report.graph import figure as graphs
 from bedside.report.performance.forest import ForestPanel, forest
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _MOST_BALANCED = 30
-_UNMEASURED = graphs.Look("white", drawing.GREY, drawing.GREY)
+_UNMEASURED = graphs.Look(WHITE, drawing.GREY, drawing.GREY)
 
 
 def estimates(study: EffectStudy) -> Figure:
@@ -34,7 +35,7 @@ def estimates(study: EffectStudy) -> Figure:
 
 def overlap(study: EffectStudy) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes, (untreated, treated) = canvas.subplots(), study.overlap.histogram
+        axes, (untreated, treated) = canvas.subplot(), study.overlap.histogram
         middles = (np.arange(BINS) + 0.5) / BINS
         for counts, is_treated, colour in (
             (treated, True, drawing.VERMILION),
@@ -44,9 +45,9 @@ def overlap(study: EffectStudy) -> Figure:
             axes.bar(middles, counts, 0.9 / BINS, color=colour, label=name)
         axes.axhline(0, color=drawing.INK, linewidth=0.8)
         axes.set(xlim=(0, 1), xlabel="Chance of being treated", ylabel="Patients")
-        axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):,g}")
+        axes.yaxis.set_major_formatter(lambda value: f"{abs(value):,g}")
         drawing.as_percent(axes.xaxis)
-        canvas.legend(loc="outside upper right", ncols=2)
+        canvas.legend(loc="upper right", ncols=2)
 
     caption = (
         "The propensities of the treated, above, and of the untreated, below. Where only one arm "
@@ -60,17 +61,19 @@ def balance(study: EffectStudy) -> Figure:
     rows = sorted(worst[:_MOST_BALANCED], key=lambda row: -abs(row.before))
 
     def draw(canvas: "Canvas") -> None:
-        axes, places = canvas.subplots(), range(len(rows))
+        axes, places = canvas.subplot(), range(len(rows))
         axes.axvspan(-IMBALANCE, IMBALANCE, color="#EEF1F3", zorder=0)
         axes.axvline(0, **drawing.GUIDE)
         before, after = [row.before for row in rows], [row.after for row in rows]
         axes.hlines(places, before, after, color="#C8CDD2", linewidth=1, zorder=1)
-        axes.plot(before, places, "o", color=drawing.GREY, mfc="white", label="Before weighting")
+        axes.plot(
+            before, places, "o", color=drawing.GREY, markerfacecolor=WHITE, label="Before weighting"
+        )
         axes.plot(after, places, "o", color=drawing.BLUE, label="After")
         axes.set_yticks(places, [drawing.label(words.row_name(row), 44) for row in rows])
         axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Standardised difference")
         axes.tick_params("y", length=0)
-        canvas.legend(loc="outside upper right", ncols=2)
+        canvas.legend(loc="upper right", ncols=2)
 
     caption = f"The treated less the untreated, in standard deviations. The band is ±{IMBALANCE}."
     if len(rows) < len(worst):

@@ -23,15 +23,14 @@ from bedside.report.drawing import (
 from bedside.report.format import decimal, in_own_unit, p_value, places, ratio_interval
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 ROWS_SHOWN_OPEN = 40
 _PANELS_ACROSS = 3
 _FEW_POINTS = 3
 # An interval may reach this far beyond the estimates, on the log scale, before it is cut off.
 _FARTHEST = 3.0
-_FEW_DECADES = 3 * np.log(10)
 
 
 def blocks(equation: ModelEquation, ratio: str | None) -> Iterator[Block]:
@@ -118,21 +117,17 @@ def _figure(equation: ModelEquation, ratio: str | None) -> Figure:
     known = np.nan_to_num(points)
 
     def draw(canvas: "Canvas") -> None:
-        from matplotlib.ticker import LogLocator
 
-        every = canvas.subplots(down, across, sharey=True, squeeze=False)
-        for axes, curves in zip(every.flat, found, strict=False):
+        every = canvas.wrapped(len(found), across, sharey=True)
+        for axes, curves in zip(every, found, strict=True):
             _panel(axes, curves, bool(ratio))
-        for axes in every.flat[len(found) :]:
-            axes.remove()
         if ratio:
             low = max(known.min(), known[:, 0].min() - _FARTHEST, -30) - 0.15
             high = min(known.max(), known[:, 0].max() + _FARTHEST, 30) + 0.15
-            every[0, 0].set(yscale="log", ylim=np.exp([low, high]))
-            if high - low < _FEW_DECADES:
-                every[0, 0].yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        (as_plain_numbers if ratio else as_amounts)(every[0, 0].yaxis)
-        canvas.supylabel((ratio or "difference").capitalize(), fontsize=9)
+            every[0].set(yscale="log", ylim=np.exp([low, high]))
+
+        (as_plain_numbers if ratio else as_amounts)(every[0].yaxis)
+        canvas.supylabel((ratio or "difference").capitalize())
 
     drawn = {name for curves in found for name in (curves.column, curves.modifier)}
     patient = {name: value for name, value in equation.reference.items() if name in drawn}
@@ -168,5 +163,5 @@ def _panel(axes: "Axes", curves: ContrastCurves, is_ratio: bool) -> None:
     else:
         axes.locator_params("x", nbins=5)
     if curves.modifier:
-        axes.legend(title=naming.in_figure(curves.modifier, 22), title_fontsize=8, alignment="left")
+        axes.legend(title=naming.in_figure(curves.modifier, 22))
     axes.set_xlabel(naming.in_figure(curves.column))

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bedside.arrays import Floats
 from bedside.commands.fit.model_summary import PartialDependence, SelectionSummary
@@ -30,8 +31,8 @@ from bedside.report.drawing import (
 from bedside.validation.stability import Stability
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 MOST_BARS = 20
 _PANELS_ACROSS = 4
@@ -41,7 +42,7 @@ def importance(rises: Mapping[str, Estimate], words: Words) -> Figure:
     shown = dict(islice(rises.items(), MOST_BARS))
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         value, low, high = np.array([list(vars(rise).values()) for rise in shown.values()]).T
         _bars(axes, list(shown), value, SKY)
         axes.hlines(range(len(shown)), low, high, color=INK, linewidth=0.9)
@@ -57,7 +58,7 @@ def importance(rises: Mapping[str, Estimate], words: Words) -> Figure:
 
 def strongest_terms(weights: Mapping[str, float], words: Words) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         values = np.array(list(weights.values()))
         _bars(axes, list(weights), values, np.where(values > 0, VERMILION, BLUE))
         axes.set_xlabel(f"{words.scale.capitalize()} for one standard deviation")
@@ -73,7 +74,7 @@ def frequency(selection: SelectionSummary) -> Figure:
     shown = dict(islice(selection.frequency.items(), MOST_BARS))
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         colours = [BLUE if name in selection.kept else GREY for name in shown]
         _bars(axes, list(shown), list(shown.values()), colours)
         axes.set(xlim=(0, 1), xlabel="Training sets that chose it")
@@ -107,18 +108,15 @@ def effects(found: Sequence[PartialDependence], labels: Sequence[str], kind: Kin
     highest = max(curve.max() for own in curves for curve in own.values())
 
     def draw(canvas: "Canvas") -> None:
-        every = canvas.subplots(down, across, sharey=True, squeeze=False)
-        for axes, effect, own in zip(every.flat, found, curves, strict=False):
+        every = canvas.wrapped(len(found), across, sharey=True)
+        for axes, effect, own in zip(every, found, curves, strict=True):
             _effect(axes, effect, own)
-        for axes in every.flat[len(found) :]:
-            axes.remove()
         if kind.words.is_risk:
-            every[0, 0].set_ylim(0, min(1, 1.08 * highest))
-        (as_percent if kind.words.is_risk else as_amounts)(every[0, 0].yaxis)
-        canvas.supylabel(f"Mean {kind.words.curve}", fontsize=9)
+            every[0].set_ylim(0, min(1, 1.08 * highest))
+        (as_percent if kind.words.is_risk else as_amounts)(every[0].yaxis)
+        canvas.supylabel(f"Mean {kind.words.curve}")
         if len(curves[0]) > 1:
-            handles = every[0, 0].get_legend_handles_labels()
-            canvas.legend(*handles, loc="outside lower center", ncols=min(5, len(labels)))
+            canvas.legend(every[0].keys, loc="lower center", ncols=min(5, len(labels)))
 
     caption = (
         "The shape of each effect, the most important first. The saved model's mean "
@@ -133,7 +131,7 @@ def stability(found: Stability, words: Words) -> Figure:
     noun = words.prediction.capitalize()
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         risk, low, high = np.array([list(vars(band).values()) for band in found.bands]).T
         margin = 0.05 * (high.max() - low.min()) or 1
         span = (low.min() - margin, high.max() + margin)
@@ -166,21 +164,22 @@ def _effect(axes: "Axes", effect: PartialDependence, curves: Mapping[str, Floats
         names = [label(naming.level(effect.feature, value), 14) for value in effect.values]
         slanted = len(names) * max(map(len, names)) > 21
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-        axes.set_xticks(places, names, fontsize=7, **(slant if slanted else {}))
+        axes.set_xticks(places, names, size=7, **(slant if slanted else {}))
         axes.set_xlim(-0.5, places.size - 0.5)
     elif places.size <= 5:
         axes.set_xticks(
             places, [label(naming.level(effect.feature, f"{place:g}"), 14) for place in places]
         )
-        axes.margins(x=0.15)
+        axes.xaxis.scale.margin = 0.15
     else:
         axes.locator_params("x", nbins=4)
     axes.set_title(naming.in_figure(effect.feature, 22))
     axes.grid(axis="y")
 
 
-def _bars(axes: "Axes", names: Sequence[str], values: object, colours: object) -> None:
-    axes.barh(range(len(names)), values, color=colours, height=0.7)  # type: ignore[arg-type]
+def _bars(axes: "Axes", names: Sequence[str], values: ArrayLike, colours: ArrayLike) -> None:
+    for place, (value, colour) in enumerate(np.broadcast(values, colours)):
+        axes.barh(place, value, 0.7, color=str(colour))
     axes.set_yticks(range(len(names)), [naming.in_figure(name, 24, 1) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.axvline(0, **GUIDE)

@@ -11,7 +11,7 @@ from bedside.report.document import WIDE, Figure
 from bedside.report.drawing import BLUE, INK, label
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _ROW_INCHES, _TICK = 0.46, 0.11
 _SHORT, _LONG = 18, 60
@@ -59,7 +59,7 @@ def figure(found: Nomogram, titles: Mapping[str, str], is_risk: bool) -> Figure:
         rows += [_Row(label(titles[key], 34), ticks)] if ticks else []
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         axes.vlines(range(0, WIDEST + 1, 10), 0, predictors - 0.5, color="#E9E9E9", linewidth=0.6)
         for height, row in enumerate(rows):
             places = [tick.at for tick in row.ticks]
@@ -72,11 +72,11 @@ def figure(found: Nomogram, titles: Mapping[str, str], is_risk: bool) -> Figure:
                 axes.vlines(fifths, height, height - _TICK / 2, color=BLUE, linewidth=0.5)
             for tick, tip in zip(row.ticks, tips, strict=True):
                 side, gap = ("bottom", -0.02) if tick.is_above else ("top", 0.05)
-                axes.text(tick.at, tip + gap, tick.text, ha="center", va=side, fontsize=7)
+                axes.text(tick.at, tip + gap, tick.text, ha="center", va=side, size=7)
         axes.set(xlim=(_LEFT, _RIGHT), ylim=(len(rows) - 0.6, -0.6), xticks=[])
         axes.set_yticks(range(len(rows)), [row.title for row in rows])
         axes.tick_params("y", length=0)
-        axes.spines[:].set_visible(False)
+        axes.hide_lines()
 
     several = " Where a predictor has several lines, use the one that fits the patient."
     caption = (

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from bedside.commands.fit.result import FitStudy
 from bedside.metrics.estimate import Estimate
 from bedside.report.document import Figure, Section
@@ -9,7 +11,7 @@ from bedside.report.drawing import GREY, VERMILION
 from bedside.report.performance import grids
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 
 def section(study: FitStudy) -> Section:
@@ -17,8 +19,9 @@ def section(study: FitStudy) -> Section:
         return Section("", [])
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
-        axes.hist(test.shuffled, bins="sturges", color=GREY, label="Shuffled outcomes")
+        axes = canvas.subplot()
+        counts, edges = np.histogram(test.shuffled, "sturges")
+        axes.stairs(counts, edges, fill=True, color=GREY, label="Shuffled outcomes")
         axes.axvline(test.score, color=VERMILION, label="Real outcomes")
         axes.set(xlabel=study.kind.words.score)
         axes.set(ylabel="Shuffles", ylim=(0, 1.25 * axes.get_ylim()[1]))

@@ -7,12 +7,14 @@ from bedside.commands.fit.result import FitStudy
 from bedside.errors import printable
 from bedside.learners.findings import TreeNode
 from bedside.report import naming
+from bedside.report.chart.colours import WHITE, shades, to_hex
+from bedside.report.chart.lettering import Badge
 from bedside.report.document import WIDE, Block, Code, Figure, Folded
 from bedside.report.drawing import GREY, INK, label
 from bedside.report.format import percent
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _DEEPEST_DRAWN = 4
 
@@ -27,26 +29,23 @@ def tree_blocks(study: FitStudy) -> list[Block]:
     cut = len(places) < len(nodes)
 
     def draw(canvas: "Canvas") -> None:
-        from matplotlib import colormaps
 
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         for number, (across, down) in places.items():
             node = nodes[number]
             children = {a: c for a, c in (("yes", node.yes), ("no", node.no)) if c in places}
             for answer, child in children.items():
                 x, y = places[child]
                 axes.plot([across, across, x], [down, y, y], color=GREY, linewidth=0.8, zorder=1)
-                axes.annotate(
-                    answer, (across, y), (3, 2), textcoords="offset points", fontsize=7, color=GREY
-                )
+                axes.text(across, y, answer, (3, 2), size=7, color=GREY)
             text = f"{_verdict(node, labels, 12)} of {node.rows:,}"
             if children:
                 text = f"{naming.in_figure(node.question or '', 24)}?\n{text}"
             elif node.question:
                 text += " …"
-            fill = "white" if children else colormaps["Oranges"](0.05 + 0.55 * max(node.risks))
-            box = {"boxstyle": "round,pad=0.35", "facecolor": fill, "edgecolor": GREY, "lw": 0.6}
-            axes.text(across, down, text, ha="center", va="center", size=7.5, color=INK, bbox=box)
+            fill = WHITE if children else to_hex(shades("oranges", 0.05 + 0.55 * max(node.risks)))
+            box = Badge(fill, GREY, 0.6)
+            axes.text(across, down, text, ha="center", va="center", size=7.5, color=INK, badge=box)
         axes.set(xlim=(-0.5, depth + 0.5), ylim=(leaves - 0.4, -0.6))
         axes.set_axis_off()
 

@@ -9,12 +9,14 @@ import numpy as np
 from bedside.commands.forecast.report import words
 from bedside.commands.forecast.result import ForecastStudy, ForecastTerm
 from bedside.errors import counted, in_words
+from bedside.report.chart.colours import shades
+from bedside.report.chart.shapes import curve
 from bedside.report.document import Block, Figure, Folded, Grid, Paragraph, Section
-from bedside.report.drawing import COLOURS, GUIDE, INK, MARKERS, as_percent, label, series_style
+from bedside.report.drawing import GUIDE, INK, MARKERS, as_percent, label, series_style
 from bedside.report.format import decimal, interval, percent
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.canvas import Canvas
 
 _SITES_DRAWN, _SITES_LISTED = 60, 500
 _FEWEST_IN_POINT = 5
@@ -107,24 +109,23 @@ def _style(number: int) -> dict[str, Any]:
 
 
 def _draw_scores(study: ForecastStudy, canvas: "Canvas") -> None:
-    from matplotlib.ticker import MaxNLocator
 
-    axes = canvas.subplots()
+    axes = canvas.subplot()
     for number, (model, by_horizon) in enumerate(study.backtest.items()):
         places = np.array(list(by_horizon)) + 0.25 * (number / len(study.backtest) - 0.4)
         value, low, high = np.array([[*vars(one.rps).values()] for one in by_horizon.values()]).T
         style = _style(number)
         axes.plot(places, value, label=model, **style)
         axes.vlines(places, low, high, color=style["color"], linewidth=0.8, alpha=0.6)
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    axes.set_xticks(sorted(study.trials)[:: -(-len(study.trials) // 8)])
     axes.set_xlim(min(study.trials) - 0.4, max(study.trials) + 0.4)
     axes.set_xlabel(f"{study.panel.timeline.noun.capitalize()}s ahead")
     axes.set(ylabel="Ranked probability score", ylim=(0, None))
-    canvas.legend(loc="outside upper center", ncols=2 if len(study.backtest) < 7 else 3)
+    canvas.legend(loc="upper center", ncols=2 if len(study.backtest) < 7 else 3)
 
 
 def _draw_calibration(study: ForecastStudy, canvas: "Canvas") -> None:
-    axes = canvas.subplots()
+    axes = canvas.subplot()
     axes.plot([0, 1], [0, 1], **GUIDE)
     for number, horizon in enumerate(sorted({1, max(study.trials)})):
         bins = study.backtest[study.model][horizon].reliability
@@ -139,7 +140,7 @@ def _draw_calibration(study: ForecastStudy, canvas: "Canvas") -> None:
         axes.vlines(predicted, low, high, color=style["color"], linewidth=0.8, alpha=0.6)
     axes.set(xlabel="Forecast chance of being elevated", ylabel="Share that were elevated")
     as_percent(axes.xaxis, axes.yaxis)
-    canvas.legend(loc="outside upper center", ncols=2)
+    canvas.legend(loc="upper center", ncols=2)
 
 
 def links(study: ForecastStudy) -> Section:
@@ -177,18 +178,9 @@ def links(study: ForecastStudy) -> Section:
 
 def _draw_terms(terms: list[tuple[ForecastTerm, str, str]], canvas: "Canvas") -> None:
     largest = max(np.abs(term.table).max() for term, _, _ in terms) or 1
-    for axes, (term, title, side) in zip(
-        canvas.subplots(1, len(terms), squeeze=False)[0], terms, strict=True
-    ):
+    for axes, (term, title, side) in zip(canvas.subplots(1, len(terms)), terms, strict=True):
         levels = range(len(term.table))
-        axes.imshow(
-            term.table,
-            cmap="PuOr_r",
-            vmin=-2 * largest,
-            vmax=2 * largest,
-            origin="lower",
-            interpolation="none",
-        )
+        axes.cells(shades("purple-orange", 0.5 + np.asarray(term.table) / (4 * largest)))
         axes.set(title=title, xlabel="Level forecast", ylabel=side, xticks=levels, yticks=levels)
         for (row, column), entry in np.ndenumerate(term.table if len(levels) <= 6 else []):
             axes.text(column, row, decimal(entry, 2), ha="center", va="center", size=7.5)
@@ -224,20 +216,19 @@ def _graph(study: ForecastStudy) -> list[Block]:
 
 
 def _draw_links(study: ForecastStudy, canvas: "Canvas") -> None:
-    from matplotlib.patches import PathPatch
-    from matplotlib.path import Path
 
-    axes, panel, coding = canvas.subplots(), study.panel, study.coded.coding
+    axes, panel, coding = canvas.subplot(), study.panel, study.coded.coding
     # The order of inference keeps linked sites close.
     order = list(dict.fromkeys((coding.graph.order // coding.channels).tolist()))
     angles = 2 * np.pi * np.argsort(order) / len(order)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
     for first, second in points[coding.neighbours]:
-        curve = Path([first, (first + second) / 4, second], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
-        axes.add_patch(PathPatch(curve, fill=False, color=COLOURS[0], linewidth=0.9, alpha=0.7))
-    axes.plot(*points.T, "o", color=INK, markersize=3)
+        link = curve(first, (first + second) / 4, second, 16)
+        axes.plot(link[:, 0], link[:, 1], linewidth=0.9, alpha=0.7)
+    axes.plot(points[:, 0], points[:, 1], "o", color=INK, markersize=3)
     for site, (x, y), angle in zip(panel.sites, 1.04 * points, np.degrees(angles), strict=True):
         turned = {"rotation": angle + 180 * (x < 0), "ha": "right" if x < 0 else "left"}
         axes.text(x, y, label(site, 20), size=7.5, va="center", rotation_mode="anchor", **turned)
-    axes.set(xlim=(-1.6, 1.6), ylim=(-1.6, 1.6), aspect="equal")
+    axes.set(xlim=(-1.6, 1.6), ylim=(-1.6, 1.6))
+    axes.is_to_scale = True
     axes.set_axis_off()

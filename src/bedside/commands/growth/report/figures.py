@@ -15,7 +15,7 @@ from bedside.report.curves import MOST_DRAWN, draw_completed, edges, small_multi
 from bedside.report.document import Figure
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from bedside.report.chart.axes import Axes
 
 _SHOWN = {"day": 120, "week": 52, "month": 36}
 _LOG_STEPS = (1.05, 1.1, 1.25, 1.5, 2, 3, 5, 10, 100)
@@ -29,7 +29,13 @@ def figures(study: GrowthStudy) -> Iterator[Figure]:
     def curve(one: int, axes: "Axes") -> None:
         draw_completed(axes, done.panel, done.draws, one, shown)
         start = edges(done.panel.timeline, len(done.so_far) - study.window, len(done.so_far))[0]
-        axes.axvline(start, color=drawing.INK, lw=0.8, ls=":", label="Start of the latest window")
+        axes.axvline(
+            start,
+            color=drawing.INK,
+            linewidth=0.8,
+            linestyle=":",
+            label="Start of the latest window",
+        )
         axes.set_ylim(bottom=0)
 
     caption = f"The last {counted(shown, unit)}. Each series has its own scale.{some}"
@@ -61,8 +67,19 @@ def _draw(
     time = study.completed.panel.timeline.axis()[-shown:]
     value, low, high = np.log(ratios[:, -shown:, series].clip(1e-9, 1e9))
     axes.axhline(0, **drawing.GUIDE)
-    axes.fill_between(time, low, high, color=drawing.SKY, alpha=0.35, lw=0, label="95% interval")
-    axes.plot(time, value, "o-", c=drawing.BLUE, lw=1.2, ms=3, markevery=[-1], label="Estimate")
+    axes.fill_between(
+        time, low, high, color=drawing.SKY, alpha=0.35, linewidth=0, label="95% interval"
+    )
+    axes.plot(
+        time,
+        value,
+        "o-",
+        color=drawing.BLUE,
+        linewidth=1.2,
+        markersize=3,
+        marked=slice(-1, None),
+        label="Estimate",
+    )
     # The wild intervals of the first few cases must not flatten the rest.
     sizes = np.fmax(np.abs(low), np.abs(high))
     usual = np.quantile(sizes[sizes > 0], 0.85) if np.any(sizes > 0) else 0.0
@@ -72,5 +89,3 @@ def _draw(
     names = [signed_percent(tick - 1) if as_change else f"{tick:.3g}" for tick in ticks]
     axes.set_yticks(np.log(ticks), names)
     axes.set(ylim=(-reach, reach))
-    axes.update_datalim([(axes.convert_xunits(time[0]), 0), (axes.convert_xunits(time[-1]), 0)])
-    axes.autoscale_view(scaley=False)

@@ -14,8 +14,8 @@ from bedside.report.curves import MOST_DRAWN, draw_bars, draw_estimates, small_m
 from bedside.report.document import WIDE, Figure
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 _QUARTILES = 6, -7
 _FEWEST_PERIODS = {"day": 42}
@@ -82,18 +82,35 @@ def _draw_earlier(study: NowcastStudy, series: int, axes: "Axes") -> None:
     earlier, quantiles = study.earlier, study.earlier_quantiles[:, 0, series]
     time = study.completed.panel.timeline.axis(earlier.origins)
     low, high = quantiles[:, LOW], quantiles[:, HIGH]
-    axes.plot(time, earlier.reported[:, 0, series], c=drawing.GREY, lw=1, label="Reported then")
-    axes.fill_between(time, low, high, color=drawing.SKY, alpha=0.3, lw=0, label="95% interval")
-    axes.plot(time, quantiles[:, MEDIAN], c=drawing.BLUE, lw=1, label="Nowcast then")
-    axes.plot(time, earlier.later[:, 0, series], "o", c=drawing.INK, ms=2.5, label="Known later")
+    axes.plot(
+        time, earlier.reported[:, 0, series], color=drawing.GREY, linewidth=1, label="Reported then"
+    )
+    axes.fill_between(
+        time, low, high, color=drawing.SKY, alpha=0.3, linewidth=0, label="95% interval"
+    )
+    axes.plot(time, quantiles[:, MEDIAN], color=drawing.BLUE, linewidth=1, label="Nowcast then")
+    axes.plot(
+        time,
+        earlier.later[:, 0, series],
+        "o",
+        color=drawing.INK,
+        markersize=2.5,
+        label="Known later",
+    )
 
 
 def _draw_delays(study: NowcastStudy, canvas: "Canvas") -> None:
-    axes, panel = canvas.add_subplot(), study.completed.panel
+    axes, panel = canvas.subplot(), study.completed.panel
     drawn = ranked(study)[: len(drawing.COLOURS)]
     for place, series in enumerate(drawn):
         name, shares = panel.series_names[series], study.completed.delay_shares[:, series]
-        axes.plot(shares, label=drawing.label(name), lw=1.2, **drawing.series_style(place))
+        axes.plot(
+            range(len(shares)),
+            shares,
+            label=drawing.label(name),
+            linewidth=1.2,
+            **drawing.series_style(place),
+        )
     axes.set(
         xlabel=f"Delay in {panel.timeline.noun}s", ylabel="Reported", xlim=(0, study.max_delay)
     )

@@ -9,15 +9,15 @@ import numpy as np
 from bedside.commands.profile.column import ColumnHistogram, ColumnProfile
 from bedside.commands.profile.study import ProfileStudy
 from bedside.report import naming
+from bedside.report.chart.colours import to_rgb
 from bedside.report.document import Figure
 from bedside.report.drawing import BLUE, GREEN, GUIDE, INK, VERMILION, as_percent, label
 from bedside.report.format import are_years
 from bedside.studies.table_one import Characteristic
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.colors import Colormap
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 _ACROSS = 4
 _PANELS = 20
@@ -39,12 +39,11 @@ def distributions(study: ProfileStudy, names: Sequence[str]) -> Iterator[Figure]
 
 
 def _panels(columns: Mapping[str, ColumnProfile], suspect: set[str], canvas: "Canvas") -> None:
-    down = -(-len(columns) // _ACROSS)
-    for place, (name, column) in enumerate(columns.items(), 1):
-        axes = canvas.add_subplot(down, _ACROSS, place)
+    panels = canvas.wrapped(len(columns), _ACROSS)
+    for axes, (name, column) in zip(panels, columns.items(), strict=True):
         axes.set_title(naming.in_figure(name, 22))
         axes.set_yticks([])
-        axes.spines["left"].set_visible(False)
+        axes.hide_lines("y")
         if column.histogram:
             _histogram(axes, column.histogram, VERMILION if name in suspect else BLUE)
         elif column.levels:
@@ -58,7 +57,7 @@ def _histogram(axes: "Axes", histogram: ColumnHistogram, colour: str) -> None:
     axes.stairs(heights, edges, fill=True, color=colour)
     axes.locator_params("x", nbins=4, integer=histogram.low % 1 == 0.5)
     mark = "" if are_years(histogram.low, histogram.high) else ","
-    axes.xaxis.set_major_formatter(lambda value, _: f"{value:z{mark}.6g}".replace("-", "−"))
+    axes.xaxis.set_major_formatter(lambda value: f"{value:z{mark}.6g}".replace("-", "−"))
 
 
 def _bars(axes: "Axes", levels: Mapping[str, int], colour: str) -> None:
@@ -69,11 +68,11 @@ def _bars(axes: "Axes", levels: Mapping[str, int], colour: str) -> None:
         axes.text(0.02 * counts[0], place, label(level, 17), va="center", size=7.5)
         axes.text(counts[0] * 0.99, place, f"{count:,}", va="center", ha="right", size=7.5)
     axes.set(xticks=[], xlim=(0, counts[0]), ylim=(max(len(shown), 3) - 0.5, -0.5))
-    axes.spines["bottom"].set_visible(False)
+    axes.hide_lines("x")
 
 
 def differences(rows: Sequence[Characteristic], canvas: "Canvas") -> None:
-    axes = canvas.subplots()
+    axes = canvas.subplot()
     finite = [abs(row.difference.value) for row in rows if np.isfinite(row.difference.value)]
     edge = 1.1 * max([0.2, *finite])
     for place, row in enumerate(rows):
@@ -82,7 +81,9 @@ def differences(rows: Sequence[Characteristic], canvas: "Canvas") -> None:
         axes.hlines(place, max(0, size - margin), size + margin, color=BLUE, linewidth=1)
     axes.axvline(0.1, **GUIDE)
     axes.set_yticks(range(len(rows)), [naming.in_figure(row.name, lines=1) for row in rows])
-    axes.set(xlabel="Size of the standardised difference", ylim=(len(rows) - 0.4, -0.6), xlim=0)
+    axes.set(
+        xlabel="Size of the standardised difference", ylim=(len(rows) - 0.4, -0.6), xlim=(0, None)
+    )
     axes.grid(axis="y")
 
 
@@ -99,24 +100,9 @@ def missing(study: ProfileStudy, canvas: "Canvas") -> None:
     shares.grid(axis="x")
     as_percent(shares.xaxis)
     absent = np.array([[name in p.missing for p in gaps.patterns] for name in gaps.columns])
-    patterns.pcolormesh(
-        np.arange(absent.shape[1] + 1) - 0.5,
-        np.arange(absent.shape[0] + 1) - 0.5,
-        absent,
-        cmap=_two_tones(),
-        vmin=0,
-        vmax=1,
-        edgecolors="white",
-        linewidth=1.5,
-    )
+    patterns.cells(to_rgb(["#E6E6E6", INK])[absent.astype(int)], gap=1.5)
     counts = [f"{pattern.rows:,}" for pattern in gaps.patterns]
     patterns.set_xticks(range(len(counts)), counts, rotation=45 if study.n >= 10_000 else 0)
     patterns.set_xlabel("Rows with this pattern")
     patterns.tick_params(length=0)
-    patterns.spines[:].set_visible(False)
-
-
-def _two_tones() -> "Colormap":
-    from matplotlib.colors import ListedColormap
-
-    return ListedColormap(["#E6E6E6", INK])
+    patterns.hide_lines()

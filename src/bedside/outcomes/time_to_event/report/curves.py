@@ -10,12 +10,13 @@ from bedside.metrics.survival.performance import GroupCurve, HorizonPerformance
 from bedside.outcomes.time_to_event.durations import number, shown_in
 from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report import naming
+from bedside.report.chart.colours import WHITE
 from bedside.report.document import WIDE, Figure
 from bedside.report.drawing import COLOURS, GUIDE, MARKERS, as_percent, label, series_style
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 MOST_CURVES = len(COLOURS)
 _MOST_BANDS = 4
@@ -48,21 +49,14 @@ def risk_over_time(
         axes.set(xlim=(0, 1.02 * end / length), ylim=(0, min(1.0, axes.get_ylim()[1])))
         ticks = groups[0].times / length
         axes.set_xticks(ticks, [number(round(tick, 2 if length > 1 else 9)) for tick in ticks])
-        axes.tick_params(labelbottom=True)
+        axes.xaxis.has_labels = True
         axes.set_xlabel(f"Follow-up ({unit or naming.in_figure(record.time[0])})")
         axes.set_ylabel("Observed risk")
         axes.grid(axis="y")
         as_percent(axes.yaxis)
-        handles, names = axes.get_legend_handles_labels()
+
         if len(groups) > 1:
-            axes.legend(
-                handles[::-1],
-                names[::-1],
-                loc="upper left",
-                title=label(key),
-                title_fontsize=8,
-                alignment="left",
-            )
+            axes.legend(axes.keys[::-1], loc="upper left", title=label(key))
         _frame_counts(below, groups)
 
     diamonds = " Diamonds mark each group's mean predicted risk."
@@ -85,17 +79,25 @@ def _curve(
     axes.plot(time, risk, label=label(group.label), **style)
     if banded:
         axes.fill_between(time, low, high, color=style["color"], alpha=0.12, linewidth=0)
-    axes.plot(end / length, group.mean_risk, "D", color=style["color"], mec="white", ms=7, zorder=4)
+    axes.plot(
+        end / length,
+        group.mean_risk,
+        "D",
+        color=style["color"],
+        edgecolor=WHITE,
+        markersize=7,
+        zorder=4,
+    )
 
 
 def _frame_counts(axes: "Axes", groups: Sequence[GroupCurve]) -> None:
     axes.set_yticks(range(len(groups)), [label(group.label) for group in groups])
     axes.set_ylim(-0.6, len(groups) - 0.4)
-    for index, text in enumerate(axes.get_yticklabels()):
-        text.set_color(COLOURS[index])
-    axes.tick_params(length=0, labelbottom=False)
-    axes.tick_params("y", pad=12 + 3 * len(number(max(group.n for group in groups))))
-    axes.spines[:].set_visible(False)
+    axes.yaxis.emphasis = {index: {"color": COLOURS[index]} for index in range(len(groups))}
+    axes.yaxis.pad = 12 + 3 * len(number(max(group.n for group in groups)))
+    axes.xaxis.has_labels = False
+    axes.tick_params(length=0)
+    axes.hide_lines()
     axes.set_title("Number at risk", size=8, pad=2)
 
 
@@ -103,13 +105,20 @@ def grouped_calibration(models: Mapping[str, HorizonPerformance], when: str) -> 
     """A check on the smooth curve that assumes no model."""
 
     def draw(canvas: "Canvas") -> None:
-        axes = canvas.subplots()
+        axes = canvas.subplot()
         for index, (name, model) in enumerate(models.items()):
             if points := [(g.mean_risk, *vars(g.observed).values()) for g in model.deciles]:
                 risk, observed, low, high = np.array(points).T
                 colour = COLOURS[index]
                 axes.vlines(risk, low, high, color=colour, linewidth=0.9)
-                axes.plot(risk, observed, MARKERS[index], color=colour, ms=4, label=label(name, 24))
+                axes.plot(
+                    risk,
+                    observed,
+                    MARKERS[index],
+                    color=colour,
+                    markersize=4,
+                    label=label(name, 24),
+                )
         top = min(1.0, max(axes.get_xlim()[1], axes.get_ylim()[1]))
         axes.plot([0, 1], [0, 1], **GUIDE)
         axes.set(xlim=(0, top), ylim=(0, top), xlabel="Mean predicted risk", ylabel="Observed risk")

@@ -14,8 +14,8 @@ from bedside.surveillance.quantiles.distribution import QUANTILES
 from bedside.surveillance.quantiles.rate_change import CATEGORIES
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure as Canvas
+    from bedside.report.chart.axes import Axes
+    from bedside.report.chart.canvas import Canvas
 
 _PERIODS_SHOWN, _DAYS_SHOWN = 24, 42
 _EDGES = [np.abs(QUANTILES - level).argmin() for level in (0.025, 0.25, 0.5, 0.75, 0.975)]
@@ -28,21 +28,21 @@ def category_name(category: str) -> str:
 
 def chances(study: QuantileStudy, sites: Sequence[ValueOutlook], canvas: "Canvas") -> None:
     horizons = sorted({1, study.plan.task.horizon})
-    panels = canvas.subplots(1, len(horizons), sharey=True, squeeze=False)[0]
+    panels = canvas.subplots(1, len(horizons), sharey=True)
     for axes, ahead in zip(panels, horizons, strict=True):
         left = np.zeros(len(sites))
         for category, colour in zip(CATEGORIES, _CATEGORY_COLOURS, strict=True):
             widths = [site.categories[ahead][category] for site in sites]
-            name = category_name(category) if ahead == 1 else None
+            name = category_name(category) if ahead == 1 else ""
             axes.barh(range(len(sites)), widths, 0.85, left, color=colour, label=name)
             left = left + widths
         axes.set(title=f"{ahead} week{'s' * (ahead > 1)} ahead", xlim=(0, 1))
         axes.tick_params(axis="y", length=0)
         as_percent(axes.xaxis)
     names = [label(study.plan.names[site.place], 22) for site in sites]
-    panels[0].set_yticks(range(len(sites)), names, fontsize=7)
+    panels[0].set_yticks(range(len(sites)), names, size=7)
     panels[0].set_ylim(len(sites) - 0.5, -0.5)
-    canvas.legend(loc="outside upper center", ncols=len(CATEGORIES))
+    canvas.legend(loc="upper center", ncols=len(CATEGORIES))
 
 
 def fans(study: QuantileStudy, series: Sequence[ValueOutlook], canvas: "Canvas") -> None:
@@ -50,10 +50,7 @@ def fans(study: QuantileStudy, series: Sequence[ValueOutlook], canvas: "Canvas")
     timeline, last, horizon = plan.panel.timeline, int(plan.origins[-1]), plan.task.horizon
     shown = max(_DAYS_SHOWN if plan.task.stride > 1 else _PERIODS_SHOWN, 2 * horizon)
     past = np.arange(max(0, last - shown), last + 1)
-    grid = canvas.subplots(-(-len(series) // columns), columns, squeeze=False)
-    for axes in grid.flat[len(series) :]:
-        axes.set_visible(False)
-    for axes, one in zip(grid.flat, series, strict=False):
+    for axes, one in zip(canvas.wrapped(len(series), columns), series, strict=True):
         ahead = study.forecasts[study.model].quantiles[-1, :, one.place][:, _EDGES]
         so_far = np.quantile(plan.today.draws[..., one.place], QUANTILES[_EDGES], axis=0).T
         if not len(so_far):
@@ -68,7 +65,7 @@ def fans(study: QuantileStudy, series: Sequence[ValueOutlook], canvas: "Canvas")
 
 def earlier(study: QuantileStudy, one: ValueOutlook, horizons: list[int], canvas: "Canvas") -> None:
     timeline, origins = study.plan.panel.timeline, study.plan.origins[:-1]
-    panels = canvas.subplots(1, len(horizons), sharey=True, squeeze=False)[0]
+    panels = canvas.subplots(1, len(horizons), sharey=True)
     for axes, ahead in zip(panels, horizons, strict=True):
         edges = study.forecasts[study.model].quantiles[:-1, ahead - 1, one.place][:, _EDGES]
         _bands(axes, timeline.axis(origins + ahead), edges)
@@ -103,7 +100,7 @@ def _finish(axes: "Axes", study: QuantileStudy, ticks: int) -> None:
 def scores(
     study: QuantileStudy, models: list[str], measure: str, title: str, canvas: "Canvas"
 ) -> None:
-    axes = canvas.subplots()
+    axes = canvas.subplot()
     for number, model in enumerate(models):
         by_horizon = study.backtest[model]
         values = [getattr(one, measure).value for one in by_horizon.values()]
@@ -113,4 +110,4 @@ def scores(
     axes.set(
         xlabel=f"{study.plan.panel.timeline.noun.capitalize()}s ahead", ylabel=title, ylim=(0, None)
     )
-    canvas.legend(loc="outside upper center", ncols=2)
+    canvas.legend(loc="upper center", ncols=2)
