@@ -49,7 +49,8 @@ class _Painter(Artist):
 
 
 def _write(renderer: RendererBase, words: Words, scale: float, families: list[str]) -> None:
-    font = FontProperties(families, weight="bold" if words.is_bold else "normal", size=words.size)
+    weight = "bold" if words.is_bold else "normal"
+    font = FontProperties(family=families, weight=weight, size=words.size)
     before = words.anchor * renderer.get_text_width_height_descent(words.text, font, False)[0]
     x = scale * words.x - before * math.cos(math.radians(words.degrees))
     y = scale * words.y - before * math.sin(math.radians(words.degrees))
