@@ -65,7 +65,7 @@ class Axes:
         pen = Pen(**style)
         self._add(Mark(np.vstack([route[:-1], neck]), pen))
         head = np.array([route[-1], neck + aside, neck - aside])
-        self.fill(head, color=pen.color, zorder=pen.zorder)
+        self.fill(head, color=pen.color)
 
     def fill_between(
         self, x: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Unpack[Style]
