@@ -58,6 +58,7 @@ nav:
   - Running it:
       - your-computer.md
       - web.md
+      - workspace.md
       - many-machines.md
       - api.md
       - from-r.md

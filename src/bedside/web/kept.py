@@ -10,6 +10,8 @@ from bedside.web.refusals import Refusal
 from bedside.web.rendering import go_to, visitor_of
 from bedside.web.store import LONGEST_TITLE, Job, Stored, Upload
 
+_LAYOUT = ("sheet", "header", "separator", "encoding")
+
 router = APIRouter(include_in_schema=False)
 
 
@@ -87,11 +89,19 @@ async def run_again(request: Request, id: str) -> Response:
     service, visitor = service_of(request), visitor_of(request)
     earlier = service.store.get(id, Job)
     command, choices = COMMANDS[earlier.command], dict(earlier.choices)
+    present = service.store.titles(choices)
+    for field in command.fields:
+        if field.is_file and not all(id in present for id in choices.get(field.name, [])):
+            raise InputError(
+                f'The file that "{earlier.title}" used for "{field.label}" is no longer here. '
+                'Open that study, press "Change the choices", and choose another.'
+            )
     async with form_of(request) as form:
         if isinstance(sent := form.get("upload"), str):
             upload = own(request, sent, Upload)
             service.store.check(upload)
-            # What the user has said of this file outweighs what they said of the earlier one.
+            # This file is laid out as it was just read, whatever the earlier one was like.
+            choices = {name: each for name, each in choices.items() if name not in _LAYOUT}
             choices |= upload.reading
         else:
             upload = await service.receive(visitor, form.get("file"))

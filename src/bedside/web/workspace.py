@@ -138,7 +138,8 @@ def _stamp(path: Path) -> tuple[int, int]:
 def _entries(root: Path) -> Iterator[str]:
     """The identifiers in a folder, once what a kill left there has been cleared away."""
     for draft in root.glob(".*.part"):
-        draft.unlink()
+        with suppress(OSError):
+            draft.unlink()
     for mark in root.glob(f"*{_UNFINISHED}"):
         if mark.with_suffix(".json").exists():
             mark.unlink()
