@@ -1,5 +1,6 @@
 """What the app keeps, and who can reach it. Studies run in this process, to spare the workers."""
 
+import errno
 import json
 import os
 import re
@@ -284,3 +285,36 @@ def test_a_newer_model_takes_the_place_of_the_one_last_applied(kept, quick_studi
         assert offered() == entry(kept, "newer.bedside").name
         ended(client, client.post(f"{file}/predict", data={"model": older.name}))
         assert offered() == older.name
+
+
+def test_a_new_file_is_offered_the_studies_that_suit_it(kept, quick_studies):
+    study, model = entry(kept, "Weekly check"), entry(kept, "Build a model #1")
+    with app_on(kept) as browser:
+        client = browser()
+        other = upload(client, "other.csv", b"age,sex\n1,2\n")
+        assert "same choices" not in client.get(other).text
+        file = upload(client, "next.csv", risks_csv(20, 1))
+        assert "Run with the same choices: Weekly check" in client.get(file).text
+        sent = {"upload": file.removeprefix("/files/")}
+        again = ended(client, client.post(f"/jobs/{study.name}/again", data=sent))
+        options = client.get(f"/api{again}/files/options.txt").text
+        assert "('missing', ['UNK'])" in options and "('thresholds', '0.2')" in options
+        applied = ended(client, client.post(f"{file}/predict", data={"model": model.name}))
+        client.post(f"/jobs/{model.name}/delete")
+        assert "no longer here" in client.post(f"{applied}/again", data=sent).text
+
+
+def test_a_full_disk_is_named_and_harms_nothing(kept, monkeypatch, quick_studies):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    file, before = f"/files/{entry(kept, 'risks.csv').name}", contents(kept)
+    with app_on(kept) as browser:
+        monkeypatch.setattr(os, "fsync", full)
+        for path, sent in (
+            ("/files", {"files": {"file": b"a\n1\n"}}),
+            (f"{file}/evaluate", {"data": {"outcome": "died"}}),
+        ):
+            refused = browser().post(path, **sent)
+            assert refused.status_code == 422 and "No space left" in refused.text
+    assert contents(kept) == before
