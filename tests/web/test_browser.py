@@ -1,14 +1,20 @@
 """The pages in real Chromium."""
 
+import io
 import os
 import re
 import shutil
+from datetime import date, timedelta
 
+import numpy as np
+import polars as pl
 import pytest
+import xlsxwriter
 from playwright.sync_api import expect, sync_playwright
 
 import bedside
-from bedside.commands.simulated_patients import admissions
+from bedside.commands import table
+from bedside.web.commands import FORMS
 from benchmarks.serving import PATIENCE, risks_csv
 
 pytestmark = pytest.mark.xdist_group("web")
@@ -41,96 +47,225 @@ def page(browser, server):
     assert faults == []
 
 
+def patients():
+    rng = np.random.default_rng(0)
+    age, smoker = rng.integers(40, 90, 80), rng.integers(0, 2, 80)
+    drug = rng.choice(["new", "old"], 80)
+    died = (rng.random(80) < (age - 40) / 60 + smoker / 5).astype(int)
+    columns = {"age": age, "smoker": smoker, "drug": drug, "died": died}
+    return pl.DataFrame(columns).write_csv().encode()
+
+
+def counts():
+    weeks = [date(2022, 1, 1) + timedelta(weeks=week) for week in range(60)]
+    cases = np.random.default_rng(0).poisson(30, 60)
+    return pl.DataFrame({"week": weeks, "cases": cases}).write_csv().encode()
+
+
+def cases():
+    rng = np.random.default_rng(0)
+    onset = np.datetime64("2024-03-01") + rng.integers(0, 20, 200)
+    frame = pl.DataFrame({"onset": onset, "reported": onset + rng.integers(0, 4, 200)})
+    return frame.filter(pl.col("reported") <= date(2024, 3, 20)).write_csv().encode()
+
+
+def signals():
+    state = np.arange(100) // 10 % 2
+    light = state + np.random.default_rng(0).normal(0, 0.3, 100)
+    frame = pl.DataFrame({"period": range(100), "light": light, "state": state})
+    return frame.write_csv().encode()
+
+
+PAPER = b"term,coefficient\n(intercept),-3.5\nage,0.05\n"
+NETWORK = b"""network n {}
+variable flu { type discrete [2] {yes, no}; }
+variable fever { type discrete [2] {yes, no}; }
+probability (flu) { table 0.2, 0.8; }
+probability (fever | flu) { (yes) 0.9, 0.1; (no) 0.1, 0.9; }
+"""
+# Each command's file, what is entered beside the guesses, and what its results must then record.
+JOURNEYS = {
+    "evaluate": (risks_csv(80, 0), {}, {"outcome": "died", "predictions": "risk"}),
+    "calibrate": (risks_csv(80, 0), {"method": "intercept"}, {"predictions": "risk"}),
+    "define": (PAPER, {"outcome": "died"}, {}),
+    "profile": (patients(), {"by": "drug"}, {"outcome": "died"}),
+    "fit": (patients(), {"model": "logistic", "folds": 2, "repeats": 1}, {"outcome": "died"}),
+    "predict": (b"age,smoker,ward\n71,1,east\n", {}, {}),
+    "curve": (patients(), {"model": "logistic", "sizes": "30,60", "repeats": 2}, {}),
+    "cluster": (patients(), {"clusters": 2}, {}),
+    "discover": (patients(), {"target": "died", "bins": 2}, {}),
+    "query": (NETWORK, {"given": "fever=yes", "target": "flu"}, {}),
+    "effect": (patients(), {"treated": "new", "adjust": "age"}, {"treatment": "drug"}),
+    "nowcast": (cases(), {}, {"time": "onset", "reported": "reported"}),
+    "growth": (counts(), {}, {"time": "week"}),
+    "forecast": (counts(), {"horizon": 1, "model": "transition"}, {"time": "week"}),
+    "detect": (counts(), {"method": "ears-c1"}, {"time": "week"}),
+    "bulletin": (counts(), {}, {"time": "week"}),
+    "track": (signals(), {"model": "hmm"}, {"time": "period", "state": "state"}),
+}
+WITHOUT_A_FILE = {
+    "size": {"parameters": 24, "prevalence": "17.4%", "r2": 0.288},
+    "simulate": {"periods": 30, "sites": 2, "agents": 2000},
+}
+
+
 def upload(page, name, content):
     page.set_input_files("#upload input", {"name": name, "mimeType": "text/csv", "buffer": content})
-    expect(page.locator("h1")).to_have_text(name)
+    expect(page.locator(".top")).to_contain_text(name)
 
 
-def choose(page, command):
-    page.click(f'.tabs a[href*="command={command}"]')
+def ask(page, command):
+    page.get_by_role("link", name=FORMS[command].form.question).click()
 
 
-def test_from_upload_to_an_evaluation_and_its_threshold(page, tmp_path):
-    (tmp_path / "risks.csv").write_bytes(content := risks_csv(500, 0))
-    upload(page, "<img src=x>.csv", content)
+def enter(page, **values):
+    for name, value in values.items():
+        control = page.locator(f"form.panel [name={name}]").first
+        if not control.is_visible():
+            page.click("text=More options")
+        if control.get_attribute("type") == "checkbox":
+            page.check(f'[name={name}][value="{value}"]')
+        elif control.evaluate("control => control.tagName") == "SELECT":
+            control.select_option(value)
+        else:
+            control.fill(str(value))
+
+
+def run(page):
+    page.click("#run")
+    page.wait_for_selector(".toolbar, #problem")
+    assert page.locator("#problem").all_inner_texts() == []
+
+
+def downloaded(page, words):
+    with page.expect_download() as download:
+        page.get_by_text(f"Download {words}", exact=True).click()
+    return download.value.path()
+
+
+def results(page):
+    return page.request.get(page.url.replace("/jobs/", "/api/jobs/") + "/files/results.json").json()
+
+
+@pytest.mark.parametrize("name", table.NAMES)
+def test_from_the_question_to_a_download(page, name):
+    ask(page, name)
+    if name in WITHOUT_A_FILE:
+        enter(page, **WITHOUT_A_FILE[name])
+        run(page)
+    else:
+        content, entered, guessed = JOURNEYS[name]
+        upload(page, "flu.bif" if content is NETWORK else "<img src=x>.csv", content)
+        if content is NETWORK:
+            page.click("text=Make a report of this")
+        enter(page, **entered)
+        run(page)
+        found = results(page)
+        assert found["command"] == name and (entered | guessed).items() <= found["options"].items()
+    assert not re.search(r"--[a-z]", page.inner_text("main"))
+    report = downloaded(page, "the report").read_text("utf-8")
+    assert "</html>" in report and "<img src=x>" not in report
+    if name != "query":
+        for words in list(FORMS[name].form.downloads.values())[:1]:
+            assert downloaded(page, words).stat().st_size > 20
+
+
+def test_a_threshold_is_dragged_or_typed(page, tmp_path):
+    (tmp_path / "risks.csv").write_bytes(content := risks_csv(200, 0))
+    upload(page, "risks.csv", content)
     page.focus("#run")
     page.keyboard.press("Enter")
-    auc = bedside.evaluate(tmp_path / "risks.csv").models["risk"].auc.value
-    expect(page.frame_locator("#report").locator("body")).to_contain_text(f"{auc:.3f}")
-    before = page.inner_text("#decision")
+    page.fill("#typed", "20")
+    expect(page.locator("#decision")).to_contain_text("At 20%,")
+    (point,) = bedside.evaluate(tmp_path / "risks.csv", thresholds=0.2).models["risk"].thresholds
+    expect(page.locator(".fourfold .note").first).to_have_text(f"{point.tp} in the file")
     page.focus("#step")
     page.keyboard.press("PageUp")
-    expect(page.locator("#decision")).not_to_have_text(before, use_inner_text=True)
-    threshold = page.inner_text("output")
-    expect(page.locator("#decision")).to_contain_text(f"At {threshold},")
-    (point,) = (
-        bedside.evaluate(tmp_path / "risks.csv", thresholds=threshold).models["risk"].thresholds
-    )
-    found = page.locator(".fourfold .note").first
-    expect(found).to_have_text(f"{point.tp} in the file")
-    with page.expect_download() as download:
-        page.click("text=Download the report")
-    assert f"{auc:.3f}" in download.value.path().read_text("utf-8")
+    expect(page.locator("#typed")).not_to_have_value("20")
+    expect(page.locator("#decision")).to_contain_text(f"At {page.input_value('#typed')}%,")
+    expect(page.frame_locator("#report").locator("body")).to_contain_text("AUC")
+
+
+def test_a_model_is_calculated_with_applied_and_evaluated(page):
+    upload(page, "patients.csv", patients())
+    enter(page, **JOURNEYS["fit"][1])
+    run(page)
+    study, model = page.url, bedside.load(downloaded(page, "the model"))
+    page.click("text=Open the risk calculator")
+    page.get_by_label("age", exact=True).fill("71")
+    page.get_by_label("smoker").select_option("1")
+    risk = model.predict({"age": 71, "smoker": 1, "drug": None}).table["risk"][0]
+    expect(page.locator("#risk")).to_have_text(f"{risk:.1%}")
+    page.get_by_label("age", exact=True).fill("710")
+    expect(page.locator("#answer")).to_contain_text("outside")
+
+    page.goto(study)
+    page.click("text=Apply it to new patients")
+    upload(page, "later.csv", b"\n".join(patients().splitlines()[:61]))
+    run(page)
+    mean = results(page)["mean_risk"]["risk"]
+    page.click("text=Evaluate it on these outcomes")
+    run(page)
+    found = results(page)
+    assert found["n"] == 60 and found["models"]["model"]["mean_risk"] == pytest.approx(mean)
 
 
 def test_a_file_with_follow_up_opens_on_its_options(page):
     rows = [f"{row % 9 / 10 + 0.05},{row + 1},{row % 3}" for row in range(90)]
     upload(page, "cohort.csv", "\n".join(["risk,os_months,status", *rows]).encode())
-    page.check("input[name=time][value=os_months]")
-    page.fill("#horizon", "5y")
-    page.select_option("#positive", "2")
-    page.click("#run")
+    expect(page.locator("input[name=time][value=os_months]")).to_be_checked()
+    enter(page, horizon="5y", positive="2", censored="0")
+    run(page)
     expect(page.locator("h1")).to_have_text("Evaluation of predicted risks at 5 years")
 
 
-def test_from_upload_to_a_forecast(page):
-    city = bedside.simulate("city", periods=120, sites=2).tables["series"]
-    upload(page, "city.csv", city.select("time", "site", "absences").write_csv().encode())
-    choose(page, "forecast")
+def test_a_failure_is_in_view_beside_its_field_with_the_choices_kept(page):
+    ask(page, "forecast")
+    upload(page, "counts.csv", counts())
+    enter(page, backtest_from="soon")
     page.click("#run")
-    expect(page.locator("h1")).to_have_text("Forecast of alert levels")
-    expect(page.frame_locator("#report").locator("body")).to_contain_text("District 2")
+    expect(page.locator("#problem")).to_contain_text("“Test from”")
+    expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
+    expect(page.locator("[aria-invalid]")).to_have_value("soon")
+    expect(page.locator("[aria-invalid]")).to_be_in_viewport()
 
 
-def test_from_fit_to_the_calculator(page, tmp_path):
-    upload(page, "patients.csv", admissions(tmp_path).read_bytes())
-    choose(page, "fit")
-    page.select_option("[name=outcome]", "died")
-    page.get_by_text("logistic", exact=True).click()
-    page.click("#run")
-    page.click("text=All downloads")
-    with page.expect_download() as download:
-        page.click(".downloads >> text=model.bedside")
-    model = bedside.load(download.value.path())
-    page.click("text=Open the risk calculator")
-    page.get_by_label("age", exact=True).fill("71")
-    patient = dict.fromkeys(feature.name for feature in model.features) | {"age": 71}
-    risk = model.predict(patient).table["risk"][0]
-    expect(page.locator("#risk")).to_have_text(f"{risk:.1%}")
-    expect(page.locator("#answer")).to_contain_text("95% interval")
-    page.get_by_label("age", exact=True).fill("710")
-    expect(page.locator("#answer")).to_contain_text("outside")
-
-
-def test_a_refusal_stands_beside_the_form_with_the_choices_kept(page):
-    upload(page, "coded.csv", b"p,y\n.1,1\n.5,2\n.7,2\n.2,1\n")
-    choose(page, "evaluate")
-    page.fill("[name=thresholds]", "1.5")
-    page.click("#run")
-    expect(page.locator("form .problem")).to_contain_text("--")
-    expect(page.locator("[name=thresholds]")).to_have_value("1.5")
+def test_a_sheet_is_chosen_from_a_list(page):
+    with xlsxwriter.Workbook(book := io.BytesIO()) as workbook:
+        for sheet, column in (("2023", "age"), ("2024", "weight")):
+            pl.DataFrame({column: [61, 70], "died": [0, 1]}).write_excel(workbook, sheet)
+    upload(page, "years.xlsx", book.getvalue())
+    page.select_option("#sheet", "2024")
+    expect(page.locator(".columns")).to_contain_text("weight")
 
 
 def test_long_work_survives_a_reload_and_can_be_cancelled(page):
     upload(page, "many.csv", risks_csv(60_000, 0))
-    choose(page, "fit")
-    page.get_by_text("forest", exact=True).click()
+    page.click('.tabs a[href*="command=fit"]')
+    enter(page, model="forest")
     page.click("#run")
     page.wait_for_url(re.compile("/jobs/"))
     page.reload()
     expect(page.locator("progress")).to_be_visible()
     page.click("text=Cancel")
     expect(page.locator("[name=model][value=forest]")).to_be_checked()
+
+
+def test_a_learnt_network_keeps_its_target_and_the_address_its_findings(page):
+    ask(page, "discover")
+    upload(page, "patients.csv", patients())
+    enter(page, target="smoker", bins=2)
+    run(page)
+    page.click("text=Enter findings")
+    expect(page.locator("#answer .headline")).to_contain_text("smoker")
+    assert (
+        page.locator(".headline").bounding_box()["y"] < page.locator("#target").bounding_box()["y"]
+    )
+    finding = page.get_by_role("radiogroup", name="drug").get_by_label("old")
+    finding.check()
+    page.goto(page.url)
+    expect(finding).to_be_checked()
+    expect(page.locator("#answer")).to_contain_text("drug = old")
 
 
 def test_findings_change_the_best_action(page):

@@ -14,7 +14,7 @@ def test_a_sample_size_needs_no_file(client):
     assert "at least 662 patients" in client.post("/forms/size", data=PLAN).text
     assert client.post("/api/size", data=PLAN).json()["needed"] == 662
     refused = client.post("/forms/size", data={"parameters": "24"})
-    assert refused.status_code == 422 and "needs --prevalence" in refused.text
+    assert refused.status_code == 422 and "needs “Share with the event”" in refused.text
 
 
 def test_a_defined_model_is_validated_and_opens_in_the_calculator(client, tmp_path):

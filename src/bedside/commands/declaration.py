@@ -14,11 +14,20 @@ from bedside.tables.options import ReadOptions
 
 T = TypeVar("T")
 Holds = Literal[
-    "column", "columns", "value", "names", "numbers", "table", "model", "output", "formula"
-]
-"""`value` is one of the outcome's values, and `names` are several of the `choices`.
+    "column", "columns", "value", "names", "numbers", "table", "model", "network", "output",
+    "formula", "sheet",
+]  # fmt: skip
+"""`value` is one of a column's values, and `names` are several of the `choices`.
 `numbers` may also be a table's path, but never from the web app."""
-Guess = Literal["outcome", "risks", "time", "site"]
+Guess = Literal[
+    "outcome", "event", "risks", "follow-up", "horizon", "other follow-up", "text", "treatment",
+    "time", "site", "value", "cases", "reported", "versions", "totals", "state",
+]  # fmt: skip
+Shape = Literal[
+    "table", "patients", "risks", "terms", "series", "short series", "cases", "late reports",
+    "signals", "network",
+]  # fmt: skip
+"""What a file seems to be."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,9 @@ class Option:
     unset: str = "None"
     """What the form calls making no choice."""
     guess: Guess | None = None
-    """The kind of column with which the form starts."""
+    """What the form starts with, if the file has such a thing."""
+    of: str = "outcome"
+    """The option that names the column of which this holds a `value`."""
     group: str | None = None
     """Its heading in `--help`."""
     repeatable: bool = False
@@ -136,16 +147,34 @@ class Options:
 
 
 @dataclass(frozen=True)
+class NextStep:
+    """What a result leads to: another command's form, with the choices and model carried over."""
+
+    label: str
+    command: str
+    file: str | None = None
+    """One of the result's own files to run it on, in place of the file that was studied."""
+    on_new_file: bool = False
+    takes: Mapping[str, str] = field(default_factory=dict)
+    """For an option, the attribute of the result that fills it. Without that, there is no step."""
+
+
+@dataclass(frozen=True)
 class Form:
     """A command's page in the web app. Labelled options outside `main` are under "More options"."""
 
     title: str
     question: str
     main: tuple[str, ...]
+    needs: str = ""
+    """The file to bring."""
     insists: tuple[str, ...] = ()
     """Options that a person must see and choose, though a program may leave the default."""
-    suits: tuple[Guess, ...] | None = None
-    """A table with such columns opens on this form, unless another asks for more."""
+    suits: Shape | None = None
+    """Such a file opens on this form."""
+    downloads: Mapping[str, str] = field(default_factory=dict)
+    """The files that get a button, and what it calls each."""
+    steps: tuple[NextStep, ...] = ()
     immediate: bool = False
     """Also answer within the request, at /api/NAME."""
     decisions: str | None = None
@@ -198,6 +227,7 @@ class Command:
 
     options: type[Options]
     tours: Mapping[str, Tour]
+    form: Form
     arguments: tuple[Declared, ...] = (FILE,)
     """The positional ones. In the web app, the last is the file that was uploaded."""
     reads_tables: bool = True
@@ -205,5 +235,4 @@ class Command:
     writes: str | None = None
     """What its `output` option gets, in a word."""
     exit_flag: ExitFlag | None = None
-    form: Form | None = None
     examples: Mapping[str, Example] = field(default_factory=dict)

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
-from bedside.commands.declaration import Declared, Option, Options, declared, flag
+from bedside.commands.declaration import Declared, NextStep, Option, Options, declared, flag
 from bedside.errors import InputError
 from bedside.studies.lists import Names, Numbers
 
@@ -34,6 +34,7 @@ Positive = Annotated[
         "Which value is the event?",
         "value",
         hint="",
+        guess="event",
     ),
 ]
 Percent = Annotated[
@@ -132,17 +133,21 @@ class FollowUpOptions(RunOptions):
         "Follow-up time",
         "columns",
         hint="Only if patients were followed for different lengths of time.",
+        guess="follow-up",
     ).default(None)
     horizon: str | float | None = Option(
         "With --time, the time by which the risks predict the event: in the same unit, or like 5y.",
         "Horizon",
         hint="In the unit of follow-up, or like 5y.",
+        guess="horizon",
     ).default(None)
     censored: str | float | None = Option(
         "With --time, the value that marks censoring; by default 0. Any value but it and the event "
         "is a competing event.",
         "Value that marks censoring",
-        hint="By default 0.",
+        "value",
+        hint="Any value but this and the event is a competing event.",
+        unset="0",
     ).default(None)
     date_order: DateOrder = None
 
@@ -192,6 +197,7 @@ TIME = Option(
     "month.",
     "Time",
     "columns",
+    hint="The column of dates, or two columns, such as a year and a week.",
     guess="time",
 )
 
@@ -219,17 +225,21 @@ class SeriesOptions(CalendarOptions):
         "The column or columns that name the site. Without it, each value column is a site.",
         "Site",
         "columns",
+        hint="The column that names each row's site. With none, each column of values is a site.",
         guess="site",
     ).default(None)
     value: Names | None = Option(
         "The columns of values. With --site, each is a channel of its site.",
         "Values",
         "columns",
-        hint="With none ticked, every numeric column.",
+        hint="With none ticked, the columns that look like series; the report names any left out. "
+        "A list of cases needs none.",
+        guess="value",
     ).default(None)
     cumulative: bool = Option(
         "The values are running totals, so take each period's rise.",
-        "Running totals",
+        "The values are running totals",
+        guess="totals",
         group=READING,
     ).default(False)
     gaps: str | None = Option(
@@ -242,7 +252,9 @@ class SeriesOptions(CalendarOptions):
         group=READING,
     ).default(None)
     line_list: bool = Option(
-        "Each row is one case. A period without any counts 0.", "Each row is one case"
+        "Each row is one case. A period without any counts 0.",
+        "Each row is one case",
+        guess="cases",
     ).default(False)
     step: str | None = Option(
         "Count the cases by day, week or month. By default, as they are dated.",
@@ -283,6 +295,7 @@ class ReportedOptions(SeriesOptions):
         "Date of report",
         "column",
         hint="When each case became known.",
+        guess="reported",
     ).default(None)
     max_delay: int | None = Option(
         "The delay, in periods, after which a count is taken as complete. By default the longest "
@@ -310,9 +323,9 @@ class ReportedOptions(SeriesOptions):
 class Reading:
     """The keys of `ReadOptions`, which a Python function takes as `**reading`."""
 
-    sheet: str | None = Option("The sheet of an Excel workbook.", "Sheet", group=READING).default(
-        None
-    )
+    sheet: str | None = Option(
+        "The sheet of an Excel workbook.", "Sheet", "sheet", hint="", unset="Find it", group=READING
+    ).default(None)
     missing: Names | None = Option(
         "Codes that stand for a missing value, such as UNK,999, or in one column, chol=0.",
         "Codes for a missing value",
@@ -354,6 +367,18 @@ class Reading:
         hint="",
     ).default(False)
 
+
+MODEL_STEPS = (
+    NextStep("Validate it on other patients", "evaluate", on_new_file=True),
+    NextStep("Repair it for other patients", "calibrate", on_new_file=True),
+    NextStep("Apply it to new patients", "predict", on_new_file=True),
+)
+ALARMS = NextStep("Look for alarms", "detect")
+GROWTH = NextStep("Measure the growth", "growth")
+FORECAST = NextStep("Forecast the next periods", "forecast")
+BULLETIN = NextStep("Write the bulletin", "bulletin")
+PATIENTS_FILE = "A row for each patient, with what was known at the start and what happened."
+SERIES_FILE = "Dated counts, for one site or many; or a list of cases, each with its date."
 
 FIGURES = Option(
     "Also write each figure as svg, pdf, png or tiff.",

@@ -48,7 +48,7 @@ _TEXT, _FLAG = _of(str), _of(bool)
 _TESTS: dict[str, Test] = {
     **dict.fromkeys(("command", "model", "description", "validation", "validated"), _TEXT),
     **dict.fromkeys(("unlabelled", "weighted", "percent"), _FLAG),
-    **dict.fromkeys(("columns_with_gaps", "missing_codes"), _list(_TEXT)),
+    **dict.fromkeys(("columns_with_gaps", "missing_codes", "zero_or_one"), _list(_TEXT)),
     "scores": _TEXT,
     "source": _TEXT,
     "fitted_on": _TEXT,

@@ -1,7 +1,8 @@
 """A first glance at a table: what each column seems to be, before any option is chosen."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -44,6 +45,9 @@ class Preview:
     """Of a very wide table, the first and the last only."""
     follow_up: tuple[str, ...] = ()
     """The columns that seem to hold its length, or else its dates."""
+    shape: str = "table"
+    guesses: Mapping[str, list[str]] = field(default_factory=dict)
+    """What a form may start with, by the kind of guess."""
 
 
 def preview(table: Table) -> Preview:

@@ -64,6 +64,18 @@ def read_sheet(
     return _with_cells(cells, errors), replace(extras, merged=merged)
 
 
+def sheet_names(data: bytes) -> list[str]:
+    """Empty if it is no workbook, or cannot be opened: reading it says why."""
+    import fastexcel
+
+    try:
+        if data.startswith(b"PK"):
+            _check_archive(data, "")
+        return list(fastexcel.read_excel(data).sheet_names)
+    except (InputError, zipfile.BadZipFile, zlib.error, EOFError, fastexcel.FastExcelError):
+        return []
+
+
 def filled_down(sheet: RowBlock, extras: SheetExtras, layout: Layout, remarks: Remarks) -> RowBlock:
     """A cell merged over several rows of data holds for each of them."""
     names = dict(zip(layout.kept, layout.names, strict=True))

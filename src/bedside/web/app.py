@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 
 from bedside.errors import InputError, printable
 from bedside.version import __version__
-from bedside.web import calculators, fileless, kept, pages, routes, sign_in
+from bedside.web import calculators, fileless, kept, pages, routes, sign_in, steps
 from bedside.web.guard import Guard
 from bedside.web.job_service import JobService
 from bedside.web.refusals import UNUSABLE, Refusal, gone
@@ -47,7 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for module in (routes, sign_in, kept, pages, calculators, fileless):
+    for module in (routes, sign_in, kept, pages, steps, calculators, fileless):
         app.include_router(module.router)
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (HTTPException, InputError):

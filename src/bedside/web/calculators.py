@@ -1,24 +1,30 @@
 """The pages for one patient: a model's risk, and a network's diagnoses.
 
-Values arrive by POST, so that they reach neither the address bar nor the browser's history.
+A calculator's values arrive by POST, so that they reach neither the address bar nor the browser's
+history. A network's findings are also read from the address, where they are only numbered.
 Fields are numbered, because a feature's name may be any text.
 """
 
 import re
 from collections.abc import Sequence
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 
 from bedside.errors import InputError
 from bedside.web import work
+from bedside.web.commands import COMMANDS
+from bedside.web.examples import EXAMPLES
 from bedside.web.job_service import form_of, service_of
 from bedside.web.refusals import UNUSABLE, gone
 from bedside.web.rendering import go_to, page, wants_part
-from bedside.web.store import Choices, Held, Upload
+from bedside.web.store import Choices, Held, Job, Upload
+from bedside.web.wording import reworded
 
 MOST_FEATURES = 200
 MOST_VARIABLES = 1000
 _DIAGNOSIS = re.compile(r"diagnos|disease|fault|disorder|outcome", re.IGNORECASE)
+_EXAMPLES = {example.file for _, example in EXAMPLES.values()}
 
 router = APIRouter(include_in_schema=False)
 
@@ -40,7 +46,9 @@ async def calculator(request: Request, id: str) -> Response:
         return go_to(request, held.address + (request.url.query and f"?{request.url.query}"))
     async with form_of(request) as form:
         entered = {name: value.strip() for name, value in form.items() if isinstance(value, str)}
-    return await (_risk if held.kind == "model" else _diagnosis)(request, held, entered)
+    if held.kind == "model":
+        return await _risk(request, held, entered)
+    return await _diagnosis(request, held, entered or dict(request.query_params))
 
 
 async def _risk(request: Request, held: Held, entered: dict[str, str]) -> Response:
@@ -60,7 +68,7 @@ async def _risk(request: Request, held: Held, entered: dict[str, str]) -> Respon
         try:
             found = await pool.run(work.one_risk, held.path, patient, horizon)
         except InputError as error:
-            message = str(error)
+            message = reworded(str(error), COMMANDS["predict"])
     return page(
         request,
         "risk.html" if wants_part(request) else "calculator.html",
@@ -99,7 +107,9 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
     try:
         answer = await pool.run(work.diagnose, held.path, target, given, tests)
     except InputError as error:
-        message = str(error).removeprefix("--given: ")
+        message = reworded(str(error).removeprefix("--given: "), COMMANDS["query"])
+    findings = ",".join(f"{name}={state}" for name, state in given.items())
+    query = {"command": "query", "given": findings, "target": target, "tests": tests}
     return page(
         request,
         "diagnosis.html" if wants_part(request) else "network.html",
@@ -111,7 +121,9 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
         given=given,
         typed=typed,
         tests=tests,
-        is_example=_suited(held) is not None,
+        is_example=isinstance(held.item, Upload) and held.item.name in _EXAMPLES,
+        command=COMMANDS["query"],
+        report_query=urlencode(query, doseq=True),
         answer=answer,
         message=message,
     )
@@ -122,14 +134,16 @@ def _numbered(items: Sequence[str], number: str | None) -> str | None:
 
 
 def _opening(held: Held, names: Sequence[str], outline: work.Outline) -> tuple[str, list[str]]:
-    """An example's own target and tests; else a variable named like a diagnosis, or one that
+    """The target and tests chosen before; else a variable named like a diagnosis, or one that
     the utilities depend on, and any test."""
-    if suited := _suited(held):
-        return suited["target"][0], suited["tests"]
-    chances = (name for name in names if name not in outline.decisions)
+    chances, earlier = [name for name in names if name not in outline.decisions], _earlier(held)
+    if targets := [name for name in earlier.get("target", []) if name in chances]:
+        return targets[0], [name for name in earlier.get("tests", []) if name in chances]
     target = max(chances, key=lambda name: (bool(_DIAGNOSIS.search(name)), name in outline.valued))
     return target, []
 
 
-def _suited(held: Held) -> Choices | None:
-    return next(iter(held.item.choices.values()), None) if isinstance(held.item, Upload) else None
+def _earlier(held: Held) -> Choices:
+    if isinstance(held.item, Upload):
+        return next(iter(held.item.choices.values()), {})
+    return held.item.choices if isinstance(held.item, Job) else {}

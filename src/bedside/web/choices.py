@@ -1,11 +1,11 @@
-"""From what was entered in a form to a function's options and a command line; and first guesses."""
+"""From guesses to what a form holds, and from that to a function's options and a command line."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bedside.commands import table
-from bedside.commands.declaration import Guess
 from bedside.errors import InputError, choose, listing
 from bedside.studies.lists import number
 from bedside.studies.preview import Preview
@@ -14,8 +14,6 @@ from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import Field
 from bedside.web.store import Choices, Held
 
-_OUTCOME = re.compile(r"outcome|event|died|death|dead|mortal|diagnos|label|target", re.IGNORECASE)
-_STATUS = re.compile(r"(?:(?:vital|os|pfs|fu|event)[ _.]?)?status|event", re.IGNORECASE)
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -46,7 +44,9 @@ def _option(field: Field, values: list[str]) -> object:
         if not re.fullmatch(r"[-+]?[0-9]{1,18}", values[0]):
             raise InputError(f"{field.flag} must be a whole number, not {listing(values)}.")
         return int(values[0])
-    return number(values[0], field.flag) if field.kind == "number" else values[0]
+    if field.kind == "number":
+        return math.inf if values[0] == "inf" else number(values[0], field.flag)
+    return values[0]
 
 
 def command_line(
@@ -57,20 +57,29 @@ def command_line(
     declaration = table.command(command.name)
     arguments = [named.pop(each.name) for each in declaration.arguments[:-1]]
     words = ["bedside", command.name, *arguments, _as_path(file)]
-    words += flags_of(command, {**options, **named})
+    words += _flags_of(command, {**options, **named})
     if declaration.writes:
         output = f"{declaration.writes}.csv"
         return shells.joined([*words, "-o", f"new_{output}" if file.lower() == output else output])
     return shells.joined([*words, "--out", f"{command.name}_report"])
 
 
-def flags_of(command: WebCommand, options: Mapping[str, Any]) -> list[str]:
+def fileless_line(command: WebCommand, options: Mapping[str, Any]) -> str:
+    named = dict(options)
+    arguments = [named.pop(each.name) for each in table.command(command.name).arguments]
+    out = ["--out", command.name] if command.form.downloads else []
+    return shells.joined(["bedside", command.name, *arguments, *_flags_of(command, named), *out])
+
+
+def _flags_of(command: WebCommand, options: Mapping[str, Any]) -> list[str]:
     words = []
     for field in command.fields:
         value = options.get(field.name)
         if value is True:
             words.append(field.flag)
-        elif value is not None and value is not False:
+        elif value is False:
+            words += [f"--no-{field.flag[2:]}"] if field.choices else []
+        elif value is not None:
             typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             words += [f"{field.flag}={typed}"] if typed.startswith("-") else [field.flag, typed]
     return words
@@ -80,48 +89,17 @@ def _as_path(name: str) -> str:
     return f"./{name}" if name.startswith(("-", "~")) else name
 
 
-def likely_command(preview: Preview | None) -> str:
-    """Of the forms that suit the table, the first that makes most use of it."""
-    found = {kind for kind, names in _guessed(preview).items() if names} if preview else set()
-    needs = {name: each.form.suits for name, each in COMMANDS.items()}
-    suited = {
-        name: len(kinds)
-        for name, kinds in needs.items()
-        if kinds is not None and found.issuperset(kinds)
-    }
-    return max(suited, key=suited.__getitem__)
+def likely_command(shape: str) -> str:
+    return next(name for name, each in COMMANDS.items() if each.form.suits == shape)
 
 
 def first_guesses(command: WebCommand, preview: Preview) -> Choices:
-    """Only ever shown in the form, where they can be changed before anything runs."""
-    guessed = _guessed(preview)
+    guesses = dict(preview.guesses)
+    if "versions" in guesses and not any(field.guess == "versions" for field in command.fields):
+        # Each version of a count is its total so far, as reported on that day.
+        guesses |= {"reported": guesses["versions"], "totals": ["on"]}
     return {
-        field.name: guessed[field.guess][: None if field.is_list else 1]
+        field.name: guesses[field.guess][: None if field.is_list else 1]
         for field in command.fields
-        if field.guess
+        if field.guess in guesses
     }
-
-
-def _guessed(preview: Preview) -> dict[Guess, list[str]]:
-    paired = _that_seem(preview, "two values") + _that_seem(preview, "yes or no")
-    # With competing events, a status has more than two values.
-    few = [each.name for each in preview.columns if each.labels and preview.follow_up]
-    named = list(filter(_STATUS.fullmatch, few)) or list(filter(_OUTCOME.search, paired))
-    return {
-        "outcome": (named or paired)[-1:],
-        "risks": _that_seem(preview, "risks"),
-        "time": _time(preview),
-        "site": (_that_seem(preview, "categories") or _that_seem(preview, "two values"))[:1],
-    }
-
-
-def _that_seem(preview: Preview, *kinds: str) -> list[str]:
-    return [column.name for column in preview.columns if column.seems in kinds]
-
-
-def _time(preview: Preview) -> list[str]:
-    names = {column.name.lower(): column.name for column in preview.columns}
-    parts = [names[part] for part in ("week", "month") if part in names]
-    if dates := _that_seem(preview, "dates"):
-        return dates[:1]
-    return [names["year"], parts[0]] if parts and "year" in names else []

@@ -1,9 +1,9 @@
-"""The commands that declare a form, with their fields. Pages and the API both follow this."""
+"""The commands with their forms' fields. Pages and the API both follow this."""
 
 from dataclasses import dataclass, replace
 
 from bedside.commands import table
-from bedside.commands.declaration import Declared, Form, declared
+from bedside.commands.declaration import Command, Declared, Form, declared
 from bedside.commands.shared_options import FIGURES, FollowUpOptions, place_in_help
 from bedside.web.fields import READING, Field, fields_of
 
@@ -18,6 +18,23 @@ class WebCommand:
     more: tuple[Field, ...]
 
     @property
+    def takes(self) -> str | None:
+        """The kind of file that it is run on, if any."""
+        file = _file_of(table.command(self.name))
+        return file and (file.option.holds or "table")
+
+    @property
+    def takes_model(self) -> bool:
+        return any(field.kind == "model" for field in self.main)
+
+    @property
+    def more_by_group(self) -> dict[str, list[Field]]:
+        groups: dict[str, list[Field]] = {}
+        for field in self.more:
+            groups.setdefault(field.group, []).append(field)
+        return groups
+
+    @property
     def fields(self) -> tuple[Field, ...]:
         reading = READING if table.command(self.name).reads_tables else ()
         return (*self.main, *self.follow_up, *self.more, *reading)
@@ -25,17 +42,26 @@ class WebCommand:
     @property
     def api_fields(self) -> list[Field]:
         """A page insists on choices that a person should see; a program may leave the defaults."""
-        options = declared(table.command(self.name).options)
-        needed = [name for name, each in options.items() if each.required]
+        command = table.command(self.name)
+        typed = [each for each in command.arguments if not each.option.holds]
+        needed = [
+            each.name for each in (*typed, *declared(command.options).values()) if each.required
+        ]
         return [replace(field, required=field.name in needed) for field in self.fields]
 
 
-def _web_command(name: str, form: Form) -> WebCommand:
+def _file_of(command: Command) -> Declared | None:
+    """The last argument, unless that is a field of the form."""
+    return next((each for each in command.arguments[-1:] if not each.option.label), None)
+
+
+def _web_command(name: str) -> WebCommand:
     command = table.command(name)
+    form = command.form
     options = sorted(declared(command.options).values(), key=place_in_help)
     figures = (
         []
-        if command.writes or not command.arguments
+        if command.writes or not _file_of(command)
         else [Declared("figures", FIGURES, default=None)]
     )
     fields = {
@@ -48,11 +74,7 @@ def _web_command(name: str, form: Form) -> WebCommand:
     return WebCommand(name, form, main, follow_up, tuple(fields.values()))
 
 
-_FORMS = [(name, form) for name in table.NAMES if (form := table.command(name).form)]
-# A form that suits any table is the place to start.
-COMMANDS = {
-    name: _web_command(name, form)
-    for name, form in sorted(_FORMS, key=lambda f: f[1].suits != ())
-    if table.command(name).arguments
-}
-FILELESS = {name: _web_command(name, form) for name, form in _FORMS if name not in COMMANDS}
+FORMS = {name: _web_command(name) for name in table.NAMES}
+COMMANDS = {name: each for name, each in FORMS.items() if each.takes}
+FILELESS = {name: each for name, each in FORMS.items() if not each.takes}
+GROUPS = {group: [FORMS[name] for name in names] for group, names in table.GROUPS.items()}

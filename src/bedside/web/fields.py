@@ -24,6 +24,9 @@ class Field:
     default: str
     """What leaving a list alone means."""
     guess: Guess | None
+    of: str
+    """The field that names the column of which this is a value."""
+    group: str
 
     @property
     def flag(self) -> str:
@@ -52,8 +55,19 @@ def _field(each: Declared) -> Field:
     choices = option.meanings()
     if kind == "choice" and isinstance(option.choices, str):
         choices = {name: f"{name}: {meaning}" for name, meaning in choices.items()}
+    if kind == "flag" and each.default is None:
+        choices = {"yes": "Yes", "no": "No"}
     return Field(
-        each.name, option.label, kind, hint, choices, each.required, option.unset, option.guess
+        each.name,
+        option.label,
+        kind,
+        hint,
+        choices,
+        each.required,
+        option.unset,
+        option.guess,
+        option.of,
+        option.group or "",
     )
 
 

@@ -2,22 +2,22 @@
 
 import asyncio
 import io
-import re
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from starlette.responses import FileResponse
 
 from bedside.errors import InputError
-from bedside.web import examples
-from bedside.web.choices import first_guesses, likely_command
-from bedside.web.commands import COMMANDS, WebCommand
-from bedside.web.fields import READING
+from bedside.web import examples, steps
+from bedside.web.choices import likely_command
+from bedside.web.commands import COMMANDS, FILELESS
+from bedside.web.fileless import fileless_form
+from bedside.web.forms import file_form
 from bedside.web.guard import REPORT_POLICY
 from bedside.web.job_service import form_of, require, service_of
 from bedside.web.refusals import UNUSABLE, Refusal, gone
 from bedside.web.rendering import go_to, page, visitor_of, wants_part
-from bedside.web.shelf import Shelf
-from bedside.web.store import Choices, Job, Upload, cancel
+from bedside.web.store import Item, Job, Upload, cancel
 
 router = APIRouter(include_in_schema=False)
 
@@ -42,8 +42,29 @@ def _home(request: Request, status: int = 200, message: str = "") -> Response:
     )
 
 
+@router.api_route("/forms/{name}", methods=["GET", "POST"])
+async def ask(request: Request, name: str, after: str = "") -> Response:
+    """A question from the first page, or a step that needs another file."""
+    if name in FILELESS:
+        return await fileless_form(request, FILELESS[name])
+    if name not in COMMANDS:
+        raise gone()
+    return page(
+        request,
+        "question.html",
+        command=COMMANDS[name],
+        model=service_of(request).store.get(after, Item) if after else None,
+        asked=_asked(name, after),
+        examples={key: each for key, each in examples.EXAMPLES.items() if each[0] == name},
+    )
+
+
+def _asked(command: str, after: str) -> str:
+    return urlencode({"command": command} | ({"after": after} if after else {}))
+
+
 @router.post("/files")
-async def add_file(request: Request) -> Response:
+async def add_file(request: Request, command: str = "", after: str = "") -> Response:
     try:
         async with form_of(request) as form:
             upload = await service_of(request).receive(visitor_of(request), form.get("file"))
@@ -51,6 +72,10 @@ async def add_file(request: Request) -> Response:
         return _home(request, UNUSABLE, str(error))
     except Refusal as refusal:
         return _home(request, refusal.status_code, refusal.detail)
+    if command in COMMANDS and upload.kind == "model" and COMMANDS[command].takes_model:
+        return go_to(request, f"/forms/{command}?after={upload.id}")
+    if command in COMMANDS and upload.kind == "table":
+        return go_to(request, f"/files/{upload.id}?{_asked(command, after)}#question")
     return go_to(request, f"/files/{upload.id}")
 
 
@@ -72,54 +97,21 @@ async def take_example(request: Request, name: str) -> Response:
 async def show_file(request: Request, id: str, command: str = "") -> Response:
     service = service_of(request)
     upload = service.store.get(id, Upload)
-    if upload.kind != "table":
+    suited = [name for name, each in COMMANDS.items() if each.takes == upload.kind]
+    if upload.kind != "table" and command not in suited:
         return go_to(request, f"/calculator/{upload.id}")
     await service.look_at(upload, upload.reading)
-    if command not in COMMANDS:
-        command = next(reversed(upload.choices), likely_command(upload.preview))
-    return _form(request, upload, COMMANDS[command])
-
-
-def _form(
-    request: Request,
-    upload: Upload,
-    command: WebCommand,
-    choices: Choices | None = None,
-    message: str = "",
-) -> Response:
-    store = service_of(request).store
-    held = [file for file in store.within_reach(visitor_of(request)) if file.item.id != upload.id]
-    if choices is None:
-        guesses = first_guesses(command, upload.preview) if upload.preview else {}
-        models = [file.item.id for file in held if file.kind == "model"]
-        guesses |= {
-            field.name: models[:1]
-            for field in command.main
-            if field.kind == "model" and field.required
-        }
-        shared = {field.name: upload.reading.get(field.name, []) for field in READING}
-        choices = upload.choices.get(command.name, guesses) | shared
-        choices |= Shelf(store, visitor_of(request)).newest_models(upload, command)
-    message = upload.problem or message
-    return page(
-        request,
-        "file.html",
-        UNUSABLE if message else 200,
-        upload=upload,
-        command=command,
-        choices=choices,
-        message=message,
-        blamed=set(re.findall(r"--[a-z-]*[a-z]", message)),
-        reading=READING,
-        held=held,
-    )
+    if command not in suited:
+        shape = upload.preview.shape if upload.preview else "table"
+        command = next(reversed(upload.choices), likely_command(shape))
+    return await file_form(request, upload, COMMANDS[command])
 
 
 @router.post("/files/{id}/{name}")
 async def run(request: Request, id: str, name: str) -> Response:
     service = service_of(request)
     upload = service.store.get(id, Upload)
-    if name not in COMMANDS or upload.visitor is None:
+    if name not in COMMANDS or COMMANDS[name].takes != upload.kind or upload.visitor is None:
         raise gone()
     command, choices = COMMANDS[name], None
     try:
@@ -135,7 +127,9 @@ async def run(request: Request, id: str, name: str) -> Response:
         require(command.fields, choices)
         job = service.start(service.store.get(id, Upload), command, choices)
     except (InputError, Refusal) as error:
-        return _form(request, upload, command, choices, getattr(error, "detail", str(error)))
+        return await file_form(
+            request, upload, command, choices, getattr(error, "detail", str(error))
+        )
     return go_to(request, f"/jobs/{job.id}")
 
 
@@ -159,7 +153,7 @@ async def _form_of_study(request: Request, job: Job, message: str = "") -> Respo
     service = service_of(request)
     service.store.check(job.upload)
     upload = await service.as_read(job.upload, job.choices)
-    return _form(request, upload, COMMANDS[job.command], job.choices, message)
+    return await file_form(request, upload, COMMANDS[job.command], job.choices, message)
 
 
 @router.post("/jobs/{id}")
@@ -175,8 +169,8 @@ def _result(request: Request, job: Job, model: str, step: str) -> Response:
     explorer = None
     if decisions := job.product.decisions:
         names = {str(place): name for place, name in enumerate(decisions.curves)}
-        steps = {str(place): place for place in range(len(decisions.thresholds))}
-        chosen, at = names.get(model, names["0"]), steps.get(step, decisions.start)
+        places = {str(place): place for place in range(len(decisions.thresholds))}
+        chosen, at = names.get(model, names["0"]), places.get(step, decisions.start)
         explorer = {
             "all": decisions,
             "model": chosen,
@@ -184,7 +178,7 @@ def _result(request: Request, job: Job, model: str, step: str) -> Response:
             "at": {name: decisions.at(name, at) for name in names.values()},
         }
     template = "decision.html" if explorer and wants_part(request) else "result.html"
-    return page(request, template, job=job, explorer=explorer)
+    return page(request, template, job=job, explorer=explorer, offers=steps.offers(job))
 
 
 @router.post("/jobs/{id}/cancel")

@@ -12,12 +12,13 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from bedside.errors import counted, listing, printable
 from bedside.report import format
 from bedside.version import __version__
-from bedside.web.commands import COMMANDS, FILELESS
+from bedside.web.commands import COMMANDS, GROUPS
 from bedside.web.guard import set_cookie, too_large
 from bedside.web.job_service import service_of
 from bedside.web.naming import when
 from bedside.web.shelf import Shelf
 from bedside.web.store import IDENTIFIER, LONGEST_TITLE, identifier
+from bedside.web.wording import reworded
 
 _VISITOR_COOKIE = "bedside_visitor"
 # The longest that browsers allow. Each upload or study starts it afresh.
@@ -86,7 +87,7 @@ def _templates() -> Environment:
     environment.globals |= {
         "version": __version__,
         "commands": COMMANDS,
-        "fileless": FILELESS,
+        "groups": GROUPS,
         "dots": dots,
         "zip": zip,
         "longest_title": LONGEST_TITLE,
@@ -101,6 +102,7 @@ def _templates() -> Environment:
         "number": lambda value: f"{value:,.6g}".replace("-", "−"),
         "percent": format.percent,
         "printable": printable,
+        "reworded": reworded,
         "significant": format.significant,
         "threshold": lambda value: f"{100 * value:.4g}%",
         "when": when,

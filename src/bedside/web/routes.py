@@ -81,7 +81,10 @@ router = APIRouter(responses={"4XX": {"model": Problem, "description": "Why it w
 
 
 def multipart(fields: Iterable[Field], with_file: bool = True) -> dict[str, Any]:
-    properties, required = {"file": _TYPES["table"] | {"description": "The table."}}, ["file"]
+    properties, required = (
+        {"file": _TYPES["table"] | {"description": "The table, or for query the network."}},
+        ["file"],
+    )
     if not with_file:
         properties, required = {}, []
     for field in fields:

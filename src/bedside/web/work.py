@@ -1,7 +1,8 @@
 """What the workers do: each function runs a command, and returns only what a page shows."""
 
+import io
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -31,8 +32,11 @@ from bedside.report import naming
 from bedside.report.document import Grid
 from bedside.report.format import interval
 from bedside.studies.preview import Preview, preview
-from bedside.tables import read_table
+from bedside.tables import read_table, write_csv
 from bedside.tables.codebook import Labels
+from bedside.tables.content import content_of
+from bedside.tables.workbook import sheet_names
+from bedside.web.guesses import with_guesses
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Product:
     lead: tuple[str, ...]
     warnings: tuple[str, ...]
     decisions: Decisions | None = None
+    learnt: dict[str, str] = field(default_factory=dict)
+    """The attributes of the result that a next step takes."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,7 @@ class FormAnswer:
 
     lead: tuple[str, ...]
     warnings: tuple[str, ...]
-    headline: Grid
-    html: str
+    headline: Grid | None
     json: str
 
 
@@ -68,6 +73,8 @@ class ModelForm:
     words: Words
     when: str
     """As in " by 5 years", if the risk is by some time."""
+    yes_or_no: list[str]
+    """The features that were only ever 0 or 1."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,13 @@ class Diagnosis:
 
 
 def look_at(path: Path, reading: dict[str, Any]) -> Preview:
-    return preview(read_table(path, **reading))
+    read = read_table(path, **reading)
+    return with_guesses(read, preview(read))
+
+
+@lru_cache(maxsize=8)
+def sheets(path: Path) -> list[str]:
+    return sheet_names(content_of(path).whole())
 
 
 def study_json(name: str, path: Path, options: dict[str, Any]) -> str:
@@ -123,8 +136,15 @@ def study_json(name: str, path: Path, options: dict[str, Any]) -> str:
 def answer(name: str, options: dict[str, Any]) -> FormAnswer:
     result = getattr(bedside, name)(**options)
     report, warnings = result._opening()
-    json = result.to_json() + "\n"
-    return FormAnswer(tuple(report.lead), tuple(warnings), report.headline, result.to_html(), json)
+    return FormAnswer(tuple(report.lead), tuple(warnings), report.headline, result.to_json() + "\n")
+
+
+def fileless_file(name: str, options: dict[str, Any], file: str) -> bytes:
+    result = getattr(bedside, name)(**options)
+    if file == "report.html":
+        return result.to_html().encode()
+    write_csv(result.tables[file.removesuffix(".csv")], content := io.BytesIO())
+    return content.getvalue()
 
 
 def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> Product:
@@ -134,11 +154,13 @@ def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> P
         options["output"] = folder / f"{command.writes}.csv"
     result = getattr(bedside, name)(*arguments, path, **options)
     result.save(folder, figures=figures)
-    explore = command.form and command.form.decisions
+    explore = command.form.decisions
     explored = resolve_name(explore)(result) if explore else None
     report, warnings = result._opening()
     opening = report.title, report.subtitle, tuple(report.lead), tuple(warnings)
-    return Product(_sizes(folder), *opening, explored)
+    taken = (key for step in command.form.steps for key in step.takes.values())
+    learnt = {key: value for key in taken if (value := getattr(result, key)) is not None}
+    return Product(_sizes(folder), *opening, explored, learnt)
 
 
 def _sizes(folder: Path) -> dict[str, int]:
@@ -151,7 +173,10 @@ def model_form(path: Path) -> ModelForm:
     percent = bool(model.about.get("percent"))
     when = _when(model)
     provenance, words = _provenance(model.about, when), kind_named(model._saved.kind).words
-    return ModelForm(model.outcome, model.labels, model.features, percent, provenance, words, when)
+    paired = model.about.get("zero_or_one", [])
+    return ModelForm(
+        model.outcome, model.labels, model.features, percent, provenance, words, when, paired
+    )
 
 
 def _when(model: RiskModel) -> str:

@@ -31,10 +31,17 @@ class BulletinOptions(TrendOptions):
     ).default(None)
     neighbours: "Source | None" = replace(shared.NEIGHBOURS, recorded=False).default(None)
     method: str | None = Option(
-        "The method for alarms, as in detect.", "Method for alarms", choices=METHODS, unset="Usual"
+        "The method for alarms, as in detect.",
+        "Method for alarms",
+        hint="",
+        choices=METHODS,
+        unset="Usual",
     ).default(None)
     weekdays: bool | None = Option(
-        "Let alarms allow for the day of the week. By default they do, on daily data."
+        "Let alarms allow for the day of the week. By default they do, on daily data.",
+        "Allow for the day of the week",
+        hint="",
+        unset="Where it is usual",
     ).default(None)
     min_sigma: float | None = Option(
         "For alarms by EARS: a floor on the baseline's standard deviation (0).",
@@ -55,6 +62,10 @@ COMMAND = Command(
         "Bulletin",
         "Which sites need attention this week?",
         main=("time", "site", "value", "line_list", "reported", "step", "map"),
+        needs=shared.SERIES_FILE,
+        suits="cases",
+        downloads={"bulletin.csv": "the table"},
+        steps=(shared.ALARMS, shared.GROWTH, shared.FORECAST),
     ),
     examples={
         "week": Example(

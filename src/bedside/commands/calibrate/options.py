@@ -66,6 +66,9 @@ COMMAND = Command(
         "Repair risks",
         "Can risks that are too high or too low be put right?",
         main=("outcome", "positive", "predictions", "model_file", "method"),
+        needs="A row for each patient, with the outcome, and a risk, a score or a model's columns.",
+        downloads={"model.bedside": "the model"},
+        steps=(shared.MODEL_STEPS[0], shared.MODEL_STEPS[2]),
         insists=("outcome",),
     ),
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bedside.commands import shared_options as shared
-from bedside.commands.declaration import Command, Option, Tour
+from bedside.commands.declaration import Command, Form, NextStep, Option, Tour
 from bedside.studies.lists import Names
 
 
@@ -20,14 +20,37 @@ class ClusterOptions(shared.RunOptions):
     features: shared.Features = None
     exclude: Names | None = Option(
         "Columns not to cluster on, such as outcomes. The report still describes them.",
-        holds="columns",
+        "Leave out",
+        "columns",
     ).default(None)
     categorical: shared.Categorical = None
     clusters: int | None = Option(
-        "How many clusters to form, from 2 to 20. By default it is chosen from 2 to 8."
+        "How many clusters to form, from 2 to 20. By default it is chosen from 2 to 8.",
+        "Number of clusters",
     ).default(None)
-    method: str = Option("k-means, ward or mixture.").default("k-means")
-    name: str = Option("The name of the new column in clusters.csv.").default("cluster")
+    method: str = Option(
+        "k-means, ward or mixture.",
+        "Method",
+        hint="",
+        choices={"ward": "Ward's method", "mixture": "Gaussian mixture"},
+        open=True,
+        unset="k-means",
+    ).default("k-means")
+    name: str = Option(
+        "The name of the new column in clusters.csv.", "Name of the new column", hint=""
+    ).default("cluster")
 
 
-COMMAND = Command(ClusterOptions, tours={"cluster": Tour("Are there subtypes of patients?")})
+_QUESTION = "Are there subtypes of patients?"
+COMMAND = Command(
+    ClusterOptions,
+    tours={"cluster": Tour(_QUESTION)},
+    form=Form(
+        "Find subtypes",
+        _QUESTION,
+        main=("exclude", "clusters"),
+        needs="A row for each patient, with the measurements to group them by.",
+        downloads={"clusters.csv": "each patient's subtype"},
+        steps=(NextStep("Describe the table with its subtypes", "profile", "clusters.csv"),),
+    ),
+)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from bedside.commands.declaration import Command, Option, Tour, declared
+from bedside.commands.declaration import Command, Form, NextStep, Option, Tour, declared
 from bedside.commands.fit.options import VALIDATION, FitOptions, ModelOptions
+from bedside.commands.shared_options import PATIENTS_FILE
 from bedside.errors import InputError
 from bedside.studies import lists
 from bedside.studies.lists import Numbers
@@ -22,15 +23,19 @@ class CurveOptions(ModelOptions):
     """
 
     sizes: Numbers | None = Option(
-        "Training sizes: rows, such as 100,200,400, or shares of the largest, such as 25%,50%,100%."
+        "Training sizes: rows, such as 100,200,400, or shares of the largest, such as "
+        "25%,50%,100%.",
+        "Training sizes",
     ).default(None)
     folds: int | None = Option(
         "Each repeat is tested on one of this many folds. By default 5.",
+        "Folds",
         range=(2, 100),
         group=VALIDATION,
     ).default(None)
     repeats: int | None = Option(
         "The fits at each size. By default 20, or fewer for large tables.",
+        "Fits at each size",
         range=(2, 1000),
         group=VALIDATION,
     ).default(None)
@@ -50,4 +55,16 @@ class CurveOptions(ModelOptions):
         return FitOptions(**alike, folds=self.folds, reading=self.reading)
 
 
-COMMAND = Command(CurveOptions, tours={"curve": Tour("Would more patients help?")})
+_QUESTION = "Would more patients help?"
+COMMAND = Command(
+    CurveOptions,
+    tours={"curve": Tour(_QUESTION)},
+    form=Form(
+        "Learning curve",
+        _QUESTION,
+        main=("outcome", "positive", "exclude", "model"),
+        needs=PATIENTS_FILE,
+        downloads={"curve.csv": "the curves"},
+        steps=(NextStep("Build the model", "fit"),),
+    ),
+)

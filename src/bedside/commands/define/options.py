@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from bedside.commands.declaration import Command, Declared, Form, Option, Options, Tour
+from bedside.commands.shared_options import MODEL_STEPS
 from bedside.studies.lists import Names, Numbers
 
 if TYPE_CHECKING:
@@ -91,7 +92,11 @@ COMMAND = Command(
     saves_model=True,
     form=Form(
         "Define a model",
-        "Is this a paper's table of terms and coefficients? Make a model of it.",
+        "How do I use a model from a paper?",
         main=("kind", "outcome", "baseline_survival", "horizon", "example"),
+        needs="A table with the columns term and coefficient, and a row for (intercept).",
+        suits="terms",
+        downloads={"model.bedside": "the model"},
+        steps=MODEL_STEPS,
     ),
 )

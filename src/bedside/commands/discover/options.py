@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bedside.commands import shared_options as shared
-from bedside.commands.declaration import Command, Form, Option, Tour
+from bedside.commands.declaration import Command, Form, NextStep, Option, Tour
 from bedside.studies.lists import Names
 
 Arcs = str | os.PathLike[str] | Sequence[str | Sequence[str]]
@@ -42,7 +42,7 @@ class DiscoverOptions(shared.RunOptions):
         "Cut each column of amounts into this many groups, at round numbers, for a network that "
         "`query` can use.",
         "Groups to cut amounts into",
-        hint="Needed to enter findings later.",
+        hint="If any column holds amounts, this is needed to enter findings later.",
         range=(2, 20),
     ).default(None)
     method: str | None = Option(
@@ -55,6 +55,9 @@ class DiscoverOptions(shared.RunOptions):
     ).default(None)
     ranks: str = Option(
         "The columns of amounts that are replaced by normal scores: skewed, all or none.",
+        "Amounts to replace by ranks",
+        hint="",
+        unset="Usual: skewed",
         choices=("skewed", "all", "none"),
     ).default("skewed")
     require: Arcs | None = Option(
@@ -80,32 +83,44 @@ class DiscoverOptions(shared.RunOptions):
     ).default(None)
     score: str | None = Option(
         "sparse-aic (the default), bic, or for discrete columns bdeu or k2.",
+        "Score",
+        hint="The last two are for discrete columns.",
+        unset="Recommended",
         choices=("sparse-aic", "bic", "bdeu", "k2"),
         group=_SEARCH,
     ).default(None)
     prior_size: float = Option(
         "The equivalent sample size of the BDeu score and of the learnt probabilities.",
+        "Size of the prior",
         range=(0.001, 1_000_000),
         group=_SEARCH,
     ).default(1.0)
     max_parents: int = Option(
-        "The most parents that a search by score gives a variable.", range=(1, 16), group=_SEARCH
+        "The most parents that a search by score gives a variable.",
+        "Most parents",
+        range=(1, 16),
+        group=_SEARCH,
     ).default(8)
     restarts: int | None = Option(
         "How often the search clears part of its graph and climbs again. By default, 5 times "
         "a column, up to 400.",
+        "Restarts",
         range=(0, 100_000),
         group=_SEARCH,
     ).default(None)
-    alpha: str | float = Option("The level of the tests of independence.", group=_SEARCH).default(
-        0.01
-    )
+    alpha: str | float = Option(
+        "The level of the tests of independence.", "Level of the tests", group=_SEARCH
+    ).default(0.01)
     max_conditioning: int = Option(
-        "The largest separating set that the tests try.", range=(1, 5), group=_SEARCH
+        "The largest separating set that the tests try.",
+        "Largest separating set",
+        range=(1, 5),
+        group=_SEARCH,
     ).default(3)
     screen: str | float | None = Option(
         "The false discovery rate at which candidates are screened, or none. By default 0.01 "
         "for over 150 columns.",
+        "Screening rate",
         group=_SEARCH,
     ).default(None)
     scheduler: shared.Scheduler = None
@@ -115,5 +130,12 @@ _QUESTION = "Which variables matter, and how do they connect?"
 COMMAND = Command(
     DiscoverOptions,
     tours={"discover": Tour(_QUESTION)},
-    form=Form("Find connections", _QUESTION, main=("target", "bootstrap", "exclude")),
+    form=Form(
+        "Find connections",
+        _QUESTION,
+        main=("target", "bootstrap", "bins", "exclude"),
+        needs="A row for each patient or sample, and a column for each variable.",
+        downloads={"network.bif": "the network"},
+        steps=(NextStep("Ask it about a file of patients", "query", "network.bif"),),
+    ),
 )

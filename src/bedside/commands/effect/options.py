@@ -31,14 +31,19 @@ class EffectOptions(shared.RunOptions):
     treatment: Annotated[
         str,
         Option(
-            "The column that says which of two arms each patient was in.", "Treatment", "column"
+            "The column that says which of two arms each patient was in.",
+            "Treatment",
+            "column",
+            guess="treatment",
         ),
     ]
     outcome: Annotated[str, shared.OUTCOME]
     treated: str | float | None = Option(
         "The value that marks the treated. Not needed for 0/1, yes/no or true/false.",
-        "Value that marks the treated",
-        hint="Not needed for 0/1, yes/no or true/false.",
+        "Which value marks the treated?",
+        "value",
+        hint="",
+        of="treatment",
     ).default(None)
     positive: shared.Positive = None
     adjust: Names | None = Option(
@@ -113,6 +118,7 @@ COMMAND = Command(
         "Treatment effect",
         _QUESTION,
         main=("treatment", "treated", "outcome", "positive", "adjust"),
+        needs="A row for each patient, with the treatment, the outcome and what was known before.",
     ),
     examples={
         "treatment": Example(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bedside.commands import shared_options as shared
-from bedside.commands.declaration import Command, Example, Form, Option, Tour
+from bedside.commands.declaration import Command, Example, Form, NextStep, Option, Tour
 from bedside.studies.lists import Names, Numbers
 
 
@@ -79,7 +79,9 @@ COMMAND = Command(
         "Can I trust these predicted risks? Which model is better?",
         main=("outcome", "positive", "thresholds", "predictions", "model_file"),
         insists=("outcome",),
-        suits=("outcome", "risks"),
+        needs="A row for each patient, with the outcome, and predicted risks or a model's columns.",
+        suits="risks",
+        steps=(NextStep("Repair these risks", "calibrate"),),
         immediate=True,
         decisions="bedside.commands.evaluate.decisions:decisions",
     ),

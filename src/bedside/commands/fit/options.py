@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from bedside.commands import shared_options as shared
-from bedside.commands.declaration import Command, Example, Form, Option, Tour
+from bedside.commands.declaration import Command, Example, Form, NextStep, Option, Tour
 from bedside.errors import InputError, choose, in_words
 from bedside.studies.lists import Names, listed
 
@@ -33,16 +33,18 @@ class ModelOptions(shared.OutcomeOptions):
         "columns",
         hint="Tick whatever is not yet known when the risk is needed. Identifiers are left "
         "out anyway.",
+        guess="other follow-up",
     ).default(None)
     categorical: shared.Categorical = None
     text: Names | None = Option(
-        "Columns of free text, whose words become features.", "Free text", "columns"
+        "Columns of free text, whose words become features.", "Free text", "columns", guess="text"
     ).default(None)
     transpose: bool = Option(
-        "The file has a row for each variable, such as a gene, and a column for each sample."
+        "The file has a row for each variable, such as a gene, and a column for each sample.",
+        "Each row is a variable, and each column a sample",
     ).default(False)
     outcomes: "Source | None" = Option(
-        "A second file with each sample's name and outcome.", holds="table"
+        "A second file with each sample's name and outcome.", "File of outcomes", "table"
     ).default(None)
     model: Names = Option(
         "logistic, firth, ridge, lasso, splines, boosting, dp-svm, ac-lr, tree, forest, svm, "
@@ -50,7 +52,7 @@ class ModelOptions(shared.OutcomeOptions):
         "compared, and the best is saved.",
         "Models",
         "names",
-        hint="With none ticked, the recommended one (auto). Of several, the best is kept.",
+        hint="With none ticked, the recommended one. Several are compared.",
         choices="bedside.learners.names:OFFERED_LEARNERS",
         open=True,
     ).default("auto")
@@ -238,9 +240,12 @@ COMMAND = Command(
     saves_model=True,
     form=Form(
         "Build a model",
-        "Can the outcome be predicted, and how well?",
+        "Can I build a risk model, and how good is it?",
         main=("outcome", "positive", "exclude", "model", "formula"),
-        suits=("outcome",),
+        needs=shared.PATIENTS_FILE,
+        suits="patients",
+        downloads={"model.bedside": "the model"},
+        steps=(*shared.MODEL_STEPS, NextStep("See whether more patients would help", "curve")),
     ),
     examples={
         "patients": Example(

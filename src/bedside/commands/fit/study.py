@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -224,6 +225,11 @@ def _about(
     """What the model file says of its own making."""
     auc = vars(getattr(run.validated.performance, "auc", UNKNOWN))
     validated = design.kind.validated_phrase(run.validated.performance)
+    values = sample.features.values
+    are_paired = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
+    paired = [
+        n for n in compress(sample.features.names, are_paired) if n not in sample.features.levels
+    ]
     return {
         "command": "fit",
         "n": len(sample),
@@ -236,5 +242,6 @@ def _about(
         **({"validated": validated} if validated else {}),
         **design.kind.remembered(design.outcome, sample.target),
         "columns_with_gaps": list(missing),
+        **({"zero_or_one": paired} if paired else {}),
         **({"value_labels": design.value_labels} if design.value_labels else {}),
     }

@@ -51,7 +51,9 @@ class ForecastOptions(shared.ReportedOptions):
     ).default(False)
     related: "Source | Sequence[Source] | None" = Option(
         "With --quantiles, files of longer or similar series to learn from, such as ILINet.",
-        holds="table",
+        "Related series",
+        "table",
+        hint="For a forecast of values: a longer or similar series to learn from.",
     ).default(None)
     neighbours: "Source | None" = shared.NEIGHBOURS.default(None)
     horizon: int = Option(
@@ -63,8 +65,8 @@ class ForecastOptions(shared.ReportedOptions):
         "are tested beside it. With --quantiles: blend (the default), trend or persistence.",
         "Models",
         "names",
-        hint="With none ticked, the ensemble. The first forecasts; the others are tested "
-        "beside it.",
+        hint="For alert levels. With none ticked, the ensemble. Of several, the one that "
+        "stands first in this list makes the forecast, and the others are tested beside it.",
         choices="bedside.surveillance.forecasters.names:FORECASTERS",
         open=True,
     ).default(None)
@@ -113,32 +115,50 @@ class ForecastOptions(shared.ReportedOptions):
         "The column with the date on which each version of a value was published.",
         "Date of publication",
         "column",
+        guess="versions",
     ).default(None)
     hub: Names | None = Option(
-        "Write the forecast for a hub. Any of quantiles, rate-change, samples and peak.", group=_HUB
+        "Write the forecast for a hub. Any of quantiles, rate-change, samples and peak.",
+        "Write for a hub",
+        "names",
+        hint="",
+        choices=("quantiles", "rate-change", "samples", "peak"),
+        open=True,
+        group=_HUB,
     ).default(None)
     hub_tasks: "str | os.PathLike[str] | None" = Option(
         "The hub's tasks.json. It names the targets, and the file is checked against it.",
-        holds="table",
+        "The hub's tasks",
+        "table",
         group=_HUB,
     ).default(None)
     hub_model: str | None = Option(
-        "Your name at the hub, as TEAM-MODEL, with which to name the file to submit.", group=_HUB
+        "Your name at the hub, as TEAM-MODEL, with which to name the file to submit.",
+        "Your name at the hub",
+        group=_HUB,
     ).default(None)
     populations: "Source | None" = Option(
         "A table with each site's population, such as the hub's locations.csv.",
-        holds="table",
+        "Populations",
+        "table",
         group=_HUB,
     ).default(None)
     hub_target: str | None = Option(
         "The hub's name for the values, if it is neither FluSight's nor clear from --hub-tasks.",
+        "The hub's name for the values",
         group=_HUB,
     ).default(None)
     hub_files: "Source | Sequence[Source] | None" = Option(
-        "Other teams' files, or folders of them, to score beside ours.", holds="table", group=_HUB
+        "Other teams' files, or folders of them, to score beside ours.",
+        "Another team's forecasts",
+        "table",
+        hint="To score beside yours.",
+        group=_HUB,
     ).default(None)
     truth: "Source | None" = Option(
-        "A later version of the data, to score quantiles against.", holds="table"
+        "A later version of the data, to score quantiles against.",
+        "Later version of the data",
+        "table",
     ).default(None)
     scheduler: shared.Scheduler = None
 
@@ -177,8 +197,15 @@ COMMAND = Command(
     form=Form(
         "Forecast",
         "Which sites will be elevated in the coming weeks?",
-        main=("time", "value", "site", "horizon", "quantiles"),
-        suits=("time",),
+        main=("time", "value", "site", "horizon", "thresholds", "quantiles"),
+        needs="Dated counts or rates, for one site or many, with enough history to test on.",
+        suits="series",
+        downloads={
+            "forecast.csv": "the forecast",
+            "quantiles.csv": "the values and intervals",
+            "hub.csv": "the hub's file",
+        },
+        steps=(shared.ALARMS, shared.GROWTH, shared.BULLETIN),
     ),
     examples={
         "city": Example(

@@ -45,6 +45,7 @@ class GrowthOptions(TrendOptions):
         "Method for Rt",
         hint="",
         choices={"trend": "From the growth rate", "cori": "Cori's, as in EpiEstim"},
+        unset="Recommended",
     ).default("trend")
 
     def __post_init__(self) -> None:
@@ -63,6 +64,10 @@ COMMAND = Command(
         "Growth",
         "Are cases growing or falling, and how fast?",
         main=("time", "site", "value", "line_list", "reported", "serial_interval"),
+        needs=shared.SERIES_FILE,
+        suits="short series",
+        downloads={"growth.csv": "the rates"},
+        steps=(shared.ALARMS, shared.FORECAST, shared.BULLETIN),
     ),
     examples={
         "growing": Example(

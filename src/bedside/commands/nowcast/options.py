@@ -22,12 +22,14 @@ class NowcastOptions(shared.ReportedOptions):
         "Date of publication",
         "column",
         hint="For versions of a series, in place of the date of report.",
+        guess="versions",
     ).default(None)
     model: str = Option(
         "adaptive allows for weekdays, drift and the trend; chain-ladder is the plain method.",
         "Model",
         hint="",
         choices={"adaptive": "Adaptive", "chain-ladder": "Plain chain ladder"},
+        unset="Recommended",
     ).default("adaptive")
     window: int | None = Option(
         "Learn the delays from only this many of the latest periods.",
@@ -56,6 +58,10 @@ COMMAND = Command(
         "Nowcast",
         "How many cases have there been, counting those not reported yet?",
         main=("time", "reported", "site", "value", "step"),
+        needs="Cases or counts with two dates: when each began, and when it was reported.",
+        suits="late reports",
+        downloads={"estimates.csv": "the estimates"},
+        steps=(shared.GROWTH, shared.ALARMS, shared.BULLETIN),
     ),
     examples={
         "cases": Example(

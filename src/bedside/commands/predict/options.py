@@ -3,7 +3,16 @@
 import os
 from dataclasses import dataclass
 
-from bedside.commands.declaration import FILE, Command, Declared, Form, Option, Options, Tour
+from bedside.commands.declaration import (
+    FILE,
+    Command,
+    Declared,
+    Form,
+    NextStep,
+    Option,
+    Options,
+    Tour,
+)
 from bedside.studies.lists import Numbers
 
 
@@ -41,12 +50,23 @@ _MODEL = Option(
     "A model.bedside that `fit`, `define` or `calibrate` saved.",
     "Model",
     "model",
-    hint="One that you built here, or a model.bedside.",
+    hint="One that you built or defined here, or a model.bedside.",
 )
 COMMAND = Command(
     PredictOptions,
     tours={"predict": Tour("What are these new patients' risks, and why?")},
     arguments=(Declared("model", _MODEL), FILE),
     writes="risks",
-    form=Form("Apply a model", "What are these new patients' risks?", main=("model", "explain")),
+    form=Form(
+        "Apply a model",
+        "What are these new patients' risks?",
+        main=("model", "explain"),
+        needs="A row for each patient, with the columns that the model takes.",
+        downloads={"risks.csv": "the predictions"},
+        steps=(
+            NextStep(
+                "Evaluate it on these outcomes", "evaluate", takes={"outcome": "outcome_column"}
+            ),
+        ),
+    ),
 )

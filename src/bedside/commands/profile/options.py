@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bedside.commands import shared_options as shared
-from bedside.commands.declaration import Command, Form, Option, Tour
+from bedside.commands.declaration import Command, Form, NextStep, Option, Tour
 from bedside.studies.lists import Names
 
 
@@ -23,7 +23,8 @@ class ProfileOptions(shared.KindOptions):
     ).default(None)
     features: Names | None = Option(
         "The columns to describe, even if they look like identifiers. By default, all.",
-        holds="columns",
+        "Describe only",
+        "columns",
     ).default(None)
     exclude: shared.Exclude = None
     categorical: shared.Categorical = None
@@ -36,8 +37,11 @@ COMMAND = Command(
     tours={"profile": Tour("What is in this table?")},
     form=Form(
         "Describe the table",
-        "What is in it, and is anything amiss?",
+        "What is in my table, and is anything amiss?",
         main=("outcome", "by"),
-        suits=(),
+        needs="Any table with a row for each patient or sample.",
+        suits="table",
+        downloads={"table1.csv": "Table 1"},
+        steps=(NextStep("Build a model", "fit"), NextStep("Look for subtypes", "cluster")),
     ),
 )

@@ -52,7 +52,7 @@ class SeriesColumns:
 def series_columns(table: Table, roles: Collection[str], rows: TimedRows) -> SeriesColumns:
     """The columns to follow when the user names none. `roles` have another job already."""
     others = [name for name in table.names if name not in roles]
-    if values := _column_of_values(table, others, rows):
+    if values := column_of_values(table, others, rows.long):
         rest = [name for name in others if name != values]
         sentence = f'The values are those of "{values}", not {listing(rest, 12)}.'
         return SeriesColumns([values], (f"{sentence} --value chooses others.",) if rest else ())
@@ -112,8 +112,9 @@ def _is_code(name: str) -> bool:
     return name.isdigit() and (len(name) < 6 or not name.startswith(("19", "20")))
 
 
-def _column_of_values(table: Table, others: list[str], rows: TimedRows) -> str | None:
-    preferred = _FLUVIEW_VALUES if is_fluview(table) else ("value",) if rows.long else ()
+def column_of_values(table: Table, others: list[str], long: bool) -> str | None:
+    """The one column to follow, in the layouts that have one. `long` is a row for each site."""
+    preferred = _FLUVIEW_VALUES if is_fluview(table) else ("value",) if long else ()
     for name in filter(None, map(table.has, preferred)):
         # A state's rows have no weighted percentage, except for zeros where nobody reported.
         if name in others and (name.lower() == "value" or np.any(table.numbers(name) > 0)):

@@ -10,8 +10,26 @@ document.addEventListener("submit", (event) => {
   if (form.classList.contains("busy") || (form.dataset.confirm && !confirm(form.dataset.confirm))) {
     event.preventDefault();
   }
-  if (!event.defaultPrevented) form.classList.add("busy");
+  // A download leaves the page where it is, so nothing would end the wait.
+  const downloads = ["report", "download"].includes(event.submitter?.name);
+  if (!event.defaultPrevented && !downloads) form.classList.add("busy");
 });
+
+// Neither a fragment nor a reload's old place may leave a failure out of sight.
+each("#problem", (problem) => {
+  history.scrollRestoration = "manual";
+  const show = () => {
+    problem.focus({ preventScroll: true });
+    problem.scrollIntoView();
+  };
+  show();
+  addEventListener("load", () => requestAnimationFrame(show));
+});
+
+each("[data-rereads]", (list) => {
+  list.addEventListener("change", () => list.form.requestSubmit(list.form.elements.read));
+});
+
 addEventListener("pageshow", () => each(".busy", (form) => form.classList.remove("busy")));
 
 each("#upload", (form) => {
@@ -40,21 +58,26 @@ each("#upload", (form) => {
   }
 });
 
-// The event is one of the outcome's own values, and the outcome can have no other role.
-each("#outcome", (outcome) => {
+// An event or an arm is one of its column's own values.
+each("[data-of]", (list) => {
+  const column = list.form.elements[list.dataset.of];
   const follow = (kept) => {
-    const { labels = "[]", seems } = outcome.selectedOptions[0].dataset;
-    each("#positive", (positive) => {
-      const unsaid = { "yes or no": "1, yes or true", "two values": "Choose…" }[seems] ?? "Not said";
-      const values = JSON.parse(labels).map((label) => new Option(label, label, false, label === kept));
-      positive.replaceChildren(new Option(unsaid, ""), ...values);
-    });
-    each("[data-columns] input", (box) => {
-      box.disabled = box.parentElement.hidden = box.value === outcome.value;
-    });
+    const { labels = "[]", seems } = column.selectedOptions[0].dataset;
+    const unsaid = { "yes or no": "1, yes or true", "two values": "Choose…" }[seems] ?? "Not needed";
+    const values = [...new Set([...JSON.parse(labels), kept].filter(Boolean))];
+    const options = values.map((label) => new Option(label, label, false, label === kept));
+    list.replaceChildren(new Option(list.dataset.unset ?? unsaid, ""), ...options);
   };
-  follow(document.getElementById("positive")?.value);
-  outcome.addEventListener("change", () => follow());
+  follow(list.value);
+  column.addEventListener("change", () => follow());
+});
+
+// The outcome can have no other role.
+each("select#outcome", (outcome) => {
+  const follow = () =>
+    each("[data-columns] input", (box) => (box.disabled = box.parentElement.hidden = box.value === outcome.value));
+  follow();
+  outcome.addEventListener("change", follow);
 });
 
 each("#job", async (panel) => {
@@ -88,6 +111,10 @@ each("[data-live]", (form) => {
   const glance = Object.assign(document.createElement("a"), { className: "glance", href: "#answer" });
   form.append(spoken);
   if (answer.id === "answer") form.append(glance);
+  glance.addEventListener("click", (event) => {
+    event.preventDefault();
+    answer.firstElementChild.scrollIntoView({ block: "center" });
+  });
   let asking = false;
   let changed = false;
   let typing = false;
@@ -123,11 +150,35 @@ each("[data-live]", (form) => {
   form.addEventListener("submit", (event) => event.preventDefault());
 });
 
-each("[type=range][data-labels]", (slider) => {
-  const labels = JSON.parse(slider.dataset.labels);
-  const show = () => (slider.ariaValueText = slider.form.querySelector("output").value = labels[slider.value]);
-  slider.addEventListener("input", show);
+// A threshold can be dragged or typed. A typed one moves the slider to its nearest step.
+each("[type=range][data-percents]", (slider) => {
+  const percents = JSON.parse(slider.dataset.percents).map(parseFloat);
+  const [box, note] = ["#typed", "#typed-note"].map((selector) => slider.form.querySelector(selector));
+  const show = () => (slider.ariaValueText = slider.form.querySelector("output").value = `${percents[slider.value]}%`);
+  box.parentElement.hidden = false;
+  slider.addEventListener("input", () => {
+    box.value = percents[slider.value];
+    note.textContent = "";
+    show();
+  });
+  box.addEventListener("input", () => {
+    const typed = Number(box.value.replace(",", ".").replace("%", "").trim() || NaN);
+    if (!Number.isFinite(typed)) return (note.textContent = box.value ? "Type a percentage, such as 12.5." : "");
+    const gaps = percents.map((percent) => Math.abs(percent - typed));
+    slider.value = gaps.indexOf(Math.min(...gaps));
+    note.textContent = gaps[slider.value] ? `The nearest threshold that was worked out is ${percents[slider.value]}%.` : "";
+    show();
+  });
+  box.value = percents[slider.value];
   show();
+});
+
+// Findings stay in the address, so that a reload or a link gives them again.
+each("[data-in-address]", (form) => {
+  form.addEventListener("input", () => {
+    const findings = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    history.replaceState(null, "", `?${findings}`);
+  });
 });
 
 // A finding is either a chip or a number.

@@ -1,0 +1,129 @@
+"""What the forms start with, and how they word a refusal."""
+
+import re
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from bedside.commands import table
+from bedside.commands.declaration import declared
+from bedside.studies.series import read_series
+from bedside.web import work
+from bedside.web.choices import first_guesses, likely_command, options_of
+from bedside.web.commands import FORMS
+from bedside.web.wording import blamed, reworded
+
+DAYS = [date(2024, 1, 1) + timedelta(days) for days in range(150)]
+COUNTS = np.random.default_rng(0).poisson(20, 600)
+
+
+def opening(path):
+    preview = work.look_at(path, {})
+    name = likely_command(preview.shape)
+    return name, first_guesses(FORMS[name], preview)
+
+
+@pytest.mark.parametrize(
+    ("columns", "command", "guesses"),
+    [
+        (
+            {
+                "kind": "Regions",
+                "day": DAYS * 2,
+                "area": ["N"] * 150 + ["S"] * 150,
+                "n": COUNTS[:300],
+            },
+            "forecast",
+            {"time": ["day"], "site": ["area"]},
+        ),
+        (
+            {"day": DAYS[:30], "cases": COUNTS[:30], "provisional": [0] * 25 + [1] * 5},
+            "growth",
+            {"time": ["day"]},
+        ),
+        (
+            {
+                "as_of": np.repeat(["2024-06-01", "2024-06-08"], 150),
+                "date": DAYS * 2,
+                "n": COUNTS[:300],
+            },
+            "forecast",
+            {"time": ["date"], "as_of": ["as_of"]},
+        ),
+        (
+            {"Reported": DAYS[3:33] * 2, "Onset": DAYS[:30] * 2, "age": COUNTS[:60]},
+            "nowcast",
+            {"time": ["Onset"], "reported": ["Reported"], "line_list": ["on"]},
+        ),
+        (
+            {
+                "admitted": DAYS[:60],
+                "sex": ["f", "m"] * 30,
+                "age": COUNTS[:60],
+                "died": [0, 0, 1] * 20,
+            },
+            "fit",
+            {"outcome": ["died"]},
+        ),
+        (
+            {"age": COUNTS[:60], "time": np.arange(60) * 11.5, "status": [0, 1, 2, 2] * 15},
+            "fit",
+            {"outcome": ["status"], "positive": ["2"], "time": ["time"], "horizon": ["300"]},
+        ),
+        ({"term": ["(intercept)", "age"], "coefficient": [-3.0, 0.05]}, "define", {}),
+    ],
+    ids=["long", "short", "versions", "cases", "dated patients", "follow-up", "paper"],
+)
+def test_a_file_opens_on_the_form_that_suits_it(tmp_path, columns, command, guesses):
+    pl.DataFrame(columns).write_csv(tmp_path / "file.csv")
+    assert opening(tmp_path / "file.csv") == (command, guesses)
+
+
+@pytest.mark.parametrize(
+    ("file", "sites"),
+    [
+        ("ilinet_hhs_regions_fluview.csv", 10),
+        ("nyc_covid_data-by-day.csv", 54),
+        ("flusight_admissions_vintages_2025-26.csv", 53),
+    ],
+)
+def test_the_guesses_read_real_exports(shared, file, sites):
+    path = shared / "data/surveillance" / file
+    name, guesses = opening(path)
+    panel, _ = read_series(path, **options_of(FORMS[name].fields, guesses))
+    assert (name, len(panel.sites)) == ("forecast", sites)
+
+
+@pytest.mark.parametrize(
+    ("message", "shown", "fields"),
+    [
+        ('--site: there is no "--time".', '“Site”: there is no "--time".', ["site"]),
+        ('Pass --missing "<5".', 'Set “Codes for a missing value” to "<5".', ["missing"]),
+        ("If so, pass --line-list.", "If so, tick “Each row is one case”.", ["line_list"]),
+        ("Pass --weeks iso.", "Set “Numbering of weeks” to “ISO”.", ["weeks"]),
+        ("Leave out --level-count.", "Clear “Number of levels”.", ["level_count"]),
+        ("Swap --time and --reported.", "Swap “Time” and “Date of report”.", ["time", "reported"]),
+        ('"Time" (--time) is needed.', '"Time" is needed.', ["time"]),
+        ('line 3, column "ili": wrong.', 'line 3, column "ili": wrong.', ["value"]),
+        ("Check with bedside evaluate.", "Check with “Evaluate risks”.", []),
+        ("Start the server with a larger --max-memory.", None, []),
+    ],
+)
+def test_a_message_speaks_of_fields(message, shown, fields):
+    assert reworded(message, FORMS["forecast"]) == (shown or message)
+    assert blamed(message, FORMS["forecast"], {"value": ["ili"]}) == fields
+
+
+@pytest.mark.parametrize("name", table.NAMES)
+def test_a_form_offers_its_commands_options_in_its_own_words(name):
+    command = FORMS[name]
+    absent = declared(table.command(name).options).keys() - {field.name for field in command.fields}
+    # Where and how the work runs is the server's affair, and tiers have no control yet.
+    unused = {"effect": "time", "profile": "seed"}.get(name)
+    assert absent <= {"jobs", "scheduler", "output", "tier", unused}
+    for field in command.fields:
+        assert not re.search(r"--[a-z]|command line's", reworded(field.hint, command)), field.name
+    assert all(FORMS[step.command].takes for step in command.form.steps)
+    assert bool(command.form.needs) == bool(command.takes)
