@@ -1,16 +1,14 @@
 """The pages in real Chromium."""
 
 import io
-import os
 import re
-import shutil
 from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import bedside
 from bedside.commands import table
@@ -19,16 +17,6 @@ from benchmarks.serving import PATIENCE, risks_csv
 
 pytestmark = pytest.mark.xdist_group("web")
 expect.set_options(timeout=1000 * PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "Chromium is not installed"
-        )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
