@@ -5,12 +5,12 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import norm
+from scipy.stats import nbinom, norm, poisson
 
 import bedside
 from bedside.surveillance.alarms.baseline import weekday_factors
 from bedside.surveillance.alarms.cusum import Cusum
-from bedside.surveillance.alarms.farrington import Farrington
+from bedside.surveillance.alarms.farrington import Farrington, count_quantiles
 
 # Simulated counts, and the bounds of farringtonFlexible (surveillance 1.26.1) from week 271 on.
 FROM_R = pl.read_csv(Path(__file__).with_name("farrington_in_r.csv"), infer_schema_length=None)
@@ -154,3 +154,11 @@ def test_weekday_effects_reveal_a_busy_sunday():
 def test_values_that_can_be_negative_get_no_weekday_factors():
     values = np.r_[-1, np.random.default_rng(0).normal(0.1, 1, 99)]
     assert np.all(weekday_factors(values[:, None]) == 1)
+
+
+@pytest.mark.parametrize("level", [0.6, 0.95, 0.9999])
+def test_count_quantiles_are_scipys(level):
+    rng = np.random.default_rng(0)
+    mean, phi = np.exp(rng.uniform(-9, 14, 500)), 1 + np.exp(rng.uniform(-9, 7, 500))
+    assert (count_quantiles(level, mean, np.ones(500)) == poisson.ppf(level, mean)).all()
+    assert (count_quantiles(level, mean, phi) == nbinom.ppf(level, mean / (phi - 1), 1 / phi)).all()

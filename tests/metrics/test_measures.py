@@ -128,3 +128,20 @@ def test_ici_falls_outside_its_expected_range_only_when_risks_are_wrong():
     right, wrong = one(y, p, Plan()), one(y, p**0.8, Plan())
     assert 0 < right.if_calibrated["ici"].low < right.ici.value < right.if_calibrated["ici"].high
     assert wrong.ici.value > wrong.if_calibrated["ici"].high
+
+
+@pytest.mark.parametrize(("rows", "decimals"), [(2, 0), (40, 1), (300, 9), (5, 9)])
+def test_curves_for_many_outcomes_are_each_ones_curve(rows, decimals):
+    rng = np.random.default_rng(rows)
+    p, weights = (0.9 * rng.beta(9, 1, rows)).round(decimals) * 0.9, rng.choice([1, 3.5], rows)
+    each = [tally(rng.random(rows) < p, p, weights) for _ in range(3)]
+    _, together = smoother.curves(each[0], np.array([counts.events for counts in each]))
+    assert together == pytest.approx(np.array([smoother.curve(counts)[1] for counts in each]))
+
+
+def test_the_smoother_is_the_same_in_blocks(monkeypatch):
+    rng = np.random.default_rng(0)
+    counts = tally(rng.random(500) < 0.3, rng.beta(1, 4, 500))
+    whole = np.array(smoother.smooth(counts))
+    monkeypatch.setattr(smoother, "_IN_CACHE", 37)
+    assert np.array(smoother.smooth(counts)) == pytest.approx(whole, rel=1e-10)

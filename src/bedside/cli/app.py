@@ -1,5 +1,7 @@
 """The `bedside` program: its table of commands, and its exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -57,6 +59,8 @@ def _telling_default(value: object) -> Any:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. A command may return a status of its own."""
+    if arguments is None:
+        _collect_garbage_seldom()
     spell_what_streams_lack()
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
@@ -84,6 +88,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         place = f' ("{error.filename}")' if error.filename else ""
         return _failed(f"Cannot go on: {error.strerror or error}{place}. {remedy(error)}")
     return int(status)
+
+
+def _collect_garbage_seldom() -> None:
+    """By default a fifth of a short run goes on searching what imports have only just made."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _failed(message: str) -> int:

@@ -53,7 +53,7 @@ def refit(bins: Bins, events: Floats, non_events: Floats, *, logistic: bool) -> 
     """The measures for each row of `events` and `non_events`, which are counts by bin."""
     fits = []
     for counts in map(occupied, [bins.counts.scores] * len(events), events, non_events):
-        risk, observed, _ = smoother.smooth(counts)
+        risk, observed = smoother.curve(counts)
         fit: dict[str, float | Floats] = {
             "curve": np.interp(bins.curve_at, risk, observed),
             **smoother.gaps(counts, risk, observed),
@@ -101,9 +101,11 @@ def if_calibrated(bins: Bins, rng: np.random.Generator) -> dict[str, Estimate]:
     """
     risks, rows = bins.counts.scores, bins.counts.counts
     simulated = []
-    for events in rng.binomial(rows.astype(np.int64), risks, (SIMULATIONS, rows.size)):
-        counts = Tally(risks, events.astype(float), rows - events)
-        simulated.append(smoother.gaps(counts, *smoother.smooth(counts)[:2]) | brier_parts(counts))
+    drawn = rng.binomial(rows.astype(np.int64), risks, (SIMULATIONS, rows.size)).astype(float)
+    centres, curves = smoother.curves(bins.counts, drawn)
+    for events, curve in zip(drawn, curves, strict=True):
+        parts = brier_parts(Tally(risks, events, rows - events))
+        simulated.append(smoother.gaps(bins.counts, centres, curve) | parts)
     return {
         name: distances.usual_range(np.array([each[name] for each in simulated]))
         for name in distances.FROM_CALIBRATION

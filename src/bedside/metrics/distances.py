@@ -67,7 +67,7 @@ def usual_range(values: Floats) -> Estimate:
 
 def rising_curve(counts: Tally) -> Floats:
     """The smooth curve at each score, as a risk that never falls."""
-    curve = np.interp(counts.scores, *smoother.smooth(counts)[:2])
+    curve = np.interp(counts.scores, *smoother.curve(counts))
     return np.clip(isotonic_regression(curve, weights=counts.counts).x, 0, 1)
 
 
@@ -112,7 +112,7 @@ def _gap_errors(
     assert model.smooth is not None
     curve, value = model.smooth, getattr(model, name).value
     departure = curve.observed - curve.risk
-    noise = found["curve"] - np.interp(curve.risk, *smoother.smooth(counts)[:2])
+    noise = found["curve"] - np.interp(curve.risk, *smoother.curve(counts))
     if name != "emax":
         ranks = (np.arange(_POINTS) + 0.5) / _POINTS * counts.total
         risks = counts.scores[counts.index_of_rank(ranks)]

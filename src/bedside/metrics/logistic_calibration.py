@@ -10,13 +10,13 @@ import numpy as np
 from scipy.special import expit
 
 from bedside.arrays import Floats
-from bedside.jit import kernel
 from bedside.metrics.estimate import Estimate, normal_interval
 from bedside.metrics.tally import Tally
 from bedside.solvers.newton import Iterate, minimise
 
 # With the gradient of the log likelihood, and its curvature.
 _Iterate = Iterate[list[float]]
+_IN_CACHE = 8192
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,11 @@ def _fit(
 ) -> tuple[float, float, float, float, float]:
     """Newton's method from a slope of 1. Gives the height, the slope and their covariance."""
 
+    parts = [slice(start, start + _IN_CACHE) for start in range(0, logits.size, _IN_CACHE)]
+
     def at(line: Floats) -> tuple[float, list[float]]:
-        likelihood, g0, g1, h00, h01, h11 = _sums(logits, events, counts, line[0], line[1])
+        sums = sum(_sums(logits[part], events[part], counts[part], *line) for part in parts)
+        likelihood, g0, g1, h00, h01, h11 = np.asarray(sums).tolist()
         return -likelihood, [g0, g1, h00, h01, h11] if free_slope else [g0, 0.0, h00, 0.0, 1.0]
 
     def propose(here: _Iterate, _: _Iterate | None) -> tuple[Floats, float]:
@@ -106,28 +109,15 @@ def _fit(
     return height, slope, h11 / determinant, -h01 / determinant, h00 / determinant
 
 
-@kernel
-def _sums(
-    logits: Floats, events: Floats, counts: Floats, height: float, slope: float
-) -> tuple[float, float, float, float, float, float]:
+def _sums(logits: Floats, events: Floats, counts: Floats, height: float, slope: float) -> Floats:
     """The log likelihood, its gradient and its curvature."""
-    likelihood = g0 = g1 = h00 = h01 = h11 = 0.0
-    product = 1.0
-    for index in range(logits.size):
-        logit, count = logits[index], counts[index]
-        linear = height + slope * logit
-        tail = math.exp(-abs(linear))
-        larger = 1 / (1 + tail)
-        likelihood += events[index] * linear - count * max(linear, 0.0)
-        if count == 1:
-            # One logarithm for hundreds of rows: it is the dearest step here.
-            product *= larger
-            if product < 1e-250:
-                likelihood, product = likelihood + math.log(product), 1.0
-        else:
-            likelihood += count * math.log(larger)
-        residual = events[index] - count * (larger if linear > 0 else tail * larger)
-        weight = count * tail * larger * larger
-        g0, g1 = g0 + residual, g1 + residual * logit
-        h00, h01, h11 = h00 + weight, h01 + weight * logit, h11 + weight * logit * logit
-    return likelihood + math.log(product), g0, g1, h00, h01, h11
+    linear = height + slope * logits
+    tail = np.exp(-np.abs(linear))
+    larger = 1 / (1 + tail)
+    smaller = tail * larger
+    likelihood = events @ linear + counts @ (np.log(larger) - np.maximum(linear, 0))
+    residuals = events - counts * np.where(linear > 0, larger, smaller)
+    weights = counts * smaller * larger
+    tilted = weights * logits
+    curvature = weights.sum(), tilted.sum(), tilted @ logits
+    return np.array([likelihood, residuals.sum(), residuals @ logits, *curvature])

@@ -3,18 +3,20 @@
 The smoother is R's `lowess(risk, outcome, iter=0)`, as `rms::val.prob` uses it, on pooled ties.
 """
 
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.jit import inlined, summing_kernel
 from bedside.metrics.estimate import wilson_interval
 from bedside.metrics.tally import Tally
 
 SPAN = 2 / 3
 # Local fits are made this share of the range apart, and joined by straight lines.
 _SPACING = 0.01
+_IN_CACHE = 12_000
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,24 @@ class SmoothCurve:
 
 def smooth(counts: Tally) -> tuple[Floats, Floats, Floats]:
     """The risks at which fits were made, the fits, and the rows that each is worth."""
-    neighbours = min(counts.total, max(2.0, np.floor(SPAN * counts.total + 1e-7)))
-    risk, observed, worth = _local_fits(counts.scores, counts.events, counts.counts, neighbours)
-    return risk, observed, worth
+    return _local_lines(counts, with_worth=True)
+
+
+def curve(counts: Tally) -> tuple[Floats, Floats]:
+    """As `smooth`, without the worth."""
+    return _local_lines(counts, with_worth=False)[:2]
+
+
+def curves(counts: Tally, events: Floats) -> tuple[Floats, Floats]:
+    """A curve for each row of `events`, on the same rows: it is linear in them."""
+    centres, risks = _centres(counts.scores), counts.scores
+    weights = np.vstack([block for _, block in _tricubes(risks, centres, _radii(counts, centres))])
+    weights /= (weights @ counts.counts)[:, None]
+    x = risks - risks[0]
+    means = weights @ (counts.counts * x)
+    offsets = x - means[:, None]
+    tilt = _tilt(centres - risks[0] - means, weights * offsets**2 @ counts.counts, x[-1])
+    return centres, events @ (weights * (1 + tilt[:, None] * offsets)).T
 
 
 def banded(counts: Tally) -> SmoothCurve:
@@ -85,72 +102,72 @@ def gaps(counts: Tally, risk: Floats, observed: Floats) -> dict[str, float]:
     }
 
 
-@summing_kernel
-def _local_fits(risks: Floats, events: Floats, counts: Floats, neighbours: float) -> Floats:
-    size = risks.size
-    extent = risks[-1] - risks[0]
-    fits = np.empty((3, min(size, int(2 / _SPACING) + 3)))
-    made = at = left = first = last = 0
-    right, inside = -1, 0.0
-    while inside < neighbours and right < size - 1:
-        right += 1
-        inside += counts[right]
-    while True:
-        # Slide the window of nearest rows to the right for as long as that narrows it.
-        radius = max(risks[at] - risks[left], risks[right] - risks[at])
-        while left < at:
-            reach, held = right, inside - counts[left]
-            while held < neighbours and reach < size - 1:
-                reach += 1
-                held += counts[reach]
-            narrower = max(risks[at] - risks[left + 1], risks[reach] - risks[at])
-            if held < neighbours or narrower > radius:
-                break
-            left, right, inside, radius = left + 1, reach, held, narrower
-        # Ties can fill the window from one side, so the rows within its radius are found apart.
-        while risks[at] - risks[first] > radius:
-            first += 1
-        while last < size and risks[last] - risks[at] <= radius:
-            last += 1
-        observed, worth = _local_line(
-            risks[first:last], events[first:last], counts[first:last], risks[at], radius, extent
-        )
-        fits[0, made], fits[1, made], fits[2, made] = risks[at], observed, worth
-        made += 1
-        if at == size - 1:
-            return fits[:, :made]
-        limit = risks[at] + _SPACING * extent
-        at += 1
-        while at < size - 1 and risks[at + 1] <= limit:
-            at += 1
+def _centres(risks: Floats) -> Floats:
+    """After each fit, the next is at the last risk within its spacing, or else the one after."""
+    spacing, last, places = _SPACING * float(risks[-1] - risks[0]), risks.size - 1, [0]
+    values, at = memoryview(np.ascontiguousarray(risks)), 0
+    while at < last:
+        at = bisect_right(values, values[at] + spacing, at + 2) - 1
+        places.append(at)
+    return risks[places]
 
 
-@inlined
-def _local_line(
-    risks: Floats, events: Floats, counts: Floats, centre: float, radius: float, extent: float
-) -> tuple[float, float]:
-    """A tricube-weighted line's height at `centre`, and the rows that this height is worth."""
-    rows = first = second = hits = hits_first = 0.0
-    squared = squared_first = squared_second = 0.0
-    scale = 1 / max(radius, 1e-300)
-    for index in range(risks.size):
-        offset = risks[index] - centre
-        distance = abs(offset) * scale
-        taper = 1 - distance * distance * distance
-        weight = taper * taper * taper if distance > 0.001 else 1.0
-        weight = weight if distance <= 0.999 else 0.0
-        weighted = weight * counts[index]
-        rows += weighted
-        first += weighted * offset
-        second += weighted * offset * offset
-        hits += weight * events[index]
-        hits_first += weight * events[index] * offset
-        squared += weighted * weight
-        squared_first += weighted * weight * offset
-        squared_second += weighted * weight * offset * offset
-    mean = first / rows
-    spread = second / rows - mean * mean
-    tilt = -mean / spread if spread > (0.001 * extent) ** 2 else 0.0
+def _radii(counts: Tally, centres: Floats) -> Floats:
+    """How far each centre's nearest rows reach."""
+    neighbours = min(counts.total, max(2.0, np.floor(SPAN * counts.total + 1e-7)))
+    risks, below = counts.scores, counts.rows_below
+    # Each run of risks that just holds them. Weights' sums may fall short by rounding alone.
+    wanted = below[:-1] + neighbours * (1 - 1e-13)
+    runs = max(1, wanted.searchsorted(below[-1], "right"))
+    lows, highs = (
+        risks[:runs],
+        risks[(below.searchsorted(wanted[:runs]) - 1).clip(0, risks.size - 1)],
+    )
+    after = np.minimum((lows + highs).searchsorted(2 * centres), runs - 1)
+    either = np.array([np.maximum(after - 1, 0), after])
+    return np.maximum(centres - lows[either], highs[either] - centres).min(axis=0)
+
+
+def _tricubes(risks: Floats, centres: Floats, radii: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Some fits, and the weights that they give these risks, in blocks that stay in the cache."""
+    scales = 1 / np.maximum(radii, 1e-300)
+    near = np.flatnonzero((centres - radii <= risks[-1]) & (risks[0] <= centres + radii))
+    together = max(1, _IN_CACHE // risks.size)
+    for start in range(near.min(initial=centres.size), near.max(initial=0) + 1, together):
+        fits = slice(start, start + together)
+        distances = risks - centres[fits, None]
+        distances *= scales[fits, None]
+        np.abs(distances, out=distances)
+        np.putmask(distances, distances > 0.999, 1.0)
+        tapers = np.square(distances)
+        tapers *= distances
+        np.subtract(1.0, tapers, out=tapers)
+        weights = np.square(tapers, out=distances)
+        weights *= tapers
+        yield fits, weights
+
+
+def _local_lines(counts: Tally, with_worth: bool) -> tuple[Floats, Floats, Floats]:
+    """The centres, each weighted line's height there, and if asked the rows that it is worth."""
+    risks, centres = counts.scores, _centres(counts.scores)
+    radii, origin = _radii(counts, centres), risks[risks.size // 2]
+    sums, squares = np.zeros((5, centres.size)), np.zeros((3, centres.size))
+    for start in range(0, risks.size, _IN_CACHE):
+        part = slice(start, start + _IN_CACHE)
+        x, rows, events = risks[part] - origin, counts.counts[part], counts.events[part]
+        terms = np.array([rows, rows * x, rows * x * x, events, events * x])
+        for fits, weights in _tricubes(risks[part], centres, radii):
+            sums[:, fits] += terms @ weights.T
+            if with_worth:
+                squares[:, fits] += terms[:3] @ np.square(weights, out=weights).T
+    rows, mean, hits = sums[0], sums[1] / sums[0], sums[3]
+    tilt = _tilt(centres - origin - mean, sums[2] / rows - mean * mean, risks[-1] - risks[0])
     level = 1 - tilt * mean
-    variance = level**2 * squared + 2 * level * tilt * squared_first + tilt**2 * squared_second
-    return (level * hits + tilt * hits_first) / rows, rows * rows / variance
+    variance = level**2 * squares[0] + 2 * level * tilt * squares[1] + tilt**2 * squares[2]
+    worth = rows * rows / variance if with_worth else variance
+    return centres, (level * hits + tilt * sums[4]) / rows, worth
+
+
+def _tilt(ahead: Floats, spread: Floats, extent: float) -> Floats:
+    """A row counts in a fit as its weight times 1 + tilt × its distance from the weighted mean."""
+    return np.divide(ahead, spread, out=np.zeros(ahead.size), where=spread > (0.001 * extent) ** 2)

@@ -1,4 +1,4 @@
-"""The two passes over a junction tree, compiled.
+"""The two passes over a junction tree.
 
 All cliques lie end to end in one array. A clique's first axis is the variable that it eliminates
 and the rest are its separator, so it is a matrix of states by separator cells. The upward pass
@@ -6,17 +6,19 @@ works in logarithms: scaling alone would round a diagnosis to 0 after some hundr
 against it, and lose it for good even if later findings spoke for it.
 """
 
+import math
+
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.jit import kernel
+from bedside.jit import kernel, patient_kernel
 
 # The columns of a plan, which has a row for each clique. The parent's cells fall into runs of RUN
 # that are neighbours in the separator too; `axes[FIRST_AXIS:LAST_AXIS]` says where each run starts.
 START, STATES, WIDTH, VARIABLE, PARENT, RUN, FIRST_AXIS, LAST_AXIS, MARGINAL = range(9)
 
 
-@kernel
+@patient_kernel
 def _locate_runs(axes: Integers, first: int, last: int, starts: Integers) -> int:
     count = 1
     starts[0] = 0
@@ -28,7 +30,7 @@ def _locate_runs(axes: Integers, first: int, last: int, starts: Integers) -> int
     return count
 
 
-@kernel
+@patient_kernel
 def _eliminate(table: Floats, seen: int, maximise: bool, message: Floats) -> None:
     """Take the first axis out into `message`; a sum leaves P(state | separator) in `table`."""
     states, width = table.shape
@@ -46,16 +48,16 @@ def _eliminate(table: Floats, seen: int, maximise: bool, message: Floats) -> Non
         total = 0.0
         for state in range(states):
             value = table[state, cell]
-            share = 0.0 if value == -np.inf else 1.0 if value == top else np.exp(value - top)
+            share = 0.0 if value == -np.inf else 1.0 if value == top else math.exp(value - top)
             table[state, cell] = share
             total += share
         if total > 1:
-            message[cell] += np.log(total)
+            message[cell] += math.log(total)
             for state in range(states):
                 table[state, cell] /= total
 
 
-@kernel
+@patient_kernel
 def collect(
     cells: Floats, plan: Integers, axes: Integers, seen: Integers, maximise: bool, room: int
 ) -> float:
@@ -92,7 +94,7 @@ def collect_each(
     return totals
 
 
-@kernel
+@patient_kernel
 def distribute(
     cells: Floats, plan: Integers, axes: Integers, seen: Integers, room: int, marginals: Floats
 ) -> None:

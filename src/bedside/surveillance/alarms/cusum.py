@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 
 from bedside.arrays import Floats
 from bedside.surveillance.alarms.baseline import Bounds, Residuals, residuals_need, share_in_noise
@@ -26,6 +25,8 @@ class Cusum:
     def limit(self) -> float:
         """The sum that normal noise passes once in 1/alpha periods, by Siegmund's approximation."""
         # With an allowance of 1/2, the mean run is 2(exp(b) - b - 1) for b = limit + 1.166.
+        from scipy.optimize import brentq  # Slow to load, and of no use to the other methods.
+
         return brentq(lambda b: 2 * (np.expm1(b) - b) - 1 / self.alpha, 0, 50) - 1.166
 
     def bounds(self, values: Floats, factors: Floats) -> Bounds:

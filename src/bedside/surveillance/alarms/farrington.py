@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import betainc, ndtri, pdtr, stdtrit
 
 from bedside.arrays import Floats, Integers
 from bedside.parallel import seeded_map
@@ -62,7 +62,6 @@ class Farrington:
         return lags[used], seasons[used]
 
     def _upper(self, mean: Floats, variance: Floats, dispersion: Floats) -> Floats:
-        from scipy.stats import nbinom, poisson
 
         z = -ndtri(self.alpha)
         if power := POWERS.get(self.bound):
@@ -72,10 +71,8 @@ class Farrington:
             mean = np.exp(np.minimum(np.log(mean) + z * np.sqrt(variance), 100))
         upper = np.full_like(mean, np.nan)
         # A season without cases can give a mean so uncertain that it bounds nothing.
-        plain, wide = ((mean < 1e12) & kind for kind in (dispersion <= 1, dispersion > 1))
-        upper[plain] = poisson.ppf(1 - self.alpha, mean[plain])
-        phi = dispersion[wide]
-        upper[wide] = nbinom.ppf(1 - self.alpha, mean[wide] / (phi - 1), 1 / phi)
+        known = (mean < 1e12) & ~np.isnan(dispersion)
+        upper[known] = count_quantiles(1 - self.alpha, mean[known], dispersion[known].clip(1))
         return upper
 
 
@@ -104,3 +101,21 @@ def _series(
             bool(method.trend_p > 0 and span >= FEWEST_YEARS),
         )
     return answers
+
+
+def count_quantiles(level: float, mean: Floats, dispersion: Floats) -> Floats:
+    """Of the negative binomial, or of the Poisson where the dispersion is 1.
+
+    By bisection below Cantelli's bound, which is done long before scipy.stats would have loaded.
+    """
+    low = np.zeros(mean.size)
+    high = np.ceil(mean + np.sqrt(mean * dispersion * level / max(1 - level, 1e-17))).clip(
+        0, 2.0**52
+    )
+    while (at := np.flatnonzero(low < high)).size:
+        middle, phi = (low[at] + high[at]) // 2, dispersion[at]
+        wide, below = phi > 1, pdtr(middle, mean[at])
+        below[wide] = betainc(mean[at][wide] / (phi[wide] - 1), middle[wide] + 1, 1 / phi[wide])
+        high[at] = np.where(below >= level, middle, high[at])
+        low[at] = np.where(below >= level, low[at], middle + 1)
+    return high

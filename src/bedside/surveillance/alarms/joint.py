@@ -12,7 +12,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.signal import lfilter
 from scipy.special import ndtr
 
 from bedside.arrays import Floats, Integers
@@ -24,6 +23,7 @@ from bedside.surveillance.alarms.baseline import (
     ratio,
     residuals_need,
 )
+from bedside.surveillance.fading import fading_sums
 
 NAMED_ABOVE = 1.0
 """A series is behind its group's alarm if this many standard deviations above its baseline."""
@@ -90,7 +90,7 @@ class Joint:
             return ratio(np.where(local, contrast.clip(-most, most) @ members, everywhere), sizes)
 
         now, kept = pooled(np.inf), pooled(_LARGEST_REMEMBERED)
-        smoothed = lfilter([1], [1, -CARRIED_SHARE], np.nan_to_num(kept), axis=0)
+        smoothed = fading_sums(np.nan_to_num(kept), CARRIED_SHARE)
         steady = 1 / math.sqrt(1 - CARRIED_SHARE**2)
         spread = past_spread(np.where(sizes > 0, smoothed, np.nan), self.memory)
         spread = np.maximum(spread, steady)

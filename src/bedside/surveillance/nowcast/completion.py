@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 
 from bedside.arrays import Floats
+from bedside.surveillance.fading import fading_sums
 from bedside.surveillance.nowcast.delays import by_arrival
 from bedside.surveillance.nowcast.spread import Nowcaster
 from bedside.tables.panel import Panel
@@ -81,8 +81,8 @@ def complete(panel: Panel, rng: np.random.Generator, model: str, window: int | N
 def _backward_delays(reports: Reports) -> Floats:
     """Periods of report by delays: how long before it began the dated cases reported about then."""
     arrivals = by_arrival(reports.known).clip(0).sum(axis=2)
-    fading = [1], [1, -_KEPT_EACH_PERIOD]
-    nearby = lfilter(*fading, arrivals, axis=0) + lfilter(*fading, arrivals[::-1], axis=0)[::-1]
+    before, after = (fading_sums(each, _KEPT_EACH_PERIOD) for each in (arrivals, arrivals[::-1]))
+    nearby = before + after[::-1]
     possible = np.arange(arrivals.shape[1]) <= np.arange(len(arrivals))[:, None]
     weights = (nearby - arrivals).clip(1e-9) * possible
     return weights / weights.sum(axis=1, keepdims=True)
