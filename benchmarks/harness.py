@@ -1,10 +1,11 @@
 """What every benchmark shares: timing beside a peer, peak memory, and the data folder."""
 
+import math
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,14 +23,18 @@ class Finding:
     met: bool | None
 
 
-def seconds(*contenders: Callable[[], object], rounds: int = 3) -> list[float]:
+def seconds(
+    *contenders: Callable[[], object],
+    rounds: int = 3,
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[float]:
     """The best time of each contender. They take turns, so that noise falls on all alike."""
     best = [float("inf")] * len(contenders)
     for _ in range(rounds):
         for index, contender in enumerate(contenders):
-            start = time.perf_counter()
+            start = clock()
             contender()
-            best[index] = min(best[index], time.perf_counter() - start)
+            best[index] = min(best[index], clock() - start)
     return best
 
 
@@ -37,16 +42,20 @@ def seconds(*contenders: Callable[[], object], rounds: int = 3) -> list[float]:
 class Usage:
     seconds: float
     gigabytes: float
+    processor: float = math.nan
+    """The seconds for which it had a core, which other work on the machine hardly changes."""
 
 
-def run_command(*command: object) -> Usage:
-    """Run a program to its end, and give its time and peak resident memory."""
+def run_command(*command: object, environment: Mapping[str, str] | None = None) -> Usage:
+    """Run a program to its end, and give its times and peak resident memory."""
     # A child's peak starts from its parent's, so a small process in between does the measuring.
     probe = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - start, used.ru_maxrss, used.ru_utime + used.ru_stime)"
     )
     words = [sys.executable, "-c", probe, *map(str, command)]
-    elapsed, peak = subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout.split()
-    return Usage(float(elapsed), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9)
+    done = subprocess.run(words, check=True, stdout=subprocess.PIPE, env=environment)
+    elapsed, peak, processor = map(float, done.stdout.split())
+    return Usage(elapsed, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, processor)
