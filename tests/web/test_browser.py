@@ -121,8 +121,8 @@ def enter(page, **values):
 
 def run(page):
     page.click("#run")
-    page.wait_for_selector(".toolbar, #problem")
-    assert page.locator("#problem").all_inner_texts() == []
+    page.wait_for_selector(".toolbar, .problem:visible")
+    assert page.locator(".problem:visible").all_inner_texts() == []
 
 
 def downloaded(page, words):

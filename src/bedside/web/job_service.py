@@ -32,7 +32,9 @@ from bedside.web.store import Choices, Held, Job, Store, Upload, kind_of
 from bedside.web.workspace import Workspace
 from bedside.web.workspace_folder import WorkspaceFolder, digest
 
-_MOST_FILES, _MOST_FIELDS, _LONGEST_FIELD = 4, 3000, 100_000
+_MOST_FIELDS, _LONGEST_FIELD = 3000, 100_000
+# A browser sends a part for each chooser of a file, even an empty one.
+_MOST_FILES = 1 + max(sum(field.is_file for field in each.fields) for each in COMMANDS.values())
 _LONGEST_SWEEP_SECONDS = 30
 _IMMEDIATE = [name for name, command in COMMANDS.items() if command.form.immediate]
 _WORK = ("bedside.web.work", *(f"bedside.commands.{name}.function" for name in _IMMEDIATE))
