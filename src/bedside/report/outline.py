@@ -196,7 +196,7 @@ def _block_height(block: Block) -> float:
         return sum(_text_height(line or " ", scale=0.87) for line in block.text.split("\n")) + 44
     if isinstance(block, Grid):
         return _grid_height(block)
-    return _text_height(block.title) + 16
+    return _text_height(_topic(block)) + 16
 
 
 def _grid_height(grid: Grid) -> float:
