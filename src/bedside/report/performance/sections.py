@@ -69,7 +69,8 @@ def thresholds(models: Models) -> Section:
         ]
     best = {name: model.youden for name, model in models.items() if model.youden}
     caption = "At the Youden point, where sensitivity plus specificity is highest"
-    return Section("Thresholds", [*stated, *_across(caption, best, models, _OPTIMISTIC)])
+    blocks = [*stated, *_across(caption, best, models, _OPTIMISTIC)]
+    return Section("Thresholds", blocks, folded=not stated)
 
 
 def _across(

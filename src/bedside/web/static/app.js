@@ -211,7 +211,14 @@ each("#report", (frame) => {
     body.style.padding = "1px 0 0";
     // The page around it has these already.
     body.querySelectorAll("main > :is(header, .lead, .warnings), footer").forEach((part) => part.remove());
-    new ResizeObserver(() => (frame.style.height = `${body.offsetHeight + 24}px`)).observe(body);
+    let reached = null;
+    new ResizeObserver(() => {
+      frame.style.height = `${body.offsetHeight + 24}px`;
+      // A link into a fold opens it, and its target has a place only once the frame has grown.
+      const target = body.querySelector("details[open] :target");
+      if (target !== reached) target?.scrollIntoView();
+      reached = target;
+    }).observe(body);
   };
   frame.addEventListener("load", fit);
   fit();
