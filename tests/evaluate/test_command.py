@@ -57,8 +57,8 @@ def test_the_default_layout_and_what_is_written(run, risks):
     page = Path("out/report.html").read_text()
     assert not re.search(r'(src|href)="(?!data:|#)|<script', page)
     assert re.findall(r'alt="([^"]+)', page)[:4] == [
-        "ROC curve",
         "Calibration",
+        "ROC curve",
         "Decision curve",
         "Risk by outcome",
     ]
