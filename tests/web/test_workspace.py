@@ -97,7 +97,7 @@ def contents(folder):
 
 
 def upload(client, name, content):
-    return client.post("/files", files={"file": (name, content)}).url.path
+    return client.post("/files", files={"file": (name, content)}).history[0].headers["location"]
 
 
 def ended(client, started):
@@ -318,3 +318,14 @@ def test_a_full_disk_is_named_and_harms_nothing(kept, monkeypatch, quick_studies
             refused = browser().post(path, **sent)
             assert refused.status_code == 422 and "No space left" in refused.text
     assert contents(kept) == before
+
+
+def test_a_network_is_asked_again_about_new_patients(quick_studies):
+    network = "network n {}\nvariable a { type discrete [2] { y, n }; }\n"
+    network += "probability (a) { table 0.5, 0.5; }\n"
+    with app_on(None) as browser:
+        client = browser()
+        file = upload(client, "n.bif", network.encode())
+        first = ended(client, client.post(f"{file}/query", files={"cases": ("old.csv", b"a\ny")}))
+        again = ended(client, client.post(f"{first}/again", files={"file": ("new.csv", b"a\nn")}))
+        assert "n.bif --cases new.csv" in client.get(f"/api{again}").json()["command_line"]

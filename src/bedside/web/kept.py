@@ -105,6 +105,10 @@ async def run_again(request: Request, id: str) -> Response:
             choices |= upload.reading
         else:
             upload = await service.receive(visitor, form.get("file"))
+    tables = [field.name for field in command.main if field.kind == "table"]
+    if (earlier.upload.kind, upload.kind) == ("network", "table") and tables:
+        # The network stays, and it is the patients who are new.
+        choices[tables[0]], upload = [upload.id], service.store.get(earlier.upload.id, Upload)
     if upload.kind != earlier.upload.kind:
         raise InputError(
             f'"{earlier.title}" was run on a {earlier.upload.kind}, and "{upload.name}" is a '

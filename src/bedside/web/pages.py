@@ -118,11 +118,11 @@ async def run(request: Request, id: str, name: str) -> Response:
         async with form_of(request) as form:
             choices = await service.choices(upload.visitor, command.fields, form)
             read_only = "read" in form
-        if not upload.problem:
+        if was_readable := not upload.problem:
             service.remember(upload, command, choices)
         await service.look_at(upload, choices)
         if read_only or upload.problem:
-            return go_to(request, f"/files/{id}")
+            return go_to(request, f"/files/{id}" + f"?command={name}" * was_readable)
         service.remember(upload, command, choices)
         require(command.fields, choices)
         job = service.start(service.store.get(id, Upload), command, choices)
