@@ -227,6 +227,15 @@ def test_a_sheet_is_chosen_from_a_list(page):
     expect(page.locator(".columns")).to_contain_text("weight")
 
 
+def test_a_missing_code_outlasts_a_change_of_tab(page):
+    upload(page, "coded.csv", b"age,y\n50,1\n999,0\n61,0\n")
+    page.click("text=How to read the file")
+    page.fill("[name=missing]", "999")
+    page.click('.tabs a[href*="command=fit"]')
+    expect(page.locator(".columns")).not_to_contain_text("999")
+    expect(page.locator("[name=missing]")).to_have_value("999")
+
+
 def test_long_work_survives_a_reload_and_can_be_cancelled(page):
     upload(page, "many.csv", risks_csv(60_000, 0))
     page.click('.tabs a[href*="command=fit"]')
