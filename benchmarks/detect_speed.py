@@ -4,12 +4,14 @@ The 140 districts of fluBYBW are tested in the first 13 weeks of 2008, with five
 Noufaily's settings. These are weeks of an influenza season: out of season bedside gains more,
 because it fits nothing where there are too few cases to test. The peer is R's
 `farringtonFlexible`, in the same run. Both use one core, and the first row times the method alone,
-without starting up or reading. The whole command includes those, and the report.
+without starting up or reading. The whole command includes those, and the report. Times are
+processor seconds, with kernels already compiled.
 """
 
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,7 +42,7 @@ def measure() -> Iterator[Finding]:
     def bounds():
         return Farrington().bounds(counts, np.ones_like(counts), FIRST).upper[FIRST:]
 
-    (ours,) = seconds(bounds)
+    (ours,) = seconds(bounds, clock=time.process_time)
     work = f"Farrington, 140 districts, {WEEKS} weeks"
     if shutil.which("Rscript") is None:
         yield Finding(work, "20 times faster than R", f"{ours:.2f} s; R is not installed", None)
@@ -51,13 +53,19 @@ def measure() -> Iterator[Finding]:
         table.write_csv(folder / "flu.csv")
         options = ["--time", "year,week", "--method", "farrington", "--since", "2008-W01"]
         options += ["--jobs", "1", "--out", folder / "out", "--quiet"]
-        whole = run_command(*BEDSIDE, "detect", folder / "flu.csv", *options).seconds
+        words = [*BEDSIDE, "detect", folder / "flu.csv", *options]
+        whole = min(run_command(*words).processor for _ in range(3))
 
-    def against_r(time):
-        return f"{theirs / time:.1f} times ({time:.3g} s against {theirs:.3g} s)"
+    def against_r(own):
+        return f"{theirs / own:.1f} times ({own:.3g} s against {theirs:.3g} s)"
 
     yield Finding(work, "20 times faster than R", against_r(ours), theirs / ours >= 20)
-    yield Finding("The whole command, against R's method alone", "", against_r(whole), None)
+    yield Finding(
+        "The whole command, against R's method alone",
+        "12 times faster",
+        against_r(whole),
+        theirs / whole >= 12,
+    )
     alarms = np.sum((counts[FIRST:] > bounds()) == alarm)
     equal = np.isclose(bounds(), upper, rtol=0, atol=0, equal_nan=True).sum()
     yield Finding(

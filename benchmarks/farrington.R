@@ -1,5 +1,5 @@
 # Arguments: a CSV file of weekly counts, the first week to test, a file for the results, and
-# optionally R code for a list of other settings. Prints the seconds that the method took.
+# optionally R code for a list of other settings. Prints the method's processor seconds.
 suppressMessages(library(surveillance))
 arguments <- commandArgs(TRUE)
 counts <- as.matrix(read.csv(arguments[1]))
@@ -16,4 +16,4 @@ write.csv(
   data.frame(upper = c(upperbound(result)), alarm = as.integer(c(alarms(result)))),
   arguments[3], row.names = FALSE, na = ""
 )
-cat(time[["elapsed"]])
+cat(time[["user.self"]] + time[["sys.self"]])

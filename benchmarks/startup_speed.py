@@ -1,25 +1,33 @@
-"""Speed of small commands
+"""Speed of whole commands
 
-Processor seconds of whole commands with `--out`, on one core, as multiples of those of `import
-sklearn.linear_model` in the same run. A first run starts with no compiled kernels and no list of
-fonts, as after `pip install`. Later runs, and the import, take turns and are the best of three.
-The risks for `evaluate` are those of a logistic model of Pima's training rows, on its test rows.
+Processor seconds with `--out`, on one core. The import is `import sklearn.linear_model`. A first
+run starts with no compiled kernels and no list of fonts, as after `pip install`. Later runs take
+turns with their peer, and each is the best of three. The 332 risks are those of a logistic model of
+Pima's training rows, on its test rows; the million are simulated, with every digit kept.
+
+Most of `fit` is scikit-learn's boosting, which grows some 6,000 small trees. The first `discover`
+compiles its search.
 """
 
 import os
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
-from benchmarks.harness import BEDSIDE, DATA, Finding, run_command
+from benchmarks.evaluate_speed import sample
+from benchmarks.harness import BEDSIDE, DATA, Finding, run_command, seconds
 
 IMPORT = [sys.executable, "-c", "import sklearn.linear_model"]
-FIRST_RUN, DEMO, ROUNDS = 1.5, 30, 3
+FIRST_RUN, MILLION, DEMO, ROUNDS = 1.5, 7, 30, 3
 
 
 def write_risks(path):
@@ -51,17 +59,34 @@ def measure() -> Iterator[Finding]:
             shutil.rmtree(folder / "caches", ignore_errors=True)
             return timed(*words)
 
+        def saving(command, *options):
+            return [*BEDSIDE, command, *options, "--out", folder / command, "--quiet"]
+
         write_risks(folder / "risks.csv")
-        for data, target, (command, *options) in commands(folder / "risks.csv"):
-            words = [*BEDSIDE, command, *options, "--out", folder / command, "--quiet"]
-            first = first_run(*words)
-            turns = [(timed(*words), timed(*IMPORT)) for _ in range(ROUNDS)]
+        units = []
+        for data, target, words in commands(folder / "risks.csv"):
+            first = first_run(*saving(*words))
+            turns = [(timed(*saving(*words)), timed(*IMPORT)) for _ in range(ROUNDS)]
             later, unit = map(min, zip(*turns, strict=True))
-            yield within(f"`{command}`, {data}", target, "the import", later, unit)
+            units.append(unit)
+            yield within(f"`{words[0]}`, {data}", target, "the import", later, unit)
             yield within("Its first run", FIRST_RUN, "a later one", first, later)
-        demo = first_run(*BEDSIDE, "demo", "--out", folder / "demo", "--quiet")
-        unit = min(timed(*IMPORT) for _ in range(ROUNDS))
-        yield within("`demo`, first run", DEMO, "the import", demo, unit)
+
+        y, risks = sample(10**6)
+        pl.DataFrame({**risks, "y": y.astype(int)}).write_csv(folder / "risks.csv")
+        words, auc = (
+            saving("evaluate", folder / "risks.csv"),
+            partial(roc_auc_score, y, risks["p0"]),
+        )
+        turns = [
+            (timed(*words), *seconds(auc, rounds=1, clock=time.process_time)) for _ in range(ROUNDS)
+        ]
+        least = map(min, zip(*turns, strict=True))
+        yield within("`evaluate`, a million rows", MILLION, "one `roc_auc_score`", *least)
+
+        yield within(
+            "`demo`, first run", DEMO, "the import", first_run(*saving("demo")), median(units)
+        )
 
 
 def within(work, target, of, ours, unit):

@@ -48,12 +48,9 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Any:
-        import numba
-
         from bedside.kernel_cache import KernelCache
 
-        options = {"nogil": True, "error_model": "numpy", "fastmath": self._fastmath}
-        compiled = numba.njit(**options)(self.function)
+        compiled = self._dispatcher()
         # Where neither the install nor the home folder can be written, it compiles on every run.
         with suppress(RuntimeError):
             compiled._cache = KernelCache(self.function)  # As `cache=True` does with numba's own.
@@ -62,7 +59,18 @@ class Kernel:
     @property
     def _numba_type_(self) -> Any:
         """How numba sees it when another kernel calls it."""
-        return self.compiled._numba_type_
+        return self._as_part._numba_type_
+
+    @cached_property
+    def _as_part(self) -> Any:
+        """Without a way in from Python, which takes longer to compile than most loops."""
+        return self._dispatcher(no_cpython_wrapper=True)
+
+    def _dispatcher(self, **options: bool) -> Any:
+        import numba
+
+        exact = {"error_model": "numpy", "fastmath": self._fastmath}
+        return numba.njit(nogil=True, no_cfunc_wrapper=True, **exact, **options)(self.function)
 
 
 class _PatientKernel(Kernel):

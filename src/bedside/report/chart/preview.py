@@ -17,7 +17,7 @@ from bedside.report.chart.canvas import POINTS_IN_INCH
 from bedside.report.chart.lettering import font
 from bedside.report.chart.shapes import Box, Outline, Shape, Words
 
-_FINER = 3
+_FINER = 2
 # Latin, Greek, Cyrillic, punctuation and signs: all in the one font, and set a letter at a time.
 _SIMPLE = re.compile("[ -~\xa0-\u024f\u0391-\u03a1\u03a3-\u04ff\u2010-\u2027\u2190-\u22ff]*")
 
@@ -38,7 +38,7 @@ def write(shapes: Sequence[Shape], page: Box, dpi: int) -> bytes:
     for shape in shapes:
         if isinstance(shape, Words):
             _write(image, shape, scale)
-    image.save(file := io.BytesIO(), "png", compress_level=2, dpi=(dpi, dpi))
+    image.save(file := io.BytesIO(), "png", compress_level=1, dpi=(dpi, dpi))
     return file.getvalue()
 
 
