@@ -222,9 +222,11 @@ def test_a_sheet_is_chosen_from_a_list(page):
     with xlsxwriter.Workbook(book := io.BytesIO()) as workbook:
         for sheet, column in (("2023", "age"), ("2024", "weight")):
             pl.DataFrame({column: [61, 70], "died": [0, 1]}).write_excel(workbook, sheet)
+    ask(page, "cluster")
     upload(page, "years.xlsx", book.getvalue())
     page.select_option("#sheet", "2024")
     expect(page.locator(".columns")).to_contain_text("weight")
+    expect(page.locator("#run")).to_have_text("Find subtypes")
 
 
 def test_a_missing_code_outlasts_a_change_of_tab(page):

@@ -103,6 +103,7 @@ def test_the_guesses_read_real_exports(shared, file, sites):
         ('Pass --missing "<5".', 'Set “Codes for a missing value” to "<5".', ["missing"]),
         ("If so, pass --line-list.", "If so, tick “Each row is one case”.", ["line_list"]),
         ("Pass --weeks iso.", "Set “Numbering of weeks” to “ISO”.", ["weeks"]),
+        ("Name one with --value.", "Name one under “Values”.", ["value"]),
         ("Leave out --level-count.", "Clear “Number of levels”.", ["level_count"]),
         ("Swap --time and --reported.", "Swap “Time” and “Date of report”.", ["time", "reported"]),
         ('"Time" (--time) is needed.', '"Time" is needed.', ["time"]),

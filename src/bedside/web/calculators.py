@@ -121,7 +121,7 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
         given=given,
         typed=typed,
         tests=tests,
-        is_example=isinstance(held.item, Upload) and held.item.name in _EXAMPLES,
+        is_example=held.path.name in _EXAMPLES and bool(_earlier(held)),
         command=COMMANDS["query"],
         report_query=urlencode(query, doseq=True),
         answer=answer,

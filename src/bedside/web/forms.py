@@ -48,6 +48,7 @@ async def file_form(
         command=command,
         columns=columns,
         sheets=sheets,
+        is_asked="command" in request.query_params,
         choices=choices,
         is_guessed=is_guessed
         and any(field.guess and choices.get(field.name) for field in command.fields),

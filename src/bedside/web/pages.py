@@ -108,7 +108,7 @@ async def show_file(request: Request, id: str, command: str = "") -> Response:
 
 
 @router.post("/files/{id}/{name}")
-async def run(request: Request, id: str, name: str) -> Response:
+async def run(request: Request, id: str, name: str, asked: bool = False) -> Response:
     service = service_of(request)
     upload = service.store.get(id, Upload)
     if name not in COMMANDS or COMMANDS[name].takes != upload.kind or upload.visitor is None:
@@ -122,7 +122,12 @@ async def run(request: Request, id: str, name: str) -> Response:
             service.remember(upload, command, choices)
         await service.look_at(upload, choices)
         if read_only or upload.problem:
+<<<<<<< HEAD
             return go_to(request, f"/files/{id}" + f"?command={name}" * was_readable)
+=======
+            # Another sheet may suit another form, unless the user has asked for this one.
+            return go_to(request, f"/files/{id}" + f"?command={name}" * asked)
+>>>>>>> 4c5588a (Lead a result with its verdict, and keep the question when a sheet is chosen)
         service.remember(upload, command, choices)
         require(command.fields, choices)
         job = service.start(service.store.get(id, Upload), command, choices)

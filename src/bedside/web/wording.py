@@ -13,10 +13,11 @@ _PIECE = re.compile(
     rf"{_QUOTED}|server with (?:a larger )?{_FLAG}"
     rf"|(?P<aside> \({_FLAG}\))"
     rf"|`?\bbedside (?P<command>{'|'.join(FORMS)})\b`?(?P<has_flags>(?= --))?"
-    r"|(?:\b(?P<verb>(?i:pass|add|use|try|leave out)) )?"
+    r"|(?:\b(?P<verb>(?i:pass|add|use|try|choose|with|leave out)) )?"
     rf"(?P<flag>{_FLAG})(?: (?P<value>{_QUOTED}|-?\w[\w+%-]*(?:[.,=][\w%]+)*))?"
 )
 _PLACEHOLDER = re.compile(r"FILE|NAME|LIST|N|COL\w*|[A-Z]+(?:,[A-Z]+)+")
+_NAMING = re.compile(r"\b(?:name|declare|choose)\b[^.]*$", re.IGNORECASE)
 _NO_VALUES = ("to", "if", "and", "or", "with", "for", "too", "as", "in", "instead", "on", "when")
 
 
@@ -37,7 +38,11 @@ def reworded(message: str, command: WebCommand) -> str:
         field = _field(found["flag"], speaking_of, *FORMS.values())
         if field is None:
             return found[0].replace(found["flag"], f"the command line's “{found['flag'][2:]}”")
-        return _phrase(found["verb"] or "", field, found["value"] or "")
+        verb, following = found["verb"] or "", found["value"] or ""
+        if verb.lower() != "with":
+            return _phrase(verb, field, following)
+        is_where = field.kind != "flag" and _NAMING.search(message, 0, found.start())
+        return f"{'under' if is_where else verb} {_phrase('', field, following)}"
 
     return _PIECE.sub(piece, message)
 

@@ -31,6 +31,7 @@ from bedside.outcomes.names import kind_named
 from bedside.report import naming
 from bedside.report.document import Grid
 from bedside.report.format import interval
+from bedside.report.outline import outline
 from bedside.studies.preview import Preview, preview
 from bedside.tables import read_table, write_csv
 from bedside.tables.codebook import Labels
@@ -50,6 +51,8 @@ class Product:
     decisions: Decisions | None = None
     learnt: dict[str, str] = field(default_factory=dict)
     """The attributes of the result that a next step takes."""
+    findings: tuple[str, ...] = ()
+    """What the report says after its verdict, which is the `lead`."""
 
 
 @dataclass(frozen=True)
@@ -157,10 +160,13 @@ def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> P
     explore = command.form.decisions
     explored = resolve_name(explore)(result) if explore else None
     report, warnings = result._opening()
-    opening = report.title, report.subtitle, tuple(report.lead), tuple(warnings)
+    first = outline(report, warnings)
+    verdict = (f"{each.text} {each.qualifier}".strip() for each in first.verdict)
+    subtitle = " ".join([report.subtitle, *first.setting])
+    opening = report.title, subtitle, (*first.grave, *verdict), tuple(warnings)
     taken = (key for step in command.form.steps for key in step.takes.values())
     learnt = {key: value for key in taken if (value := getattr(result, key)) is not None}
-    return Product(_sizes(folder), *opening, explored, learnt)
+    return Product(_sizes(folder), *opening, explored, learnt, tuple(map(str, first.findings)))
 
 
 def _sizes(folder: Path) -> dict[str, int]:

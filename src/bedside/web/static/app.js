@@ -211,6 +211,14 @@ each("#report", (frame) => {
     body.style.padding = "1px 0 0";
     // The page around it has these already.
     body.querySelectorAll("main > :is(header, .lead, .warnings), footer").forEach((part) => part.remove());
+    body.querySelector('.contents [href="#top"]')?.addEventListener("click", (event) => {
+      event.preventDefault();
+      scrollTo(0, 0);
+    });
+    // The frame never scrolls, so its contents are kept in view from here.
+    const contents = body.querySelector(".contents");
+    const follow = () => (contents.style.top = `${Math.max(0, -frame.getBoundingClientRect().top)}px`);
+    if (contents) addEventListener("scroll", follow, { passive: true });
     let reached = null;
     new ResizeObserver(() => {
       frame.style.height = `${body.offsetHeight + 24}px`;

@@ -103,7 +103,7 @@ def _doubts(study: ForecastStudy) -> Iterator[str]:
             f"the best baseline ({', '.join(sorted(set(failed.values())))}) {_at(study, failed)}"
         )
         yield (
-            f"In the backtest, {study.model} did not beat {where}. Rely on it no more than on that."
+            f"In the backtest, {study.model} did not beat {where}, so rely on it no more than that."
             if worse
             else f"In the backtest, {study.model} did not clearly beat {where}: its lead could be "
             "chance."
