@@ -1,10 +1,10 @@
 """Honesty of what a new marker is found to add.
 
-Each seeded sample has four established predictors and a marker, all normal and correlated 0.3, and
-about a quarter of its patients have the event. `fit --added` judges the marker in one round of 5
-folds. The truth is the difference between the two models fitted to that sample, on 50,000 new
-patients. Net benefit is at a threshold of 25%. With 200 samples, 95% is measured with a standard
-error of 1.5 points.
+Coverage is of the 95% intervals for what the marker adds to each measure. Each seeded sample has
+four established predictors and a marker, all normal and correlated 0.3, and about a quarter of its
+patients have the event. `fit --added` judges the marker in one round of 5 folds. The truth is the
+difference between the two models fitted to that sample, on 50,000 new patients. Net benefit is at a
+threshold of 25%. With 200 samples, 95% is measured with a standard error of 1.5 points.
 """
 
 from collections.abc import Iterator

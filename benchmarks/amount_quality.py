@@ -1,11 +1,14 @@
 """Coverage of the interval for one patient's amount.
 
-Each cell is the share of new patients inside their 95% interval: over all, then in the worst fifth
-of patients by prediction. A simulation has five normal features, a mean that is linear in three of
-them (or in its logarithm, where skewed), and 2,000 new patients for each of 20 training sets. The
-real outcomes are predicted in five folds, from what was known at baseline. The textbook interval is
-that of least squares under normal theory, as R's `predict.lm` gives it. The target is 93.5% to
-96.5% over all for both `auto` and `linear`; nothing is promised for a fifth.
+Each model has two figures for the share of new patients inside their 95% interval. The first is
+over all patients. For the second, patients are divided into fifths by their prediction, and the
+worst fifth is shown.
+
+A simulation has five normal features, a mean that is linear in three of them (or in its logarithm,
+where skewed), and 2,000 new patients for each of 20 training sets. The real outcomes are predicted
+in five folds, from what was known at baseline. The textbook interval is that of least squares under
+normal theory, as R's `predict.lm` gives it. The target is 93.5% to 96.5% over all for both `auto`
+and `linear`; nothing is promised for a fifth.
 """
 
 from collections.abc import Iterator

@@ -1,10 +1,13 @@
 """Coverage and bias of treatment effects.
 
-Each row is 2,000 seeded cohorts, or 500 with gaps, so 95% is measured with a standard error of
-0.5 or 1.0 points. Two normal confounders and a binary one raise both the chance of treatment and
-the outcome. Where a model is wrong, a curve in one confounder raises both, and only the other model
-has it. Bias is the doubly robust difference's, in standard deviations of that estimate; the truth
-is from 4 million patients. Gaps take 30% of one confounder, more often among the treated.
+The first figure is the coverage of the doubly robust difference's 95% interval, and "ratio" is that
+of the risk ratio's. Bias is in standard deviations of the estimated difference. Each row is 2,000
+seeded cohorts, or 500 with gaps, so 95% is measured with a standard error of 0.5 or 1.0 points. The
+truth is from 4 million patients.
+
+Two normal confounders and a binary one raise both the chance of treatment and the outcome. In the
+rows with a wrong model, one confounder has a curved effect on both, which that model lacks and the
+other has. In the rows with gaps, 30% of one confounder is missing, more often among the treated.
 """
 
 from collections.abc import Iterator

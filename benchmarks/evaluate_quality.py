@@ -1,8 +1,9 @@
 """Coverage of evaluate's intervals.
 
-2,000 seeded samples of 1,000 patients, with about 20% events, from a model whose risks are too
-extreme and too high. The truth is each measure on 10 million patients. A coverage of 95% is
-measured with a standard error of half a point. The last row counts samples of a perfect model.
+Each row is the share of 95% intervals that held the truth, in 2,000 seeded samples of 1,000
+patients with about 20% events. The risks come from a model whose risks are too extreme and too
+high. The truth is each measure on 10 million patients. A coverage of 95% is measured with a
+standard error of half a point. The last row counts samples of a perfect model.
 """
 
 from collections.abc import Iterator

@@ -2,10 +2,12 @@
 
 Coverage is the share of seeded samples in which the 95% interval of the default cross-validation
 holds the true AUC of the saved model. Features are normal, so that AUC is known exactly; a third of
-the patients have the event. Beside it stands the coverage of the same interval without the
-allowance for shared training rows. With 300 samples, 95% is measured with a standard error of 1.3
-points, and with 100, of 2.2. The shuffled outcome is that of the Pima training set, on which the
-default model, `auto`, is validated in one round of 5 folds.
+the patients have the event. "Without" is the coverage of the same interval if it does not [allow
+for shared training rows](fit.md#the-aucs-interval). With 300 samples, 95% is measured with a
+standard error of 1.3 points, and with 100, of 2.2.
+
+The shuffled outcome is that of the Pima training set, on which the default model, `auto`, is
+validated in one round of 5 folds.
 """
 
 from collections.abc import Iterator

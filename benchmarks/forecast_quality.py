@@ -1,12 +1,13 @@
 """Forecasts of alert levels, and hidden states.
 
-Scores are ranked probability scores (not normalised; lower is better) of five SAX+ levels.
-ILINet is `%UNWEIGHTED ILI` of the 48 contiguous states and DC, forecast from the 52 weeks that
-start at week 40 of 2017, 2018, 2023 and 2024. fluBYBW is 140 districts, forecast from three
-blocks of 52 weeks from week index 234. Thresholds and models are refitted before each block. The
-rows on earlier periods (ILINet's seasons of 2014 to 2016, fluBYBW's weeks 130 to 233) are those on
-which the default and every setting were chosen. Late reports hold back a third of the states at a
-time.
+Scores are ranked probability scores of five SAX+ levels. They are not normalised, and lower is
+better. ILINet is `%UNWEIGHTED ILI` of the 48 contiguous states and DC, forecast from the 52 weeks
+that start at week 40 of 2017, 2018, 2023 and 2024. fluBYBW is influenza in 140 districts of
+southern Germany, forecast from three blocks of 52 weeks from week index 234. Thresholds and models
+are refitted before each block. The test of late reports holds back a third of the states at a time.
+
+The default and every setting were chosen on the "earlier periods", which precede all the test
+periods: ILINet's seasons of 2014 to 2016, and fluBYBW's weeks 130 to 233.
 
 Occupancy learns from Candanedo and Feldheim's training file, and is scored online on both their
 test files. The default's trends were chosen on the training file and on a second room (Singh et

@@ -1,15 +1,20 @@
 """Coverage of growth rates and of Rt
 
-Simulated daily counts over 70 days, 360 series for each row, with a weekly pattern. "Steady rate"
-has weekly changes of −30%, 0 and +60% for the last four weeks, ends at 15 or 150 cases a day, and
-has negative binomial noise of 15% or 35% that infects nobody. "Renewal" has an Rt of 0.85, 1 or
-1.25 for as long, from 30 or 150 cases a day, and the same noise, whose cases infect others. Late
-reports take 5 days on average, and none come at weekends; sites are nowcast six at a time, on every
-day of the week. The form of Rt's interval was chosen on similar simulations without late reports.
-It allows for noise that infects others, so it is too wide where noise does not and the serial
-interval is short. Germany has no true rate, so each day's interval is held against the estimate
-from complete counts, every tenth day from 2021-08-15 to 2022-05-22 in the six age groups and their
-total.
+Each figure is the share of 95% intervals that held the truth. A simulated row has 360 series of
+daily counts over 70 days, with a weekly pattern.
+
+- **Steady rate** series change by −30%, 0 or +60% a week for the last four weeks, and end at 15 or
+  150 cases a day. They have negative binomial noise of 15% or 35%, whose extra cases infect nobody.
+- **Renewal** series have an Rt of 0.85, 1 or 1.25 for the last four weeks, from 30 or 150 cases a
+  day. They have the same noise, but its cases infect others.
+- **Late reports** take 5 days on average, and none come at weekends. Sites are nowcast six at a
+  time, on every day of the week.
+- **Germany** has no true rate, so each interval is compared with the estimate from complete counts.
+  That is done on every tenth day from 2021-08-15 to 2022-05-22, in the six age groups and their
+  total.
+
+The form of Rt's interval was chosen on similar simulations without late reports. It allows for
+noise that infects others, so it is too wide where noise does not and the serial interval is short.
 """
 
 from collections.abc import Iterator

@@ -1,10 +1,13 @@
 """Wide data and text: held-out AUC.
 
-Means over the same 5 stratified folds, repeated 3 times. The linear SVM is scikit-learn's on
-standardised columns, with C tuned by inner AUC; beside it stands the same on the columns as they
-are, with one common scale. `auto` tunes that choice for itself, which was added after seeing it
-matter on Arcene, in other folds than these. The text peer is `TfidfVectorizer` with
-`LogisticRegressionCV`, as it comes and with sublinear counts. "Matching" allows 0.005.
+Each AUC is a mean over the same 5 stratified folds, repeated 3 times. The linear SVM is
+scikit-learn's, with C tuned by inner AUC. Its first figure is on standardised columns, and the
+second on columns that keep their relative sizes, with one common scale. `auto` tunes that choice
+for itself. It was given that ability with Arcene in view, though in other folds than these, so
+Arcene is not a blind test.
+
+The peer for text is `TfidfVectorizer` with `LogisticRegressionCV`, with its defaults and with
+sublinear counts. To "match" it is to come within 0.005.
 """
 
 from collections.abc import Iterator

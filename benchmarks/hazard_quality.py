@@ -1,12 +1,15 @@
 """Risks of an event over time, beside scikit-survival.
 
-The held-out Brier score at each cohort's horizon, with censoring weights, over one round of five
-folds that all models share. Gaps are filled with the training fold's medians. The peers are
-scikit-survival's ridge Cox (standardised, its penalty chosen from five by inner cross-validation),
-its gradient boosting (100 trees of depth 3 on half-samples, at least 15 rows to a leaf) and its
-random survival forest (200 trees, at least 15 rows to a leaf). They know no competing events, so
-MGUS's outcome is progression or death, and a transplant in PBC is censoring. `auto`'s settings were
-chosen on simulations and on five other cohorts, which come with scikit-survival.
+Each figure is the held-out Brier score, where lower is better. It is taken at each cohort's
+horizon, with censoring weights, over one round of five folds that all models share. Gaps are filled
+with the training fold's medians.
+
+The peers are scikit-survival's ridge Cox (standardised, its penalty chosen from five by inner
+cross-validation), its gradient boosting (100 trees of depth 3 on half-samples, at least 15 rows to
+a leaf) and its random survival forest (200 trees, at least 15 rows to a leaf). They know no
+competing events, so MGUS's outcome is progression or death, and a transplant in PBC is censoring.
+`auto`'s settings were chosen on simulations and on five other cohorts, which come with
+scikit-survival.
 """
 
 import importlib.util

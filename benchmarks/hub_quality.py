@@ -1,24 +1,28 @@
 """Hub forecasts: three seasons of FluSight
 
-Each ratio is a mean weighted interval score for weekly influenza admissions over that of the hub's
-ensemble, on the forecasts that both made: 52 locations and 4 horizons, against the final data.
+Each figure is a ratio: a model's mean weighted interval score, over that of the hub's ensemble.
 Below 1 is better than the ensemble. The first ratio is on the scale of counts, and the second after
-log(1 + x). UMass-flusion's are on the forecasts that it made.
+log(1 + x). The forecasts are of weekly influenza admissions at 52 locations and 4 horizons, scored
+against the final data wherever both the model and the ensemble made one. UMass-flusion is another
+team's model at the hub.
 
-Each forecast used only the archived version of the admissions for its date. The related files are
-ILINet by state and by region, and the shares of emergency visits, in their final versions and cut a
-week before each refit. Models were refitted every 4 weeks. The settings were chosen on data from
-before October 2023: admissions in 2022-23, ILINet, influenza in southern Germany, COVID-19 in New
-York City and Germany, and Ebola. The allowance for revisions could not be, as no earlier versions
-were at hand. These are forecasts in retrospect. A version's date is its last observed week and not
-its release day, so the archive may hold corrections that reached the teams after their deadline.
+Each forecast used only the archived version of the admissions for its date, and models were
+refitted every 4 weeks. The related files are ILINet by state and by region, and the shares of
+emergency visits. They are in their final versions, cut a week before each refit.
 
-Two changes came after these seasons had first been scored: simulations of calm series, and the
-handling of closed days, sparse rates and negative corrections. Both concern other kinds of series,
-but the data on which they were tried were not recorded, so for them this is no blind test. Before
-them, the ratios with related files were 0.92 and 0.92, 0.87 and 0.87, and 0.87 and 0.85. The seed
-alone moves a ratio by as much as 0.05, which is more than the margin by which 2025-26 meets its
-target.
+In judging these figures, note that:
+
+- The seed alone moves a ratio by as much as 0.05, which is more than the margin by which 2025-26
+  meets its target.
+- The forecasts were made in retrospect. A version is dated by its last observed week and not its
+  release day, so it may hold corrections that reached the teams after their deadline.
+- Most settings were chosen on data from before October 2023: admissions in 2022-23, ILINet,
+  influenza in southern Germany, COVID-19 in New York City and Germany, and Ebola. The allowance for
+  revisions was not, since no earlier versions were available.
+- The test is not blind for two more parts of the model: its simulations of calm series, and its
+  handling of closed days, sparse rates and negative corrections. Both concern other kinds of
+  series, but were set with these seasons' scores known, on data that are not recorded. Together
+  they change no ratio with related files by more than 0.01.
 """
 
 from collections.abc import Iterator

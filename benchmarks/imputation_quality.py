@@ -1,12 +1,14 @@
 """Multiple imputation: coverage, and honesty of the validation.
 
 Coverage is of the 95% intervals of three coefficients whose columns have gaps, in 200 simulated
-studies of 400 patients with 10 completions each, so its standard error is 1.5 points. Two numbers,
-one of them skewed, and a category of three levels each lack about 30% of their values, more often
-with a worse outcome and a higher age. Bias is a share of the true coefficient, and includes the
-regression's own in small samples. "Typical value" is `fit` without `--imputations`. The joint test
-is of a fourth such column, of four levels, that has no effect. The row with patients has 200 of
-them, each seen twice.
+studies of 400 patients with 10 completions each, so its standard error is 1.5 points. The columns
+are two numbers, one of them skewed, and a category of three levels. Each lacks about 30% of their
+values, more often with a worse outcome and a higher age.
+
+Bias is a share of the true coefficient, and includes the regression's own in small samples.
+"Typical value" is `fit` without `--imputations`. The joint test is of a fourth column with gaps,
+which has four levels and no effect, so it should reject in 5% of studies. The row with patients has
+200 of them, each seen twice.
 
 Validation is in 40 studies of 300 patients with 8 columns, of which 6 lack 40% of their values at
 random. It is the 5-fold cross-validated AUC, less that of the saved model in 4,000 new patients

@@ -2,12 +2,14 @@
 
 The error is the largest in any posterior probability of one patient, and the table gives its median
 and its worst over the patients. In a published network there are 20 patients, drawn from it, with
-about a quarter of the variables observed. Likelihood weighting draws 100,000 samples. The two-layer
-network is simulated at QMR's size: 600 diseases and 4,000 noisy-OR findings, each with 1 to 100
-parents. Its 20 patients have two diseases each, up to 14 findings that are present and 30 that are
-absent. Its exact answers, for the diseases, are sums over the subsets of the findings that are
-present, which is possible only for so few. Times are CPU seconds. The rule that chooses the
-default was set with these networks in view.
+about a quarter of the variables observed. Likelihood weighting draws 100,000 samples.
+
+The two-layer network is simulated at the size of the diagnostic network QMR: 600 diseases and 4,000
+noisy-OR findings, each with 1 to 100 parents. Its 20 patients have two diseases each, up to 14
+findings that are present and 30 that are absent. Its exact answers, for the diseases, are sums over
+the subsets of the findings that are present, which is possible only for so few. Times are CPU
+seconds. The rule that chooses the default was set with these networks in view, so this is not a
+blind test of it.
 """
 
 import tempfile

@@ -1,11 +1,13 @@
 """Learning networks and blankets.
 
 Each figure is the mean over five seeded samples of 5,000 rows from a published network, the same
-samples for bnlearn as for bedside. Blanket F1 is the mean over all nodes. The distance counts the
-pairs of nodes that the learnt and the true equivalence class join differently, so less is better.
+samples for bnlearn as for bedside. Blanket F1 is the mean over all nodes. The distance is the
+number of pairs of nodes that the learnt and the true network join differently, comparing their
+equivalence classes, so less is better.
+
 Tests use α = 0.01, and bnlearn's tabu search its default, BIC. K2 is given the columns in a random
-order, as a user who knows none would give it. The default score was chosen with alarm and hepar2
-in view, so expect its lead to be smaller elsewhere.
+order, as a user who knows none would give it. The default score was chosen with alarm and hepar2 in
+view, so expect its lead to be smaller elsewhere.
 
 Sachs's measurements are judged against the reference graph that comes with them, counting only
 arcs between the 11 proteins.

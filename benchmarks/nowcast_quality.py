@@ -1,17 +1,21 @@
 """Nowcasts
 
-Germany: COVID-19 hospitalisations with a longest delay of 40 days, nowcast every tenth day from
-2021-08-15 to 2022-05-22 for the latest 14 days, from the reports in at the time. The peer is R's
-baselinenowcast 0.2.1000 with its defaults, which know nothing of weekdays, on the same days. Scores
-are weighted interval scores over the hubs' 23 quantiles. The settings were chosen on the five other
-age groups and their sum, on other days of the same epidemic; on Ebola in Sierra Leone; and on
-simulated outbreaks. HUS is no independent test: the limits for very young outbreaks were added
-after seeing it. The prior on the trend was widened once, on seeing nowcasts fall short in simulated
-outbreaks; that moved the German total from 0.55 to 0.56. Simulated: 60 outbreaks from 13 cases a
-day, with delays of 7 days on average. With fewer reports in the first days, a trial of 16 outbreaks
-did worse after 10 days: 11 were held, and the estimate was 82% of the truth. Weekly: FluSight's
-archived admissions, which played no part in the settings, with the latest 4 weeks judged against
-the version 4 weeks later than each.
+Scores are weighted interval scores over the hubs' 23 quantiles, and lower is better.
+
+- **Germany** is COVID-19 hospitalisations, with a longest delay of 40 days. On every tenth day from
+  2021-08-15 to 2022-05-22, the latest 14 days are nowcast from the reports in at the time. The peer
+  is R's baselinenowcast 0.2.1000 on the same days. It has its defaults, which ignore weekdays.
+- **HUS** is an outbreak of haemolytic uraemic syndrome, nowcast while it was very young.
+- **Simulated** is 60 outbreaks that start from 13 cases a day, with delays of 7 days on average.
+  Nowcasts do worse where fewer reports come in the first days. In 16 such outbreaks, after 10 days,
+  11 intervals held the truth and the estimate was 82% of it.
+- **Weekly** is FluSight's archived admissions. Each of the latest 4 weeks is judged against the
+  version published 4 weeks after it.
+
+The settings were chosen on Germany's five other age groups and their sum, on other days of the same
+epidemic; on Ebola in Sierra Leone; and on simulated outbreaks. FluSight played no part. HUS is not
+a blind test, since the limits for very young outbreaks were set with it in view. The prior on the
+trend was set on simulated outbreaks with the German score known, and changes that score by 0.01.
 """
 
 import time

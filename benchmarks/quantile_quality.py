@@ -1,9 +1,13 @@
 """Forecasts of counts and rates: other diseases, other steps, and peaks
 
 Each row gives a model's mean weighted interval score over that of `persistence`, then how often its
-50% and 95% intervals held the value. New York City's COVID-19 has summer waves, and is tested from
-October 2023, after the data on which settings were chosen. The two later changes described under
-FluSight's seasons also came after a first run of this test, and moved no ratio by more than 0.03.
+50% and 95% intervals held the value.
+
+New York City's COVID-19 has summer waves. It is tested from October 2023, after the data on which
+settings were chosen. As with FluSight's seasons, the test is not blind for the simulations of calm
+series, or for the handling of closed days, sparse rates and negative corrections. Together those
+change no ratio by more than 0.03.
+
 The peaks are those of FluSight's 52 locations, forecast from the archived versions of 2023-24 to
 2025-26 without related files, in the weeks before each peak.
 """

@@ -1,9 +1,9 @@
 """Repairs under censoring: distance from the true risk.
 
-The root mean square gap, in percentage points, between the repaired and the true risk at the
-horizon, over 40 seeded samples of each size. The model's risks are too high and too extreme, and
-about 40% of patients are censored before the horizon. `logistic` is Cox recalibration, or
-Fine-Gray's with competing events.
+Each figure is the root mean square gap, in percentage points, between the repaired and the true
+risk at the horizon, over 40 seeded samples of each size. The model's risks are too high and too
+extreme, and about 40% of patients are censored before the horizon. `logistic` is Cox recalibration,
+or Fine-Gray's with competing events.
 """
 
 from collections.abc import Iterator

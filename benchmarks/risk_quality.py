@@ -1,14 +1,16 @@
 """Risk models: held-out log loss.
 
-Lower is better. Every method meets the same stratified folds: 5, repeated 3 times on the three
-small sets, and 3 on GUSTO-I and SUPPORT2. Leaking columns are excluded. scikit-learn's ridge is
-`LogisticRegressionCV` over 13 penalties, given bedside's imputed terms. Its boosting takes gaps and
-categories natively, with the depth (2 or 4) and the number of trees (up to 300, at a rate of 0.05)
-tuned by inner cross-validation. The settings of `auto` were chosen on other data: the small sets
-that come with scikit-learn and statsmodels.
+Cells give the log loss, where lower is better, and after a slash the AUC. "ridge" and "boosting"
+are scikit-learn's. Every method meets the same stratified folds: 5, repeated 3 times on the three
+small sets, and 3 on GUSTO-I and SUPPORT2. Leaking columns are excluded.
 
-The last five rows set the thesis's methods against plain logistic regression, as log loss / AUC.
-`sir` and `smooth` there recalibrate that regression. A method wins or loses where its log loss
+scikit-learn's ridge is `LogisticRegressionCV` over 13 penalties, given bedside's imputed terms. Its
+boosting takes gaps and categories natively, with the depth (2 or 4) and the number of trees (up to
+300, at a rate of 0.05) tuned by inner cross-validation. The settings of `auto` were chosen on other
+data: the small sets that come with scikit-learn and statsmodels.
+
+The last five rows set the methods of [the thesis](thesis.md) against plain logistic regression.
+There, `sir` and `smooth` recalibrate that regression. A method wins or loses where its log loss
 differs by more than 0.5%.
 """
 

@@ -1,9 +1,10 @@
 """Sample sizes, beside pmsampsize.
 
 Each kind has every combination of three numbers of parameters, three values of R² and three
-outcomes. The peer is pmsampsize 1.1.3 in R. Where the precision of a continuous outcome's mean asks
-most, it adds one patient to the other criteria and stops. bedside goes on until the mean is known
-within 10%, so those plans are counted apart.
+outcomes. The peer is pmsampsize 1.1.3 in R. The two differ on purpose where the precision of a
+continuous outcome's mean is the criterion that needs most patients. There pmsampsize adds one
+patient to what the other criteria need, and stops, while bedside goes on until the mean is known
+within 10%. Those plans have a row of their own.
 """
 
 import shutil

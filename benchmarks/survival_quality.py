@@ -1,10 +1,11 @@
 """Coverage of the intervals under censoring.
 
-2,000 seeded samples of 1,000 patients with exponential times, half of whom are censored before the
-horizon, judged for a model whose risks are too high and too extreme. The truth is each measure on
-4 million patients whose outcomes are all known. A coverage of 95% is measured with a standard error
-of half a point. The ratio's interval takes the mean predicted risk as fixed, which
-makes it a little wide. ICI is judged in the first 400 samples, against its value in 400,000 rows.
+Each row is the share of 95% intervals that held the truth, in 2,000 seeded samples of 1,000
+patients. Times are exponential, and half of the patients are censored before the horizon. The
+model's risks are too high and too extreme. The truth is each measure on 4 million patients whose
+outcomes are all known. A coverage of 95% is measured with a standard error of half a point. The
+interval of observed / expected takes the mean predicted risk as fixed, which makes it a little
+wide. ICI is judged in the first 400 samples, against its value in 400,000 rows.
 """
 
 from collections import Counter
