@@ -122,12 +122,8 @@ async def run(request: Request, id: str, name: str, asked: bool = False) -> Resp
             service.remember(upload, command, choices)
         await service.look_at(upload, choices)
         if read_only or upload.problem:
-<<<<<<< HEAD
-            return go_to(request, f"/files/{id}" + f"?command={name}" * was_readable)
-=======
-            # Another sheet may suit another form, unless the user has asked for this one.
-            return go_to(request, f"/files/{id}" + f"?command={name}" * asked)
->>>>>>> 4c5588a (Lead a result with its verdict, and keep the question when a sheet is chosen)
+            # Another sheet may suit another form, unless the user has come to this one.
+            return go_to(request, f"/files/{id}" + f"?command={name}" * (asked or was_readable))
         service.remember(upload, command, choices)
         require(command.fields, choices)
         job = service.start(service.store.get(id, Upload), command, choices)
