@@ -31,10 +31,14 @@ class ClassKind(Kind):
 class SeveralClasses(ClassKind):
     """A prediction has a column for each class."""
 
+    def has_order(self, labels: Sequence[str]) -> bool:
+        """Whether a list of columns can be matched to the classes by position."""
+        return True
+
     def read_predictions(
         self, table: Table, record: OutcomeRecord, options: Options, taken: Collection[str]
     ) -> ModelColumns:
-        return read_class_risks(table, record.labels, options, taken)
+        return read_class_risks(table, record.labels, options, taken, self.has_order(record.labels))
 
     def outcome_columns(
         self, record: OutcomeRecord, target: Target, predictions: Floats
@@ -64,7 +68,7 @@ class SeveralClasses(ClassKind):
 
 
 def read_class_risks(
-    table: Table, labels: Sequence[str], options: Options, taken: Collection[str]
+    table: Table, labels: Sequence[str], options: Options, taken: Collection[str], in_order: bool
 ) -> ModelColumns:
     """A model is a column for each class: NAME_CLASS, or else `--predictions` in their order."""
     asked = lists.listed(options.predictions)
@@ -74,13 +78,13 @@ def read_class_risks(
     elif asked:
         named = lists.listed_columns(table, options.predictions, "--predictions")
         groups = class_columns(named, labels) or (
-            {"risk": named} if len(named) == len(labels) else {}
+            {"risk": named} if in_order and len(named) == len(labels) else {}
         )
     if not groups:
         raise InputError(
             f"{table.origin.name} needs a column of risks for each of the outcome's classes, "
-            f"{listing(labels, 20)}. Call them like risk_{labels[0]}, as predict does, or give "
-            "them to --predictions in that order."
+            f"{listing(labels, 20)}. Call them like risk_{labels[0]}, as predict does"
+            + (", or give them to --predictions in that order." if in_order else ".")
         )
     risks.refuse_too_many(len(groups))
     return ModelColumns({n: _shares(table, own, options.percent) for n, own in groups.items()}, {})

@@ -83,6 +83,7 @@ def ranking(subject: str, auc: Estimate) -> str:
     if math.isnan(auc.value):
         return ""
     chance = "" if auc.low > 0.5 or math.isnan(auc.low) else ", which chance could explain"
+    chance = ", which is worse than chance" if auc.high < 0.5 else chance
     return f"{subject} is {interval(auc)}{chance}."
 
 

@@ -42,6 +42,9 @@ class Multiclass(SeveralClasses):
     bootstraps = False
     why_no_equation = "classes without an order have a sum each, so no one total gives their risks"
 
+    def has_order(self, labels: Sequence[str]) -> bool:
+        return all(label.isdecimal() for label in labels)
+
     def suits(self, table: Table, column: str, options: Options) -> bool:
         labels = outcome_classes(table, column).labels
         if options.positive is not None or len(labels) <= 2:
