@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
@@ -13,10 +14,10 @@ from bedside.fitted.features import Features
 from bedside.fitted.formula import Linear
 from bedside.fitted.terms import TermEncoding, as_terms
 from bedside.learners.logistic import DesignMatrix, Logistic, with_matching_intercept
+from bedside.learners.refilling import Refilling, Shifted
 from bedside.learners.reweighting import Reweighting
 from bedside.learners.rubin import RubinsRules
 from bedside.parallel import seeded_map
-from bedside.preparation.encode import fills
 from bedside.solvers.firth import fit_firth, profile
 from bedside.solvers.logistic import LogisticFit, fit_logistic
 from bedside.solvers.weights import as_evidence
@@ -102,9 +103,12 @@ def with_intervals(
         log_odds = encoding.filled(terms) @ equation.values[1:] + equation.values[0]
         separated = learner.firth_ is not None
         quick = None if separated else Reweighting.of(encoding.filled(terms), y, features, weights)
-        by_term = np.asfortranarray(terms)
-        gaps = tuple(np.flatnonzero(np.isnan(column)) for column in by_term.T)
-        work = _Resampling(separated, log_odds, encoding, by_term, gaps, y, groups, weights, quick)
+        refilling = Refilling(encoding, terms)
+        # The intercept's column is the first that is kept, and never changes.
+        gaps = quick and refilling.gaps[:, np.maximum(quick.design.kept - 1, 0)]
+        work = _Resampling(
+            separated, log_odds, encoding, terms, refilling, gaps, y, groups, weights, quick
+        )
         found = seeded_map(_replicate, work, range(REPLICATES), seed=seed, label="Intervals")
         covariance = _covariance(np.array([row for row in found if row is not None]))
         method = (
@@ -140,8 +144,9 @@ class _Resampling:
     log_odds: Floats
     encoding: Encoding
     terms: Floats
-    gaps: tuple[Integers, ...]
-    """For each term, the rows that lack it."""
+    refilling: Refilling
+    gaps: Any
+    """A sparse matrix with the columns of the design of `quick`."""
     y: Integers
     groups: Integers | None
     weights: Floats | None
@@ -154,11 +159,7 @@ def _replicate(work: _Resampling, _: int, rng: np.random.Generator) -> Floats | 
     if np.ptp(work.y[rows]) == 0:
         return None
     counts = np.bincount(rows, minlength=len(work.y)).astype(float)
-    level, fill = work.encoding.level, work.encoding.fill.copy()
-    lacking = np.array([counts[gaps].sum() for gaps in work.gaps])
-    afresh = (level >= 0) | ((lacking > 0) & (lacking < rows.size))
-    weights = counts if work.weights is None else counts * work.weights
-    fill[afresh] = fills(work.terms[:, afresh], level[afresh], weights)
+    fill = work.refilling.fills(counts if work.weights is None else counts * work.weights)
     design, found = _reweighted(work, counts, fill) or _afresh(work, rows, fill)
     own = design.to_own_units @ found
     shifts = own[1:] * (fill - work.encoding.fill)
@@ -172,11 +173,9 @@ def _reweighted(
     if work.quick is None:
         return None
     design = work.quick.design
-    matrix = design.matrix.copy(order="F")
-    for place, term in enumerate(design.kept[1:] - 1, 1):
-        change = (fill[term] - work.encoding.fill[term]) * design.to_own_units[term + 1, place]
-        matrix[work.gaps[term], place] += change
-    found = work.quick.coefficients(counts, matrix)
+    change = np.r_[0, fill - work.encoding.fill][design.kept]
+    change *= design.to_own_units[design.kept].diagonal()
+    found = work.quick.coefficients(counts, Shifted(design.matrix, work.gaps, change))
     return None if found is None else (design, found)
 
 

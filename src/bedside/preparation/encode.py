@@ -91,8 +91,12 @@ def _weighted_median(column: Floats, weights: Floats) -> float:
     rows = np.flatnonzero(~np.isnan(column) & (weights > 0))
     if not rows.size:
         return np.nan
-    rows = rows[np.argsort(column[rows])]
-    running = np.cumsum(weights[rows])
+    return median_of_sorted(column, rows[np.argsort(column[rows])], weights)
+
+
+def median_of_sorted(column: Floats, rows: Integers, weights: Floats) -> float:
+    """The weighted median of these rows, which are in rising order of value."""
+    running = np.cumsum(weights.take(rows))
     # If a value ends at the half, rounding aside, the median lies between it and the next.
     below, above = rows[
         np.searchsorted(running, running[-1] / 2 * np.array([1 - 1e-10, 1 + 1e-10]))

@@ -39,10 +39,14 @@ class RestrictedCubicSplines(TransformerMixin, BaseEstimator):
 def spline_basis(X: Floats, count: int) -> SplineBasis:
     if count not in _OUTER_QUANTILE:
         raise ValueError(f"knots must be from 3 to 7, not {count}.")
-    continuous = (j for j, column in enumerate(X.T) if np.unique(column).size >= _FEWEST_DISTINCT)
-    knots = {j: default_knots(X[:, j], count) for j in continuous}
+    knots = {j: default_knots(x, count) for j, x in enumerate(X.T) if _is_continuous(x)}
     curved = {j: places for j, places in knots.items() if places.size >= 3}
     return SplineBasis(np.array(list(curved), dtype=np.int64), tuple(curved.values()))
+
+
+def _is_continuous(x: Floats) -> bool:
+    # The first rows usually settle it, and save going through them all.
+    return any(np.unique(part).size >= _FEWEST_DISTINCT for part in (x[:_SMALL_SAMPLE], x))
 
 
 def default_knots(x: Floats, count: int) -> Floats:

@@ -1,6 +1,6 @@
 """Inner cross-validation, for whatever is tuned on a training set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,14 +49,21 @@ def held_out_losses(
         rows[fold.train] = problem.row_weights[fold.train]
         paths.append(problem.path(penalties, rows, precise=False))
     weights = np.concatenate([problem.row_weights[fold.test] for fold in folds])
+    scorers = [_scorer(problem, fold.test) for fold in folds]
     losses: list[float] = []
     for fits in zip(*paths, strict=True):
         held_out = [
-            losses_and_residuals(problem.scores(fit)[fold.test], y[fold.test])[0]
-            for fit, fold in zip(fits, folds, strict=True)
+            losses_and_residuals(scorer(fit), y[fold.test])[0]
+            for scorer, fit, fold in zip(scorers, fits, folds, strict=True)
         ]
         losses.append(float(np.average(np.concatenate(held_out), weights=weights)))
         # Where penalties are so strong that nothing is learnt yet, the loss merely wavers.
         if patience and len(losses) > patience and min(losses[-patience:]) > 1.002 * min(losses):
             break
     return np.array(losses)
+
+
+def _scorer(problem: "RidgeProblem | LassoProblem", rows: Integers) -> Callable[[Floats], Floats]:
+    if isinstance(problem, RidgeProblem):
+        return problem.scorer(rows)
+    return lambda coefficients: problem.scores(coefficients)[rows]

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,19 @@ from bedside.solvers.newton import Iterate, bfgs_update, minimise, newton_step
 # Above this many multiplications the information matrix is updated, not computed afresh.
 _COSTLY_INFORMATION = 2e6
 
-# With the gradient of the unpenalised loss, and the risks.
-_Iterate = Iterate[tuple[Floats, Floats]]
+_ROWS_SUMMED_SINGLY = 16_384
+
+
+class Visit(NamedTuple):
+    """The loss and its gradient, both without the penalty."""
+
+    coefficients: Floats
+    loss: float
+    gradient: Floats
+    risks: Floats
+
+
+_Iterate = Iterate[Visit]
 
 
 @dataclass(frozen=True)
@@ -24,10 +36,12 @@ class LogisticFit:
     coefficients: Floats
     information: Floats | None = None
     separated: bool = False
+    last: Visit | None = None
+    """Where the rows were last visited, one small step short of `coefficients`."""
 
 
 def fit_logistic(
-    design: Floats,
+    design: Any,
     target: Floats,
     *,
     weights: Floats | float = 1.0,
@@ -35,30 +49,44 @@ def fit_logistic(
     offset: Floats | float = 0.0,
     start: LogisticFit | None = None,
     tolerance: float = 1e-8,
+    resume: bool = False,
 ) -> LogisticFit:
     """Minimise the weighted log loss plus ½ Σ penalty × coefficient².
 
     `design` includes any intercept column, and `target` may lie between 0 and 1. The fit stops
-    when a step would gain less than about `tolerance` nats.
+    when a step would gain less than about `tolerance` nats. A design in single precision is read
+    twice as fast, and serves for a loose tolerance. `resume` says that `start.last` holds for these
+    rows and weights, which saves a visit to them.
     """
     terms = design.shape[1]
     ridge = np.diag(np.broadcast_to(penalty + 1e-13, terms))
-    nudge = 1 + 1e-14 * np.eye(terms)
+    precision = design.dtype
+    single = precision == np.float32
+    nudge = 1 + (1e-6 if single else 1e-14) * np.eye(terms)
+    if single:
+        target, weights = target.astype(precision), np.asarray(weights, precision)
     costly = design.size * terms > _COSTLY_INFORMATION
+    design = design if costly else np.asarray(design)
     curvature = start.information if start and costly else None
+    known = start.last if start and resume else None
     gains = [np.inf]
 
-    def at(coefficients: Floats) -> tuple[float, tuple[Floats, Floats]]:
-        losses, risks = losses_and_risks(design @ coefficients + offset, target)
-        loss = np.sum(weights * losses) + 0.5 * np.sum(penalty * coefficients**2)
-        return loss, ((weights * (risks - target)) @ design, risks)
+    def visit(coefficients: Floats) -> Visit:
+        log_odds = design @ coefficients.astype(precision, copy=False) + offset
+        losses, risks = losses_and_risks(log_odds, target)
+        gradient = ((weights * (risks - target)) @ design).astype(float, copy=False)
+        return Visit(coefficients, (weights * losses).sum(dtype=float), gradient, risks)
+
+    def at(coefficients: Floats) -> tuple[float, Visit]:
+        point = known if known and coefficients is known.coefficients else visit(coefficients)
+        return point.loss + 0.5 * (penalty * coefficients**2).sum(), point
 
     def propose(here: _Iterate, before: _Iterate | None) -> tuple[Floats, float]:
         nonlocal curvature
-        gradient, risks = here.details
+        *_, gradient, risks = here.details
         if before and curvature is not None and costly and gains[-1] < gains[-2] / 10:
             moved = here.parameters - before.parameters
-            curvature = bfgs_update(curvature, moved, gradient - before.details[0])
+            curvature = bfgs_update(curvature, moved, gradient - before.details.gradient)
         elif before:
             curvature = None
         if curvature is None:
@@ -67,13 +95,13 @@ def fit_logistic(
         gains.append(gain)
         return step, gain
 
-    first = np.zeros(terms) if start is None else start.coefficients
-    descent = minimise(at, propose, first, tolerance=tolerance)
+    first = np.zeros(terms) if start is None else (known or start).coefficients
+    descent = minimise(at, propose, first, tolerance=tolerance, slack=1e-7 if single else 1e-13)
     coefficients, step = descent.last.parameters, descent.step
     # At a true optimum the last step moves nothing. Under separation it gains nothing, yet still
     # moves some log-odds by about 1.
     separated = not np.any(penalty) and bool(np.any((np.abs(design @ step) > 0.05) & (weights > 0)))
-    return LogisticFit(coefficients + step, curvature, separated)
+    return LogisticFit(coefficients + step, curvature, separated, descent.last.details)
 
 
 def losses_and_risks(log_odds: Floats, target: Floats) -> tuple[Floats, Floats]:
@@ -84,9 +112,17 @@ def losses_and_risks(log_odds: Floats, target: Floats) -> tuple[Floats, Floats]:
     return losses, np.maximum(small, log_odds > 0) / (1 + small)
 
 
-def information(design: Floats, variances: Floats) -> Floats:
-    scaled = design * np.sqrt(variances)[:, None]
-    return scaled.T @ scaled
+def information(design: Any, variances: Floats) -> Floats:
+    design, roots = np.asarray(design), np.sqrt(variances)[:, None]
+    if design.dtype != np.float32:
+        scaled = design * roots
+        return scaled.T @ scaled
+    total = np.zeros((design.shape[1],) * 2)
+    for start in range(0, len(design), _ROWS_SUMMED_SINGLY):
+        rows = slice(start, start + _ROWS_SUMMED_SINGLY)
+        scaled = design[rows] * roots[rows].astype(np.float32)
+        total += scaled.T @ scaled
+    return total
 
 
 def with_intercept(X: Floats) -> Floats:

@@ -1,6 +1,8 @@
 """Ridge logistic regression along a path of penalties, each fit starting from the last."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -12,6 +14,8 @@ from bedside.solvers.standardised import Standardised
 
 # Past this many dimensions, Newton's matrices cost more than the steps that they save.
 _MOST_NEWTON_TERMS = 600
+# Past this many values, a fit spends its time reading them from memory.
+_MANY_CELLS = 500_000
 
 
 class RidgeProblem:
@@ -38,17 +42,19 @@ class RidgeProblem:
         coefficients[0] = log_counts if self.outputs > 1 else log_counts[1] - log_counts[0]
         fit = LogisticFit(coefficients[:, 0])
         target = self.y.astype(float)
+        hurried = not precise and self.design is not None and self.design.size > _MANY_CELLS
         for penalty in penalties:
             if self.design is None or self.outputs > 1:
                 coefficients = self._descend(coefficients, penalty, rows, precise)
             else:
                 fit = fit_logistic(
-                    self.design,
+                    self._single_precision if hurried else self.design,
                     target,
                     weights=rows,
                     penalty=np.r_[0, np.full(terms - 1, penalty)],
                     start=fit,
                     tolerance=1e-12 if precise else 1e-3,
+                    resume=hurried,
                 )
                 coefficients = fit.coefficients[:, None]
             yield coefficients
@@ -61,6 +67,17 @@ class RidgeProblem:
         if self.design is None:
             return self.X.times(coefficients[1:]) + coefficients[0]
         return self.design @ coefficients
+
+    def scorer(self, rows: Integers) -> Callable[[Floats], Floats]:
+        """`scores` for these rows alone."""
+        if self.design is None:
+            return lambda coefficients: self.scores(coefficients)[rows]
+        return self.design.T.take(rows, axis=1).T.__matmul__
+
+    @cached_property
+    def _single_precision(self) -> Any:
+        """Enough to compare penalties by. The fit that is kept never uses it."""
+        return np.asarray(self.design, np.float32)
 
     def in_own_units(self, coefficients: Floats) -> tuple[Floats, Floats]:
         weights = coefficients[1:] if self.design is None else self._restored(coefficients[1:])

@@ -111,9 +111,14 @@ def _replicate(job: _Optimism, number: int, rng: np.random.Generator) -> _Replic
 
 def _too_thin(sample: Sample, rows: Integers) -> bool:
     """Whether a resample has too few patients of one outcome to be split again for tuning."""
-    strata, units = sample.strata[rows], sample.units[rows]
-    owns = (units[strata == k] for k in np.unique(sample.strata))
-    return any(not own.size or own.min() == own.max() for own in owns)
+    kinds, units = np.flatnonzero(np.bincount(sample.strata)), sample.units
+
+    def lacks(some: Integers) -> bool:
+        owns = (units[some[sample.strata[some] == kind]] for kind in kinds)
+        return any(not own.size or own.min() == own.max() for own in owns)
+
+    # A few of the rows nearly always settle it.
+    return lacks(rows[:: 1 + rows.size // 500]) and lacks(rows)
 
 
 def _correction(apparent: float, pairs: Floats) -> Correction:
