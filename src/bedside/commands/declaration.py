@@ -21,7 +21,7 @@ Holds = Literal[
 `numbers` may also be a table's path, but never from the web app."""
 Guess = Literal[
     "outcome", "event", "risks", "follow-up", "horizon", "other follow-up", "text", "treatment",
-    "time", "site", "value", "cases", "reported", "versions", "totals", "state",
+    "time", "site", "value", "cases", "reported", "versions", "state",
 ]  # fmt: skip
 Shape = Literal[
     "table", "patients", "risks", "terms", "series", "short series", "cases", "late reports",

@@ -239,7 +239,6 @@ class SeriesOptions(CalendarOptions):
     cumulative: bool = Option(
         "The values are running totals, so take each period's rise.",
         "The values are running totals",
-        guess="totals",
         group=READING,
     ).default(False)
     gaps: str | None = Option(

@@ -94,12 +94,8 @@ def likely_command(shape: str) -> str:
 
 
 def first_guesses(command: WebCommand, preview: Preview) -> Choices:
-    guesses = dict(preview.guesses)
-    if "versions" in guesses and not any(field.guess == "versions" for field in command.fields):
-        # Each version of a count is its total so far, as reported on that day.
-        guesses |= {"reported": guesses["versions"], "totals": ["on"]}
     return {
-        field.name: guesses[field.guess][: None if field.is_list else 1]
+        field.name: preview.guesses[field.guess][: None if field.is_list else 1]
         for field in command.fields
-        if field.guess in guesses
+        if field.guess in preview.guesses
     }

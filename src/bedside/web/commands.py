@@ -21,7 +21,7 @@ class WebCommand:
     def takes(self) -> str | None:
         """The kind of file that it is run on, if any."""
         file = _file_of(table.command(self.name))
-        return file and (file.option.holds or "table")
+        return (file.option.holds or "table") if file else None
 
     @property
     def takes_model(self) -> bool:

@@ -47,7 +47,9 @@ def with_guesses(table: Table, preview: Preview) -> Preview:
     shape, patients = _of_patients(table, preview)
     series_shape, series = _of_series(table, preview.columns, shape == "patients")
     shape = shape if shape == "risks" else series_shape or shape
-    guesses = {kind: names for kind, names in (patients | series).items() if names}
+    guesses: dict[str, list[str]] = {
+        kind: names for kind, names in (patients | series).items() if names
+    }
     return replace(preview, shape=shape, guesses=guesses)
 
 

@@ -38,6 +38,9 @@ def offers(job: Job) -> list[Offer]:
 
 def _open_steps(job: Job) -> list[NextStep]:
     learnt = job.product.learnt if job.product else {}
+    if any(f.guess == "versions" and f.name in job.choices for f in COMMANDS[job.command].fields):
+        # The commands that follow cannot read several versions of one value.
+        return []
     return [
         step
         for step in COMMANDS[job.command].form.steps
