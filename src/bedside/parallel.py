@@ -38,24 +38,28 @@ def seeded_map(
     jobs: int | None = None,
     label: str = "",
     threads: bool = False,
+    remedies: Sequence[str] = (),
 ) -> list[Answer]:
     """Return `work(shared, task, generator)` for each task, in order.
 
     `work` must be a module-level function and must not change `shared`. Pass `threads` where it
     spends its time in compiled kernels, which saves starting processes. Without `jobs` the work
-    is taken to be too small to spread, and stays here even within `on_cluster`.
+    is taken to be too small to spread, and stays here even within `on_cluster`. `remedies` are
+    what would shorten it, other than more workers.
     """
     numbered = list(enumerate(tasks))
     run = partial(_run_batch, work, shared, seed)
     cluster = _cluster.get() if jobs is not None and len(numbered) > 1 else None
-    workers = len(cluster.slots()) if cluster else worker_count(1 if jobs is None else jobs)
-    workers = min(workers, len(numbered))
+    workers = 1 if jobs is None or len(numbered) < 2 else at_once(jobs, len(numbered))
+    if jobs is not None:
+        worker_count(jobs)
+        remedies = (*more_workers(jobs, len(numbered)), *remedies)
     with nullcontext() if jobs is None else one_thread():
         if not cluster and workers <= 1:
-            return [run([task])[0] for task in progress.steps(numbered, label, len(numbered))]
+            each = progress.steps(numbered, label, len(numbered), remedies)
+            return [run([task])[0] for task in each]
 
-        size = -(-len(numbered) // (workers * _BATCHES_PER_WORKER))
-        batches = [numbered[start : start + size] for start in range(0, len(numbered), size)]
+        batches = [numbered[part] for part in batch_slices(len(numbered), workers)]
         spread = partial(_on_one_thread, run)
         done = (
             cluster.map(spread, batches) if cluster else _pooled(spread, batches, workers, threads)
@@ -65,8 +69,33 @@ def seeded_map(
         with closing(done):
             for batch in done:
                 answers += batch
-                progress.announce(label, len(answers), len(numbered))
+                progress.announce(label, len(answers), len(numbered), remedies, workers)
         return answers
+
+
+def at_once(jobs: int, tasks: int) -> int:
+    """How many of these tasks would run side by side."""
+    cluster = _cluster.get()
+    return min(len(cluster.slots()) if cluster else worker_count(jobs), tasks)
+
+
+def more_workers(jobs: int, tasks: int) -> tuple[str, ...]:
+    """The remedy for slow work that leaves cores idle, if it does."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    useful = min(cores or 1, tasks)
+    return (f"--jobs {useful}",) if 0 < jobs < useful and not _cluster.get() else ()
+
+
+def batch_slices(tasks: int, workers: int) -> Iterator[slice]:
+    """Small at first, so that the pace is soon known, and at last, so that none waits for another.
+
+    >>> [part.stop - part.start for part in batch_slices(60, 2)]
+    [1, 1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 3, 2, 2, 1, 1, 1, 1, 1, 1]
+    """
+    largest, start = -(-tasks // (workers * _BATCHES_PER_WORKER)), 0
+    while start < tasks:
+        size = max(1, min(largest, 1 + start // workers, (tasks - start) // (2 * workers)))
+        yield slice(start, start := start + size)
 
 
 @contextmanager

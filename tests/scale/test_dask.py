@@ -11,7 +11,7 @@ import pytest
 
 import bedside
 from bedside import InputError, progress, remote
-from bedside.parallel import generator, on_cluster, seeded_map
+from bedside.parallel import batch_slices, generator, on_cluster, seeded_map
 from benchmarks.loopback import loopback, probe
 
 pytestmark = pytest.mark.xdist_group("dask")
@@ -73,7 +73,7 @@ def test_the_data_go_once_and_the_tasks_in_batches_to_both_workers(cluster):
     assert set(dict(found)) == set(dict(few)) == {worker.pid for worker in cluster.workers}
     assert set(dict(small)) == {os.getpid()}
     kinds = [task["key"].split("-")[0] for task in stream.data]
-    assert (kinds.count("data"), kinds.count("bedside")) == (2, 16 + 2)
+    assert (kinds.count("data"), kinds.count("bedside")) == (2, len(list(batch_slices(160, 2))) + 2)
 
 
 def test_an_error_in_the_work_arrives_as_itself(cluster):

@@ -99,11 +99,15 @@ def showing_progress(quiet: bool) -> Iterator[None]:
     if quiet:
         yield
     elif sys.stderr.isatty():
-        with _bars() as listener, progress.listening(listener):
+        with _bars() as listener, progress.listening(listener, _tell):
             yield
     else:
-        with progress.listening(_lines()):
+        with progress.listening(_lines(), _tell):
             yield
+
+
+def _tell(outlook: progress.Outlook) -> None:
+    print(outlook, file=sys.stderr)
 
 
 @contextmanager

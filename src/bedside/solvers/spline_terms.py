@@ -7,8 +7,9 @@ from bedside.arrays import Floats
 
 def spline_terms(x: Floats, knots: Floats) -> Floats:
     """Harrell's truncated powers, divided by the squared range of the knots."""
-    excess = np.maximum(x[:, None] - knots, 0)
+    # By knot and then by row, since NumPy is slow along a short last axis.
+    excess = np.maximum(np.ascontiguousarray(x) - knots[:, None], 0)
     cubes = excess * excess * excess
-    inner, before, last = knots[:-2], knots[-2], knots[-1]
-    tail = (cubes[:, -1:] * (before - inner) - cubes[:, -2:-1] * (last - inner)) / (last - before)
-    return (cubes[:, :-2] + tail) / (last - knots[0]) ** 2
+    inner, before, last = knots[:-2, None], knots[-2], knots[-1]
+    tail = (cubes[-1] * (before - inner) - cubes[-2] * (last - inner)) / (last - before)
+    return ((cubes[:-2] + tail) / (last - knots[0]) ** 2).T

@@ -16,6 +16,7 @@ CHOSEN = "chosen"
 WITHOUT_ADDED = "without_added"
 EVENT_RATE = "event_rate"
 CHOOSING_FOLDS = 3
+SIMPLER = "a simpler --model"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
 from bedside.targets import Target
 from bedside.validation import scheme
-from bedside.validation.candidates import seed_from
+from bedside.validation.candidates import SIMPLER, seed_from
 from bedside.validation.sample import Sample
 from bedside.validation.scheme import Scheme
 
@@ -112,7 +112,10 @@ def run_all(
     """By model, size and repeat."""
     tasks = [(repeat, size) for repeat in range(len(splits)) for size in sizes]
     shared = (sample, procedures, splits, measuring)
-    found = seeded_map(_fit_each, shared, tasks, seed=seed, jobs=jobs, label="Fitting")
+    fewer = ("fewer --repeats", "fewer --sizes", SIMPLER)
+    found = seeded_map(
+        _fit_each, shared, tasks, seed=seed, jobs=jobs, label="Fitting", remedies=fewer
+    )
     return {
         name: [[runs[name] for runs in found[place :: len(sizes)]] for place in range(len(sizes))]
         for name in procedures

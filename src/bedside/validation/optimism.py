@@ -12,12 +12,13 @@ from bedside.arrays import Floats, Integers
 from bedside.parallel import generator, seeded_map
 from bedside.targets import Target
 from bedside.validation import held_out, scheme
-from bedside.validation.candidates import Candidates, seed_from
+from bedside.validation.candidates import SIMPLER, Candidates, seed_from
 from bedside.validation.held_out import HeldOut
 from bedside.validation.sample import Sample
 
 # A row escapes this many replicates' out-of-bag sets about once in 100 million times.
 _REPLICATES_KEPT = 40
+REMEDIES = ("a smaller --bootstrap", SIMPLER)
 
 Measuring = Callable[[Target, Floats, Integers], Mapping[str, tuple[float, float]]]
 """From the target, its predictions and a resample's rows: each measure there, and on all rows."""
@@ -71,7 +72,15 @@ def bootstrap_optimism(
     }
     panel = held_out.choose_panel(sample.strata, generator(seed, 2, 0))
     job = _Optimism(sample, candidates, refitters, panel, measuring)
-    drawn = seeded_map(_replicate, job, range(replicates), seed=seed, jobs=jobs, label="Bootstrap")
+    drawn = seeded_map(
+        _replicate,
+        job,
+        range(replicates),
+        seed=seed,
+        jobs=jobs,
+        label="Bootstrap",
+        remedies=REMEDIES,
+    )
     corrections = {
         name: {
             measure: _correction(value, np.array([r.measures[name][measure] for r in drawn]))

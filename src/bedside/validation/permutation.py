@@ -34,7 +34,15 @@ def permutation_test(
 ) -> PermutationTest:
     shared = sample, replace(candidates, baselines={}), score
     shuffles = [False] + [True] * permutations
-    real, *rest = seeded_map(_scored, shared, shuffles, seed=seed, jobs=jobs, label="Shuffling")
+    real, *rest = seeded_map(
+        _scored,
+        shared,
+        shuffles,
+        seed=seed,
+        jobs=jobs,
+        label="Shuffling",
+        remedies=["fewer --permutations"],
+    )
     as_high = sum(not value < real - 1e-12 for value in rest)
     return PermutationTest(permutations, (as_high + 1) / (permutations + 1), real, np.array(rest))
 

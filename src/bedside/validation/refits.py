@@ -10,7 +10,7 @@ from bedside.learners.findings import Labelling, Selection
 from bedside.parallel import generator, seeded_map
 from bedside.splits import Split
 from bedside.validation import held_out, scheme
-from bedside.validation.candidates import Candidates, seed_from
+from bedside.validation.candidates import SIMPLER, Candidates, seed_from
 from bedside.validation.held_out import HeldOut
 from bedside.validation.importance import Scrambling, scramble
 from bedside.validation.sample import Sample
@@ -58,7 +58,8 @@ def refit_all(
     job = _Refitting(
         sample, candidates, panel, scrambled, seed if method == scheme.TEST_FILE else None
     )
-    refits = seeded_map(_refit, job, splits, seed=seed, jobs=jobs, label=label)
+    ways = remedies(method, len(rounds))
+    refits = seeded_map(_refit, job, splits, seed=seed, jobs=jobs, label=label, remedies=ways)
     names = refits[0].risks
     held = HeldOut(
         method,
@@ -70,6 +71,12 @@ def refit_all(
         {n: held_out.by_refit(len(rounds), [r.panel_risks[n] for r in refits]) for n in names},
     )
     return held, refits
+
+
+def remedies(method: str, repeats: int) -> tuple[str, ...]:
+    if method != scheme.CROSS_VALIDATION:
+        return (SIMPLER,)
+    return "fewer --repeats" if repeats > 1 else "fewer --folds", SIMPLER
 
 
 def _refit(job: _Refitting, split: Split, rng: np.random.Generator) -> Refit:

@@ -50,17 +50,24 @@ def serve(answers: BinaryIO) -> None:
 
 
 def _answer(call: bytes, answers: BinaryIO) -> tuple[str, object]:
-    last_label, last_time = "", 0.0
+    last_label, last_time, expected = "", 0.0, ""
+    started = time.monotonic()
 
     def report(label: str, done: int, total: int) -> None:
         nonlocal last_label, last_time
         if label != last_label or time.monotonic() - last_time > _SECONDS_BETWEEN_REPORTS:
             last_label, last_time = label, time.monotonic()
-            _send(answers, ("progress", (label, done, total)))
+            _send(answers, ("progress", (label + expected, done, total)))
+
+    def tell(outlook: progress.Outlook) -> None:
+        nonlocal expected
+        whole = progress.Outlook(time.monotonic() - started + outlook.seconds)
+        expected = f" ({whole.duration} in all)"
+        _send(answers, ("progress", (last_label + expected, 0, 0)))
 
     try:
         function, arguments, limits = pickle.loads(call)
-        with limited(limits), progress.listening(report):
+        with limited(limits), progress.listening(report, tell):
             return "done", function(*arguments)
     except InputError as error:
         return "refused", str(error)

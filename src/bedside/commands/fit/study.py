@@ -16,6 +16,7 @@ from bedside.commands.fit.design import parameters
 from bedside.commands.fit.equation import model_equation
 from bedside.commands.fit.missing_values import imputation_summary, imputation_warnings
 from bedside.commands.fit.options import FitOptions
+from bedside.commands.fit.pace import Pace
 from bedside.commands.fit.points.study import by_hand
 from bedside.commands.fit.result import FitStudy
 from bedside.commands.fit.validating import ValidationRun, check_splits, choose_scheme, validate
@@ -45,7 +46,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
     validation = choose_scheme(design, options)
     check_splits(design, validation, seed)
     sample = design.sample.take(slice(scheme.development_rows(validation, design.sample)))
-    chosen, finals = _final_fits(sample, candidates, validation, seed)
+    chosen, finals = _final_fits(sample, candidates, validation, seed, jobs)
     final, strata = finals[chosen], candidates.requested[chosen].strata
     run = validate(design, validation, finals, plan)
 
@@ -150,18 +151,25 @@ def _characteristics(design: Design, ranked: Collection[str]) -> TableOne:
 
 
 def _final_fits(
-    sample: Sample, candidates: Candidates, validation: Scheme, seed: int
+    sample: Sample, candidates: Candidates, validation: Scheme, seed: int, jobs: int
 ) -> tuple[str, dict[str, Fitted]]:
     """The chosen model's name, and the fits that the file or the report needs."""
     progress.announce("Fitting", 0, 1)
+    pace = Pace(sample, candidates, validation, jobs)
+    pace.try_a_part(seed)
     chosen = candidates.choose(sample, seed)
     # The bootstrap needs every apparent fit; a tree is drawn even if it lost.
     needed = candidates.procedures if validation.method == scheme.BOOTSTRAP else (chosen, "tree")
-    finals = {
-        name: procedure.fit(sample.features, sample.target, sample.groups, seed, inference=True)
-        for name, procedure in candidates.procedures.items()
-        if name in needed or procedure.is_plain(sample.features, sample.target)
-    }
+    finals = {}
+    for name, procedure in candidates.procedures.items():
+        is_plain = procedure.is_plain(sample.features, sample.target)
+        if name in needed or is_plain:
+            finals[name] = procedure.fit(
+                sample.features, sample.target, sample.groups, seed, inference=True
+            )
+            # A plain model's intervals and the final imputations cost far more than a refit.
+            if name == chosen and not (is_plain or procedure.imputation):
+                pace.first_fit_is_done()
     progress.announce("Fitting", 1, 1)
     return chosen, {candidates.main: finals[chosen]} | finals
 
