@@ -66,7 +66,7 @@ def measures(target: Target, predictions: Floats, rows: Integers) -> dict[str, t
 
     events, own = target.y == 1, np.ones(len(target)) if target.weights is None else target.weights
     copies = own * np.bincount(rows, minlength=len(target))
-    order = np.argsort(predictions)
+    order = _rising(predictions)
     ranked, ordered = predictions[order], events[order]
     chances = np.where(ordered, ranked, 1 - ranked)
     squares, losses = (1 - chances) ** 2, overall.surprise(chances)
@@ -81,6 +81,12 @@ def measures(target: Target, predictions: Floats, rows: Integers) -> dict[str, t
         fits = line.calibration_in_the_large, line.slope, line.intercept_with_slope
         found.append([area, brier, 1 - brier / (rate * (1 - rate)), loss, *(f.value for f in fits)])
     return dict(zip(RANGES, map(tuple, np.array(found).T.tolist()), strict=True))
+
+
+def _rising(risks: Floats) -> Integers:
+    """NumPy sorts 16 bits by counting, and then has little left to do."""
+    roughly = np.argsort((np.sqrt(risks) * (2**16 - 1)).astype(np.uint16), kind="stable")
+    return roughly[np.argsort(risks[roughly], kind="stable")]
 
 
 def corrected(
