@@ -30,9 +30,10 @@ def test_a_hurried_path_has_the_losses_of_exact_fits(weighted, monkeypatch):
     penalties = ridge_penalties(problem.X)
     monkeypatch.setattr(ridge, "_MANY_CELLS", 0)
     hurried = held_out_losses(problem, y, penalties, folds, None)
-    assert "_single_precision" in vars(problem)
+    assert problem._for_tuning.dtype == np.float32
     path = problem.path
     monkeypatch.setattr(problem, "path", lambda *given, precise: path(*given, precise=True))
+    problem._for_tuning = problem.design
     exact = held_out_losses(problem, y, penalties, folds, None)
     np.testing.assert_allclose(hurried, exact, atol=1e-5)
     assert hurried.argmin() == exact.argmin()

@@ -135,8 +135,14 @@ class SplineBasis(Formula):
 
     def __call__(self, X: Matrix) -> Floats:
         X = dense(X)
-        bends = [spline_terms(X[:, j], k) for j, k in zip(self.columns, self.knots, strict=True)]
-        return np.hstack([X, *bends])
+        ends = np.cumsum([X.shape[1], *(knots.size - 2 for knots in self.knots)])
+        terms = np.empty((len(X), ends[-1]), order="F")
+        terms[:, : ends[0]] = X
+        for column, knots, start, stop in zip(
+            self.columns, self.knots, ends[:-1], ends[1:], strict=True
+        ):
+            terms[:, start:stop] = spline_terms(terms[:, column], knots)
+        return terms
 
 
 @dataclass(frozen=True, eq=False)

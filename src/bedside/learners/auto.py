@@ -40,6 +40,7 @@ class AutoRisk(Learner):
             self.tuning_, self.parameters_ = ridge.tuning_, ridge.parameters_
             self.method_used_ = RIDGE
             return ridge.formula_
+        X = np.asfortranarray(X)  # Each member goes through it a column at a time.
         members = {
             "ridge": RidgeLogistic(random_state=seed).fit(X, y, groups, weights),
             "splines": SplineLogistic(random_state=seed).fit(X, y, groups, weights),

@@ -29,8 +29,8 @@ class Bent:
         """`knots` are a number to place, or those of an earlier fit."""
         basis = knots if isinstance(knots, SplineBasis) else spline_basis(X, knots)
         terms = basis(X)
-        mixing = _bends(terms, basis)
-        scaled = Standardised(terms @ mixing)
+        mixing = _decorrelate(terms, basis)
+        scaled = Standardised(terms)
         scaled.factor[X.shape[1] :] *= _BEND
         return cls(basis, mixing, scaled)
 
@@ -51,8 +51,8 @@ def refuse_too_many_for_splines(rows: int, terms: int) -> None:
         )
 
 
-def _bends(terms: Floats, basis: SplineBasis) -> Floats:
-    """A matrix that makes each curved term uncorrelated with its column's simpler terms.
+def _decorrelate(terms: Floats, basis: SplineBasis) -> Floats:
+    """Make each curved term uncorrelated with its column's simpler terms, and give the matrix.
 
     Truncated powers are nearly collinear, so a penalty on them would hardly let a curve bend.
     """
@@ -61,7 +61,9 @@ def _bends(terms: Floats, basis: SplineBasis) -> Floats:
     for column, knots in zip(basis.columns, basis.knots, strict=True):
         own = np.r_[column, start : start + knots.size - 2]
         start += knots.size - 2
-        covariance = np.cov(terms[:, own], rowvar=False)
+        block = terms.T[own]
+        covariance = np.cov(block)
         factor = np.linalg.cholesky(covariance + 1e-9 * np.diag(covariance.diagonal()))
-        mixing[np.ix_(own, own)] = np.linalg.inv(factor / factor.diagonal()).T
+        change = np.linalg.inv(factor / factor.diagonal())
+        mixing[np.ix_(own, own)], terms.T[own] = change.T, change @ block
     return mixing

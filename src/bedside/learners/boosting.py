@@ -52,7 +52,7 @@ class Boosting(Learner):
         def grown(depth: int) -> tuple[float, int, float, Trees]:
             models = [
                 self._model(depth, len(train), early_stopping=True).fit(
-                    X[train],
+                    X.T.take(train, axis=1).T,  # By columns, as it is binned.
                     y[train],
                     weights_of(weights, train),
                     X_val=X[test],

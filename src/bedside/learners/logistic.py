@@ -18,7 +18,6 @@ from bedside.solvers.logistic import (
     independent_columns,
     information,
     losses_and_risks,
-    with_intercept,
 )
 from bedside.solvers.sandwich import no_less_than, sandwich
 from bedside.solvers.standardised import Standardised
@@ -42,9 +41,10 @@ class DesignMatrix:
     @classmethod
     def of(cls, X: Floats) -> "DesignMatrix":
         scaled = Standardised(X)
-        matrix = with_intercept(scaled.columns())
+        matrix = scaled.with_intercept()
         kept = independent_columns(matrix)
-        return cls(np.asfortranarray(matrix[:, kept]), kept, scaled.to_own_units()[:, kept])
+        matrix = matrix if kept.size == matrix.shape[1] else np.asfortranarray(matrix[:, kept])
+        return cls(matrix, kept, scaled.to_own_units()[:, kept])
 
 
 class Logistic(Learner):

@@ -30,7 +30,10 @@ class RidgeProblem:
         self.row_weights = np.ones(len(y)) if weights is None else weights
         self.outputs = 1 if y.max() == 1 else int(y.max()) + 1
         self.design: Floats | None = None
-        if min(X.shape) <= _MOST_NEWTON_TERMS:
+        self._restored: Callable[[Floats], Floats] = np.asarray
+        if X.shape[1] <= min(X.shape[0], _MOST_NEWTON_TERMS):
+            self.design = X.with_intercept()
+        elif min(X.shape) <= _MOST_NEWTON_TERMS:
             compact, self._restored = X.compact()
             self.design = with_intercept(compact)
 
@@ -42,19 +45,19 @@ class RidgeProblem:
         coefficients[0] = log_counts if self.outputs > 1 else log_counts[1] - log_counts[0]
         fit = LogisticFit(coefficients[:, 0])
         target = self.y.astype(float)
-        hurried = not precise and self.design is not None and self.design.size > _MANY_CELLS
+        design = self.design if precise else self._for_tuning
         for penalty in penalties:
             if self.design is None or self.outputs > 1:
                 coefficients = self._descend(coefficients, penalty, rows, precise)
             else:
                 fit = fit_logistic(
-                    self._single_precision if hurried else self.design,
+                    design,
                     target,
                     weights=rows,
                     penalty=np.r_[0, np.full(terms - 1, penalty)],
                     start=fit,
                     tolerance=1e-12 if precise else 1e-3,
-                    resume=hurried,
+                    resume=design is not self.design,
                 )
                 coefficients = fit.coefficients[:, None]
             yield coefficients
@@ -69,15 +72,18 @@ class RidgeProblem:
         return self.design @ coefficients
 
     def scorer(self, rows: Integers) -> Callable[[Floats], Floats]:
-        """`scores` for these rows alone."""
+        """`scores` for these rows alone, as precise as tuning needs."""
         if self.design is None:
             return lambda coefficients: self.scores(coefficients)[rows]
-        return self.design.T.take(rows, axis=1).T.__matmul__
+        own = self._for_tuning.T.take(rows, axis=1).T
+        return lambda coefficients: (own @ coefficients.astype(own.dtype)).astype(float)
 
     @cached_property
-    def _single_precision(self) -> Any:
-        """Enough to compare penalties by. The fit that is kept never uses it."""
-        return np.asarray(self.design, np.float32)
+    def _for_tuning(self) -> Any:
+        """Single precision is enough to compare penalties by. The fit that is kept never has it."""
+        if self.design is None or self.outputs > 1 or self.design.size <= _MANY_CELLS:
+            return self.design
+        return self.design.astype(np.float32)
 
     def in_own_units(self, coefficients: Floats) -> tuple[Floats, Floats]:
         weights = coefficients[1:] if self.design is None else self._restored(coefficients[1:])

@@ -62,6 +62,14 @@ class Standardised:
         block *= self.factor[which]
         return block
 
+    def with_intercept(self) -> Floats:
+        """A column of ones and then `columns`, stored by columns and made in one piece."""
+        design = np.empty((self.shape[0], self.shape[1] + 1), order="F")
+        design[:, 0], terms = 1, design[:, 1:]
+        np.subtract(self.X.toarray() if self.is_sparse else self.X, self.centre, out=terms)
+        terms *= self.factor
+        return design
+
     def times(self, weights: Floats) -> Floats:
         raw, shift = self.in_own_units(weights, np.zeros(weights.shape[1]))
         return self.X @ raw + shift
