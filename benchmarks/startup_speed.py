@@ -1,6 +1,6 @@
 """Speed of whole commands
 
-Processor seconds with `--out`, on one core. The import is `import sklearn.linear_model`. A first
+Processor seconds with `--out`. The import is `import sklearn.linear_model`. A first
 run starts with no compiled kernels and no list of fonts, as after `pip install`. Later runs take
 turns with their peer, and each is the best of three. The 332 risks are those of a logistic model of
 Pima's training rows, on its test rows; the million are simulated, with every digit kept.
@@ -40,7 +40,7 @@ def write_risks(path):
 def commands(risks):
     """What each is run on, its target, and its words."""
     pima, nyc = DATA / "data/clinical/pima_train.csv", "nyc_covid-like-illness.csv"
-    yield "332 rows", 1.25, ["evaluate", risks]
+    yield "332 rows", 1.25, ["evaluate", risks, "--outcome", "type", "--predictions", "risk"]
     yield "Pima's 200 rows", 3, ["fit", pima, "--outcome", "type", "--overwrite"]
     yield "22 daily series", 1.25, ["detect", DATA / "data/surveillance" / nyc, "--time", "Date"]
     yield "Sachs's 5,400 rows", 1, ["discover", DATA / "data/networks/sachs_discrete.csv.gz"]
