@@ -5,8 +5,8 @@ run starts with no compiled kernels and no list of fonts, as after `pip install`
 turns with their peer, and each is the best of three. The 332 risks are those of a logistic model of
 Pima's training rows, on its test rows; the million are simulated, with every digit kept.
 
-Most of `fit` is scikit-learn's boosting, which grows some 6,000 small trees. The first `discover`
-compiles its search.
+About half of `fit` is scikit-learn's boosting, which grows some 6,000 small trees. The first
+`discover` compiles its search. On a million rows, a third of `evaluate` is loading libraries.
 """
 
 import os

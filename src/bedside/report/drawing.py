@@ -45,7 +45,7 @@ def render(figure: Figure, file_format: str, undrawn: set[str] | None = None) ->
 def render_as(
     figure: Figure, formats: Mapping[str, dict[str, Any]], undrawn: set[str] | None = None
 ) -> dict[str, bytes]:
-    """In each format, with its settings. It is drawn and laid out once, for the first."""
+    """In each format, with its settings. It is laid out once."""
     content, missing = _drawn(figure, formats)
     if undrawn is not None:
         undrawn |= missing
