@@ -32,7 +32,7 @@ def test_a_hurried_path_has_the_losses_of_exact_fits(weighted, monkeypatch):
     hurried = held_out_losses(problem, y, penalties, folds, None)
     assert problem._for_tuning.dtype == np.float32
     path = problem.path
-    monkeypatch.setattr(problem, "path", lambda *given, precise: path(*given, precise=True))
+    monkeypatch.setattr(problem, "path", lambda *given, **_: path(*given, precise=True))
     problem._for_tuning = problem.design
     exact = held_out_losses(problem, y, penalties, folds, None)
     np.testing.assert_allclose(hurried, exact, atol=1e-5)

@@ -1,6 +1,6 @@
 """Inner cross-validation, for whatever is tuned on a training set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,14 +47,13 @@ def held_out_losses(
     for fold in folds:
         rows = np.zeros(len(y))
         rows[fold.train] = problem.row_weights[fold.train]
-        paths.append(problem.path(penalties, rows, precise=False))
+        paths.append(_held_out_scores(problem, penalties, rows, fold.test))
     weights = np.concatenate([problem.row_weights[fold.test] for fold in folds])
-    scorers = [_scorer(problem, fold.test) for fold in folds]
     losses: list[float] = []
-    for fits in zip(*paths, strict=True):
+    for scores in zip(*paths, strict=True):
         held_out = [
-            losses_and_residuals(scorer(fit), y[fold.test])[0]
-            for scorer, fit, fold in zip(scorers, fits, folds, strict=True)
+            losses_and_residuals(own, y[fold.test])[0]
+            for own, fold in zip(scores, folds, strict=True)
         ]
         losses.append(float(np.average(np.concatenate(held_out), weights=weights)))
         # Where penalties are so strong that nothing is learnt yet, the loss merely wavers.
@@ -63,7 +62,9 @@ def held_out_losses(
     return np.array(losses)
 
 
-def _scorer(problem: "RidgeProblem | LassoProblem", rows: Integers) -> Callable[[Floats], Floats]:
+def _held_out_scores(
+    problem: "RidgeProblem | LassoProblem", penalties: Floats, rows: Floats, test: Integers
+) -> Iterator[Floats]:
     if isinstance(problem, RidgeProblem):
-        return problem.scorer(rows)
-    return lambda coefficients: problem.scores(coefficients)[rows]
+        return problem.held_out_scores(penalties, rows, test)
+    return (problem.scores(fit)[test] for fit in problem.path(penalties, rows, precise=False))

@@ -37,15 +37,20 @@ class RidgeProblem:
             compact, self._restored = X.compact()
             self.design = with_intercept(compact)
 
-    def path(self, penalties: Iterable[float], rows: Floats, precise: bool) -> Iterator[Floats]:
-        """The fit at each penalty, on the rows whose weight is not 0."""
+    def path(
+        self, penalties: Iterable[float], rows: Floats, precise: bool, design: Any = None
+    ) -> Iterator[Floats]:
+        """The fit at each penalty, on the rows whose weight is not 0.
+
+        `design` may be a copy of the problem's own in single precision.
+        """
         terms = self.X.shape[1] + 1 if self.design is None else self.design.shape[1]
         coefficients = np.zeros((terms, self.outputs))
         log_counts = np.log(np.bincount(self.y, rows) + 0.5)
         coefficients[0] = log_counts if self.outputs > 1 else log_counts[1] - log_counts[0]
         fit = LogisticFit(coefficients[:, 0])
         target = self.y.astype(float)
-        design = self.design if precise else self._for_tuning
+        design = self.design if design is None else design
         for penalty in penalties:
             if self.design is None or self.outputs > 1:
                 coefficients = self._descend(coefficients, penalty, rows, precise)
@@ -71,12 +76,14 @@ class RidgeProblem:
             return self.X.times(coefficients[1:]) + coefficients[0]
         return self.design @ coefficients
 
-    def scorer(self, rows: Integers) -> Callable[[Floats], Floats]:
-        """`scores` for these rows alone, as precise as tuning needs."""
-        if self.design is None:
-            return lambda coefficients: self.scores(coefficients)[rows]
-        own = self._for_tuning.T.take(rows, axis=1).T
-        return lambda coefficients: (own @ coefficients.astype(own.dtype)).astype(float)
+    def held_out_scores(self, penalties: Floats, rows: Floats, test: Integers) -> Iterator[Floats]:
+        """Those of `test` along the path, as precise as the choice of a penalty needs."""
+        design = self._for_tuning
+        fits = self.path(penalties, rows, precise=False, design=design)
+        if design is None:
+            return (self.scores(fit)[test] for fit in fits)
+        own = design.T.take(test, axis=1).T
+        return ((own @ fit.astype(own.dtype)).astype(float) for fit in fits)
 
     @cached_property
     def _for_tuning(self) -> Any:
