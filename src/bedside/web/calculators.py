@@ -133,7 +133,9 @@ def _numbered(items: Sequence[str], number: str | None) -> str | None:
     return next((item for place, item in enumerate(items) if str(place) == number), None)
 
 
-def _opening(held: Held, names: Sequence[str], outline: work.Outline) -> tuple[str, list[str]]:
+def _opening(
+    held: Held, names: Sequence[str], outline: work.NetworkOutline
+) -> tuple[str, list[str]]:
     """The target and tests chosen before; else a variable named like a diagnosis, or one that
     the utilities depend on, and any test."""
     chances, earlier = [name for name in names if name not in outline.decisions], _earlier(held)

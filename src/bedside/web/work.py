@@ -88,7 +88,7 @@ class OneRisk:
 
 
 @dataclass(frozen=True)
-class Outline:
+class NetworkOutline:
     """What the findings page needs to know of a network beside its states."""
 
     labels: Labels
@@ -213,11 +213,13 @@ def network_states(path: Path) -> dict[str, tuple[str, ...]]:
     return _network(path).states
 
 
-def network_outline(path: Path) -> Outline:
+def network_outline(path: Path) -> NetworkOutline:
     model = _network(path)._model
     valued = [model.names[parent] for utility in model.utilities for parent in utility.parents]
     amounts = [name for variable, name in enumerate(model.names) if model.spans(variable)]
-    return Outline(labels_of(model), [model.names[v] for v in model.decisions], valued, amounts)
+    return NetworkOutline(
+        labels_of(model), [model.names[v] for v in model.decisions], valued, amounts
+    )
 
 
 def diagnose(path: Path, target: str, given: dict[str, str], tests: list[str]) -> Diagnosis:
