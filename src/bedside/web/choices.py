@@ -97,5 +97,5 @@ def first_guesses(command: WebCommand, preview: Preview) -> Choices:
     return {
         field.name: preview.guesses[field.guess][: None if field.is_list else 1]
         for field in command.fields
-        if field.guess in preview.guesses
+        if field.guess and field.guess in preview.guesses
     }
