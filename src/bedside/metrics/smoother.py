@@ -105,7 +105,7 @@ def gaps(counts: Tally, risk: Floats, observed: Floats) -> dict[str, float]:
 def _centres(risks: Floats) -> Floats:
     """After each fit, the next is at the last risk within its spacing, or else the one after."""
     spacing, last, places = _SPACING * float(risks[-1] - risks[0]), risks.size - 1, [0]
-    values, at = memoryview(np.ascontiguousarray(risks)), 0
+    values, at = np.ascontiguousarray(risks).data, 0
     while at < last:
         at = bisect_right(values, values[at] + spacing, at + 2) - 1
         places.append(at)
