@@ -15,7 +15,7 @@ if (job == "wide") {
 each <- function(work) lapply(names(data), function(node) match(work(node), names(data)) - 1)
 neighbours <- function(node) learn.nbr(data, node, method = "si.hiton.pc", alpha = alpha)
 
-seconds <- system.time(answer <- switch(job,
+times <- system.time(answer <- switch(job,
   tabu = {
     network <- tabu(data)
     each(function(node) parents(network, node))
@@ -23,5 +23,6 @@ seconds <- system.time(answer <- switch(job,
   iamb = each(function(node) learn.mb(data, node, method = "iamb", alpha = alpha)),
   hiton = each(neighbours),
   wide = list(match(neighbours("V1"), names(data)) - 1)
-))[["elapsed"]]
+))
+seconds <- times[["user.self"]] + times[["sys.self"]]
 cat(jsonlite::toJSON(list(seconds = seconds, sets = answer)))

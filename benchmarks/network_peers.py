@@ -14,7 +14,7 @@ import polars as pl
 from bedside.commands.query.loading import load_network
 from bedside.networks.model import Network
 from bedside.networks.sampling import draw
-from benchmarks.harness import DATA
+from benchmarks.harness import DATA, Finding
 
 NO_R = "skipped: R with bnlearn and jsonlite was not found"
 
@@ -43,7 +43,7 @@ def has_bnlearn() -> bool:
 def bnlearn(
     job: str, data: pl.DataFrame | np.ndarray, alpha: float = 0.01
 ) -> tuple[float, list[list[int]]]:
-    """The seconds that a job of bnlearn.R took, and the set of columns it found for each node."""
+    """The processor seconds that a job of bnlearn.R took, and its set of columns for each node."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data"
         if isinstance(data, pl.DataFrame):
@@ -54,3 +54,12 @@ def bnlearn(
         words = map(str, ["Rscript", script, job, path, alpha, len(data)])
         answer = json.loads(subprocess.run(list(words), check=True, stdout=subprocess.PIPE).stdout)
     return answer["seconds"][0], answer["sets"]
+
+
+def faster(work, times, mine, its):
+    target = f"{times} times faster"
+    if its is None:
+        return Finding(work, target, f"{mine:.2f} s; {NO_R}", None)
+    return Finding(
+        work, target, f"{mine:.2f} s, {its / mine:.1f} times faster", its >= times * mine
+    )

@@ -74,6 +74,20 @@ def test_fishers_z_is_that_of_the_partial_correlation():
     assert np.exp(data.log_p(0, np.array([3]), [1, 2])[0]) == pytest.approx(expected)
 
 
+def test_screening_together_keeps_every_p_below_the_ceiling():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(60, 300)) + 0.5 * rng.normal(size=(60, 1))
+    values[:5, 1], values[:, 2] = np.nan, rng.integers(3, size=60)
+    values[:, 3] = values[:, 0] + 0.01 * values[:, 4]
+    data = prepare(lambda columns: values[:, columns], 60, np.arange(300) == 2).data
+    for x, found in enumerate(data.associations(range(18), 0.05)):
+        others = np.delete(np.arange(300), x)
+        exact = np.concatenate([data.log_p(x, few) for few in np.array_split(others, 3)])
+        dropped = (found[others] == 0) & (exact > np.log(0.05))
+        assert found[others][~dropped] == pytest.approx(exact[~dropped], abs=1e-9)
+        assert dropped.any() == (x not in (1, 2))
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_an_arc_is_directed_only_if_every_equivalent_graph_agrees(random_network, seed):
     def colliders(parents):

@@ -99,11 +99,11 @@ def _roundest(low: float, high: float, near: float) -> float:
 
 
 def _blocks(read: Reader, rows: int, columns: Integers) -> Iterator[tuple[slice, Floats]]:
-    """Copies, as columns by rows."""
+    """As columns by rows, in the reader's own precision and order."""
     width = max(1, _BLOCK_CELLS // rows)
     for start in range(0, len(columns), width):
         span = slice(start, min(start + width, len(columns)))
-        yield span, np.array(read(columns[span]).T, float, order="C")
+        yield span, read(columns[span]).T
 
 
 def _survey(read: Reader, rows: int, categorical: Flags) -> tuple[Integers, Floats]:
@@ -113,7 +113,9 @@ def _survey(read: Reader, rows: int, categorical: Flags) -> tuple[Integers, Floa
         if (gaps := np.isnan(block)).any():
             missing[span] = np.count_nonzero(gaps, axis=1)
         # The first rows are enough to show that most columns of amounts are such.
-        countable = ~_amounts(block[:, :20]) | categorical[span]
+        countable = ~_amounts(np.asfortranarray(block[:, :20])) | categorical[span]
+        if not countable.any():
+            continue
         block = np.sort(block[countable], axis=1)
         distinct = 1 + (block[:, 1:] > block[:, :-1]).sum(axis=1)
         amounts = _amounts(block) & ~categorical[span][countable]
@@ -133,7 +135,7 @@ def _discrete(
     codes, sizes = np.empty((kept.size, rows), np.uint8), np.empty(kept.size, np.int64)
     cuts = {}
     for span, block in _blocks(read, rows, kept):
-        for variable, column in enumerate(block, span.start):
+        for variable, column in enumerate(np.ascontiguousarray(block, float), span.start):
             gaps = np.isnan(column)
             if binned[variable]:
                 edges = cuts[variable] = round_cuts(np.sort(column[~gaps]), bins)
@@ -152,14 +154,13 @@ def _gaussian(
     values: Floats = np.empty((starts[-1], rows), "float64" if double else "float32")
     ranked = np.zeros(kept.size, bool)
     for span, block in _blocks(read, rows, kept):
-        ranked[span] = (np.abs(standardise(block)) > most_skew) & ~categorical[span]
-        values[starts[span]] = block
+        skewness = standardise(np.ascontiguousarray(block), values, starts[span])
+        ranked[span] = (np.abs(skewness) > most_skew) & ~categorical[span]
         for variable in span.start + np.flatnonzero(ranked[span] | (widths[span] > 1)):
             column = block[variable - span.start]
             terms = _normal_scores(column) if ranked[variable] else _indicators(column)
             terms[:, np.isnan(column)] = np.nan
-            standardise(terms)
-            values[starts[variable] : starts[variable + 1]] = terms
+            standardise(terms, values, np.arange(*starts[variable : variable + 2]))
     return Gaussian(values, starts), ranked
 
 

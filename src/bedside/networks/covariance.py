@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from bedside.arrays import Floats, Integers
+from bedside.arrays import Flags, Floats, Integers
 from bedside.jit import kernel, summing_kernel
 
 # A term of which less than this share is left unexplained follows from the ones before it.
@@ -119,46 +119,89 @@ def moments(values: Floats) -> Floats:
 
 
 @kernel
+def _quick_share(
+    rows: int, moments: Floats, products: Floats, starts: Integers, x: int, other: int
+) -> float:
+    """The squared correlation. NaN for gaps, near copies, near constants and sets of terms."""
+    own, term = starts[x], starts[other]
+    squares = moments[own, 1], moments[term, 1]
+    product = products[term] - rows * moments[own, 0] * moments[term, 0]
+    share = product**2 / squares[0] / squares[1]
+    single = starts[x + 1] - own == 1 and starts[other + 1] - term == 1
+    return share if single and share < 0.9 and min(squares) > 0.01 * rows else np.nan
+
+
+@kernel
+def beyond(
+    least: float, rows: int, moments: Floats, products: Floats, starts: Integers, x: int
+) -> Flags:
+    """Whether each variable's squared correlation with x may be `least` or more."""
+    flags = np.empty(len(starts) - 1, np.bool_)
+    for other in range(len(flags)):
+        flags[other] = not _quick_share(rows, moments, products, starts, x, other) < least
+    return flags
+
+
+@kernel
 def screened(
     values: Floats, moments: Floats, products: Floats, starts: Integers, x: int, others: Integers
 ) -> Floats:
     """`shared_variation` with nothing given, from the `products` of x's term with every term."""
     answers, rows = np.empty((others.size, 5)), values.shape[1]
-    mean, squares = moments[starts[x]]
     for index, other in enumerate(others):
-        term = starts[other]
-        single = starts[x + 1] - starts[x] == 1 and starts[other + 1] - term == 1
-        share = (products[term] - rows * mean * moments[term, 0]) ** 2 / squares / moments[term, 1]
-        # Gaps, near copies and near constants need the exact way.
-        if single and share < 0.9 and min(squares, moments[term, 1]) > 0.01 * rows:
-            answers[index] = (-math.log1p(-share), 1.0, 1.0, 0.0, float(rows))
-        else:
+        share = _quick_share(rows, moments, products, starts, x, other)
+        if math.isnan(share):
             pair = np.full(1, x), others[index : index + 1]
             answers[index] = shared_variation(values, np.empty((0, 0)), starts, *pair)[0]
+        else:
+            answers[index] = (-math.log1p(-share), 1.0, 1.0, 0.0, float(rows))
     return answers
 
 
+@kernel
+def independence_tests(answers: Floats) -> Floats:
+    """The chi-squared statistic and its freedom, for each answer of `shared_variation`.
+
+    Fisher's z between single terms, and Bartlett's test of Wilks's lambda between sets.
+    """
+    tests = np.empty((len(answers), 2))
+    for index in range(len(answers)):
+        shared, rank_x, rank_other = answers[index, 0], answers[index, 1], answers[index, 2]
+        free, freedom = answers[index, 4] - answers[index, 3], rank_x * rank_other
+        if free < rank_x + rank_other + 3:
+            statistic = np.nan
+        elif freedom == 1:
+            # atanh(r), written so that it stays finite as r nears 1.
+            statistic = (free - 3) * (math.log1p(math.sqrt(-math.expm1(-shared))) + shared / 2) ** 2
+        else:
+            statistic = (free - (rank_x + rank_other + 3) / 2) * shared
+        tests[index, 0], tests[index, 1] = statistic, freedom
+    return tests
+
+
 @summing_kernel
-def standardise(block: Floats) -> Floats:
-    """Give each row, which is not constant, mean 0 and variance 1 in place. Gives its skewness."""
+def standardise(block: Floats, values: Floats, places: Integers) -> Floats:
+    """Put each row, which is not constant, at its place with mean 0 and variance 1.
+
+    Gives its skewness.
+    """
     skewness = np.empty(len(block))
     for index in range(len(block)):
-        term, known, total, size = block[index], 0.0, 0.0, 0.0
+        term, known, total, size = block[index], 0, 0.0, 0.0
         for row in range(term.size):
             present = term[row] == term[row]
-            known += 1.0 if present else 0.0
-            total += term[row] if present else 0.0
-            size += abs(term[row]) if present else 0.0
+            value = np.float64(term[row]) if present else 0.0
+            known += present
+            total += value
+            size += abs(value)
         # First to a size of 1, so that no unit of measurement can overflow the squares.
-        mean, scale, squares, cubes = total / known, known / size, 0.0, 0.0
+        mean, unit, squares, cubes = total / known, known / size, 0.0, 0.0
         for row in range(term.size):
-            term[row] = (term[row] - mean) * scale
-        for row in range(term.size):
-            value = term[row] if term[row] == term[row] else 0.0
+            value = (term[row] - mean) * unit if term[row] == term[row] else 0.0
             squares += value * value
             cubes += value * value * value
-        scale = math.sqrt(known / squares)
+        scale, scaled = math.sqrt(known / squares), values[places[index]]
         for row in range(term.size):
-            term[row] *= scale
+            scaled[row] = (term[row] - mean) * unit * scale
         skewness[index] = cubes * scale**3 / known
     return skewness

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -81,37 +81,43 @@ class LocalSearch:
         close = found.members
         spouses: dict[int, int] = {}
         children = [member for member in close if self.knowledge.allows(target, member)]
-        for child in progress.steps(children, "Seeking spouses", len(children)):
-            for spouse in self._spouses(target, close, child):
+        ceiling = max(self.testing.alpha, self.testing.screen or 0)
+        marginals = zip(children, self.data.associations(children, ceiling), strict=True)
+        for child, marginal in progress.steps(marginals, "Seeking spouses", len(children)):
+            marginal[child] = 0
+            for spouse in self._spouses(target, close, child, np.nan_to_num(marginal)):
                 spouses.setdefault(spouse, child)
         return Neighbourhood(tuple(close), (*close, *spouses), tuple(spouses.items()))
 
-    def _spouses(self, target: int, close: list[int], child: int) -> list[int]:
+    def _spouses(self, target: int, close: list[int], child: int, marginal: Floats) -> list[int]:
         """The child's neighbours that it joins to the target.
 
         Only those that it joins are searched, with the target and its neighbours. They hold all
         the child's parents, and its many children can then neither slow the search nor crowd a
         parent out of the sets that are conditioned on.
         """
-        marginal = self.marginal(child)
         open_ = self._open(child, marginal)
         family = [variable for variable in (target, *close) if open_[variable]]
         open_[[target, *close]] = False
-        joined = [
-            other
-            for other in np.flatnonzero(open_).tolist()
-            if self.knowledge.allows(other, child) and self._joins(child, target, other)
-        ]
+        others = [v for v in np.flatnonzero(open_).tolist() if self.knowledge.allows(v, child)]
+        joined = self._joined(child, target, others)
         if not joined:
             return []
         members = self._neighbours(child, marginal, np.sort([*family, *joined])).members
         return [member for member in members if member in joined]
 
-    def _joins(self, child: int, target: int, other: int) -> bool:
-        separator = self._separator_of(target, other)
-        if separator is None or child in separator:
-            return False
-        return self._log_p(target, other, (*separator, child)) <= self._threshold
+    def _joined(self, child: int, target: int, others: list[int]) -> list[int]:
+        """Those that some set parts from the target, but no longer with the child in it."""
+        parted: dict[tuple[int, ...], list[int]] = {}
+        for other in others:
+            separator = self._separator_of(target, other)
+            if separator is not None and child not in separator:
+                parted.setdefault(separator, []).append(other)
+        joined: list[int] = []
+        for separator, own in parted.items():
+            log_p = self.data.log_p(target, np.array(own), (*separator, child))
+            joined += compress(own, log_p <= self._threshold)
+        return joined
 
     def iamb(self, target: int) -> Neighbourhood:
         known = self.knowledge.joined_to(target)

@@ -1,9 +1,10 @@
 """Rows of data, in the two forms that tests of independence and scores can use."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from bedside.networks.tails import log_chi_squared_tails
 
 ROWS_PER_CELL = 5.0
 MOST_FAMILY_CELLS = 100_000
+_SCREENED_TOGETHER = 16
 _MOST_TERMS_FOR_GRAM = 2000
 # A variable of which its parents leave less than this share unexplained follows from them.
 _UNEXPLAINED = 1e-6
@@ -70,6 +72,11 @@ class Discrete:
         return log_chi_squared_tails(
             counting.g_squared(self.codes, self.sizes, family, others, ROWS_PER_CELL)
         )
+
+    def associations(self, xs: Sequence[int], ceiling: float) -> Iterator[Floats]:
+        """As `Gaussian.associations`."""
+        for x in xs:
+            yield np.insert(self.log_p(x, np.delete(np.arange(len(self)), x)), x, 0)
 
     def family_score(self, score: Score, child: int, parents: Sequence[int]) -> float:
         return float(self._scores(score, child, parents, np.array([-1]))[0])
@@ -166,25 +173,34 @@ class Gaussian:
         return covariance.moments(self.values)
 
     def _shared(self, x: int, others: Integers, given: Sequence[int]) -> Floats:
-        family = np.array([*given, x])
         if len(given) or self._gram.size or 2 * others.size < len(self):
-            return covariance.shared_variation(
-                self.values, self._gram, self.starts, family, others
-            ).T
+            family = np.array([*given, x])
+            return covariance.shared_variation(self.values, self._gram, self.starts, family, others)
         products = self.values @ self.values[self.starts[x]]
-        return covariance.screened(self.values, self._moments, products, self.starts, x, others).T
+        return covariance.screened(self.values, self._moments, products, self.starts, x, others)
 
     def log_p(self, x: int, others: Integers, given: Sequence[int] = ()) -> Floats:
-        """Fisher's z between single terms, and Bartlett's test of Wilks's lambda between sets."""
-        shared, rank_x, rank_other, rank_given, rows = self._shared(x, others, given)
-        free, freedom = rows - rank_given, rank_x * rank_other
-        # atanh(r), written so that it stays finite as r nears 1.
-        z = np.log1p(np.sqrt(-np.expm1(-shared))) + shared / 2
-        statistic = np.where(
-            freedom == 1, (free - 3) * z**2, (free - (rank_x + rank_other + 3) / 2) * shared
-        )
-        statistic[free < rank_x + rank_other + 3] = np.nan
-        return log_chi_squared_tails(np.column_stack([statistic, freedom]))
+        return log_chi_squared_tails(covariance.independence_tests(self._shared(x, others, given)))
+
+    def associations(self, xs: Sequence[int], ceiling: float) -> Iterator[Floats]:
+        """Each x's log p with every variable, itself aside. A p above `ceiling` may be 1."""
+        everything = np.arange(len(self))
+        if self._gram.size:
+            yield from (self.log_p(x, everything) for x in xs)
+            return
+        # Below this, Fisher's z cannot reach the ceiling. The margin allows for rounding.
+        z = NormalDist().inv_cdf(ceiling / 2)
+        least = 0.99 * math.tanh(z / max(self.rows - 3, 1) ** 0.5) ** 2
+        # A pass over the values costs little more for several variables than for one.
+        for start in range(0, len(xs), _SCREENED_TOGETHER):
+            some = list(xs[start : start + _SCREENED_TOGETHER])
+            together = self.values @ self.values[self.starts[some]].T
+            for x, products in zip(some, np.ascontiguousarray(together.T), strict=True):
+                known, log_p = (self._moments, products, self.starts, x), np.zeros(len(self))
+                others = np.flatnonzero(covariance.beyond(least, self.rows, *known))
+                shared = covariance.screened(self.values, *known, others)
+                log_p[others] = log_chi_squared_tails(covariance.independence_tests(shared))
+                yield log_p
 
     def family_score(self, score: Score, child: int, parents: Sequence[int]) -> float:
         """Counted from the score of the child alone."""
@@ -201,7 +217,7 @@ class Gaussian:
 
     def gains(self, score: Score, child: int, parents: Sequence[int], extras: Integers) -> Floats:
         widths = self._widths
-        shared = self._shared(child, extras, parents)[0]
+        shared = self._shared(child, extras, parents)[:, 0]
         per_parameter, per_arc = score.penalties(self.rows, len(self))
         gains = self.rows * shared / 2 - per_parameter * widths[child] * widths[extras] - per_arc
         # With nearly as many terms as rows, anything fits.
