@@ -12,6 +12,7 @@ import pytest
 import bedside
 from bedside import InputError, progress, remote
 from bedside.parallel import batch_slices, generator, on_cluster, seeded_map
+from bedside.surveillance.nowcast.simulation import simulated_cases
 from benchmarks.loopback import loopback, probe
 
 pytestmark = pytest.mark.xdist_group("dask")
@@ -39,7 +40,35 @@ def commands(tmp_path_factory):
     bedside.simulate("city", periods=150, sites=2).tables["series"].write_csv(folder / "city.csv")
     model = (patients, "--outcome", "y", "--model", "ridge")
     series = (folder / "city.csv", "--time", "time", "--site", "site", "--value", "absences")
+    frame.with_columns(
+        pl.when(pl.col("c") < 1).then("b"),
+        drug=rng.integers(2, size=240),
+        years=rng.exponential(4, 240),
+        risk=1 / (1 + (-pl.col("a")).exp()),
+    ).write_csv(trial := folder / "trial.csv")
+    cases = simulated_cases(np.full(24, 20), rng, delay=1)
+    cases.filter(pl.col("reported") <= pl.col("onset").max()).write_csv(folder / "cases.csv")
+    late = (folder / "cases.csv", "--time", "onset", "--reported", "reported")
+    followed = (trial, "--outcome", "y", "--time", "years", "--horizon", 3)
+    amounts = ("--outcome", "c", "--kind", "continuous")
+    once = ("--model", "linear", "--folds", 2, "--repeats", 1)
     return {
+        "evaluate follow-up": (*followed, "--predictions", "risk", "--bootstrap", 100),
+        "evaluate amounts": (patients, *amounts, "--predictions", "b", "--bootstrap", 100),
+        "fit imputed": (trial, *amounts, "--features", "a,b", "--imputations", 2, *once),
+        "effect": (
+            trial,
+            "--outcome",
+            "y",
+            "--treatment",
+            "drug",
+            "--adjust",
+            "a,b",
+            "--uncensored",
+        ),
+        "nowcast": late,
+        "bulletin": late,
+        "forecast late": (*late, "--quantiles", "--model", "trend", "--horizon", 2),
         "fit": (*model, "--folds", 4, "--repeats", 1, "--permutations", 2),
         "curve": (*model, "--repeats", 3, "--sizes", "60,120"),
         "discover": (patients, "--bootstrap", 40),
@@ -49,15 +78,37 @@ def commands(tmp_path_factory):
 
 @pytest.mark.parametrize("command", ["fit", "curve", "discover", "forecast"])
 def test_one_process_two_processes_and_the_cluster_agree(command, commands, cluster, run):
+    words = (command, *commands[command], "--json", "--quiet", "--seed", 3)
+    assert run(*words, "--jobs", 2) == agreed_result(words, cluster, run)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "evaluate follow-up",
+        "evaluate amounts",
+        "fit imputed",
+        "effect",
+        "nowcast",
+        "bulletin",
+        "forecast late",
+    ],
+)
+def test_other_resampling_is_the_same_on_the_cluster(case, commands, cluster, run):
+    agreed_result(
+        (case.split()[0], *commands[case], "--json", "--quiet", "--seed", 3), cluster, run
+    )
+
+
+def agreed_result(words, cluster, run):
     from distributed import get_task_stream
 
-    words = (command, *commands[command], "--json", "--quiet", "--seed", 3)
     alone = run(*words)
     assert alone.status == 0, alone.err
-    assert run(*words, "--jobs", 2) == alone
     with get_task_stream(cluster.client) as stream:
         assert run(*words, "--scheduler", cluster.address) == alone
     assert sum(task["key"].startswith("bedside-") for task in stream.data) >= 2
+    return alone
 
 
 def test_the_data_go_once_and_the_tasks_in_batches_to_both_workers(cluster):

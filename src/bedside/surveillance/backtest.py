@@ -82,7 +82,7 @@ def backtest(
     Only the first `settled` periods are outcomes.
     """
     changing = panel.vintages is not None or panel.reports is not None
-    known = as_known(panel, np.concatenate(blocks).tolist() * changing, seed, correct=False)
+    known = as_known(panel, np.concatenate(blocks).tolist() * changing, seed, jobs, correct=False)
     job = _Backtest(panel, rule, models, seed, known, settled or len(panel.timeline))
     codings = seeded_map(_code, job, blocks, seed=seed, label="Fitting levels")
     tasks = [

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.parallel import generator
-from bedside.progress import steps
+from bedside.parallel import generator, seeded_map
 from bedside.surveillance.alarms.baseline import holds_counts
 from bedside.surveillance.nowcast.completion import Completion, cycle_of
 from bedside.surveillance.nowcast.spread import Nowcaster
@@ -68,12 +67,16 @@ def settled_periods(today: Completion) -> int:
 
 
 def as_known(
-    panel: Panel, origins: Sequence[int], seed: int, correct: bool = True
+    panel: Panel, origins: Sequence[int], seed: int, jobs: int, correct: bool = True
 ) -> dict[int, Known]:
     """With `correct`, first reports among vintages are scaled as earlier ones were revised."""
     if panel.reports is not None:
-        caster, shown = _nowcaster(panel), steps(origins, "Nowcasting the past", len(origins))
-        return {at: _nowcast(caster, at, generator(seed, at)) for at in shown}
+        caster, label = _nowcaster(panel), "Nowcasting the past"
+        caster.learn_past(origins, jobs)
+        made = seeded_map(
+            _nowcast, (caster, seed), origins, seed=seed, jobs=jobs, label=label, threads=True
+        )
+        return dict(zip(origins, made, strict=True))
     if panel.vintages is None:
         return {origin: Known.exactly(panel.by_series[: origin + 1]) for origin in origins}
     versions = _corrected(panel) if correct else _versions(panel)
@@ -85,8 +88,10 @@ def _nowcaster(panel: Panel) -> Nowcaster:
     return Nowcaster(panel.reports.known, cycle_of(panel))
 
 
-def _nowcast(caster: Nowcaster, origin: int, rng: np.random.Generator) -> Known:
-    periods = np.arange(origin + 1)
+def _nowcast(shared: tuple[Nowcaster, int], origin: int, _: np.random.Generator) -> Known:
+    caster, seed = shared
+    # Each origin has its own stream, whichever others are asked for.
+    periods, rng = np.arange(origin + 1), generator(seed, origin)
     so_far = caster.known[periods, np.minimum(origin - periods, caster.known.shape[1] - 1)]
     to_come = caster.pending(origin)[1].draw(_DRAWS, rng, together=True)[:, ::-1]
     return Known.drawn(so_far, (so_far[-to_come.shape[1] :] + to_come).clip(0))

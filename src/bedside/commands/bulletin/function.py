@@ -10,6 +10,7 @@ from bedside.commands.bulletin.result import BulletinStudy
 from bedside.commands.bulletin.study import study_bulletin
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
+from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.series import read_series
 from bedside.tables import Source
@@ -28,7 +29,8 @@ def _bulletin(data: Source, options: BulletinOptions) -> Bulletin:
     panel, inputs = read_series(
         data, **options.layout(), neighbours=options.neighbours, **options.reading
     )
-    return Bulletin._of(study_bulletin(panel, inputs, options), options)
+    with on_cluster(options.scheduler):
+        return Bulletin._of(study_bulletin(panel, inputs, options), options)
 
 
 @twin(BulletinOptions, _bulletin)
@@ -56,6 +58,7 @@ def bulletin(
     date_order: str | None = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Bulletin:
     """Sum up each site's count, alarm, growth and outlook, and say what changed since last week.

@@ -48,6 +48,7 @@ class BulletinOptions(TrendOptions):
         "Floor on the baseline's spread",
         range=(0, 10**15),
     ).default(None)
+    scheduler: shared.Scheduler = None
 
 
 COMMAND = Command(

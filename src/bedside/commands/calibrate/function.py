@@ -15,6 +15,7 @@ from bedside.commands.predict.model import RiskModel
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer
+from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table
@@ -45,12 +46,16 @@ class Calibration(Result, CalibrationStudy):
 
 
 def _calibrate(data: Source, options: CalibrateOptions) -> Calibration:
-    if options.model_file is None:
-        table = with_labels(read_table(data, **options.reading), options.labels)
-        study, reading = study_calibration(table, options), options.reading
-    else:
-        applied = apply_model_file(data, options)
-        study, reading = with_model_named(study_update(applied), applied), applied.options.reading
+    with on_cluster(options.scheduler):
+        if options.model_file is None:
+            table = with_labels(read_table(data, **options.reading), options.labels)
+            study, reading = study_calibration(table, options), options.reading
+        else:
+            applied = apply_model_file(data, options)
+            study, reading = (
+                with_model_named(study_update(applied), applied),
+                applied.options.reading,
+            )
     study = replace(study, saved=remember_codes(study.saved, reading))
     return Calibration._of(study, options)
 
@@ -79,6 +84,7 @@ def calibrate(
     labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Calibration:
     """Repair a model's risks, or turn its scores into risks.

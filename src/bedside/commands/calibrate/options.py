@@ -42,6 +42,7 @@ class CalibrateOptions(shared.OutcomeOptions):
     prevalence: str | float | None = Option(
         "For a case-control sample, the share of its population that has the event.", "Prevalence"
     ).default(None)
+    scheduler: shared.Scheduler = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,6 +10,7 @@ from bedside.commands.detect.result import DetectionStudy
 from bedside.commands.detect.study import study_detection
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
+from bedside.parallel import on_cluster
 from bedside.studies.lists import Names
 from bedside.tables import Source
 from bedside.tables.options import ReadOptions
@@ -25,7 +26,8 @@ class Detection(Result, DetectionStudy):
 
 def _detect(data: Source, options: DetectOptions) -> Detection:
     series = read_completed(data, options, neighbours=options.neighbours)
-    return Detection._of(study_detection(series, options), options)
+    with on_cluster(options.scheduler):
+        return Detection._of(study_detection(series, options), options)
 
 
 @twin(DetectOptions, _detect)
@@ -63,6 +65,7 @@ def detect(
     date_order: str | None = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Detection:
     """Raise alarms where values exceed what their past would predict.

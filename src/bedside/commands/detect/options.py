@@ -126,6 +126,7 @@ class DetectOptions(shared.ReportedOptions):
         1,
         365,
     ).default(None)
+    scheduler: shared.Scheduler = None
 
     def settings(self) -> dict[str, Any]:
         """The options that are fields of the methods. They are None where none was given."""

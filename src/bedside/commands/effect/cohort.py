@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -43,8 +43,9 @@ class Arms:
 
 
 @dataclass(frozen=True)
-class TreatmentCohort:
-    table: Table
+class ComparedArms:
+    """What estimation needs. Workers get only this, and none of the file's other columns."""
+
     arms: Arms
     treated: Flags
     outcome: OutcomeRecord
@@ -53,11 +54,6 @@ class TreatmentCohort:
     """The columns adjusted for, with their gaps."""
     treatment_model: Specification
     outcome_model: Specification
-    units: Integers | None
-    graph: CausalGraph | None
-    chosen_by_graph: bool
-    rows_left_out: int
-    warnings: tuple[str, ...]
 
     @property
     def is_binary(self) -> bool:
@@ -68,6 +64,20 @@ class TreatmentCohort:
         levels = {**features.levels, arms.column: (arms.untreated, arms.treated)}
         values = np.column_stack([features.values, column.astype(float)])
         return Features((*features.names, arms.column), values, levels)
+
+
+@dataclass(frozen=True)
+class TreatmentCohort(ComparedArms):
+    table: Table
+    units: Integers | None
+    graph: CausalGraph | None
+    chosen_by_graph: bool
+    rows_left_out: int
+    warnings: tuple[str, ...]
+
+    @property
+    def compared(self) -> ComparedArms:
+        return ComparedArms(*(getattr(self, field.name) for field in fields(ComparedArms)))
 
 
 def read_cohort(table: Table, options: EffectOptions) -> TreatmentCohort:
@@ -108,7 +118,6 @@ def read_cohort(table: Table, options: EffectOptions) -> TreatmentCohort:
     if empty := [name for name in names if table.kind(name) == "empty"]:
         raise InputError(f"--adjust: {listing(empty)} is empty in all the rows that can be used.")
     cohort = TreatmentCohort(
-        table,
         arms,
         treated,
         outcome,
@@ -116,6 +125,7 @@ def read_cohort(table: Table, options: EffectOptions) -> TreatmentCohort:
         _in_own_order(table, features),
         treatment_model,
         outcome_model,
+        table,
         units,
         graph,
         is_chosen,

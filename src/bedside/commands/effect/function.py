@@ -9,6 +9,7 @@ from bedside.commands.effect.report.document import document, tables
 from bedside.commands.effect.study import EffectStudy, study_effect
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
+from bedside.parallel import on_cluster
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.dictionary import with_labels
@@ -25,7 +26,8 @@ class Effect(Result, EffectStudy):
 
 def _effect(data: Source, options: EffectOptions) -> Effect:
     table = with_labels(read_table(data, **options.reading), options.labels)
-    return Effect._of(study_effect(read_cohort(table, options), options), options)
+    with on_cluster(options.scheduler):
+        return Effect._of(study_effect(read_cohort(table, options), options), options)
 
 
 @twin(EffectOptions, _effect)
@@ -50,6 +52,7 @@ def effect(
     labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Effect:
     """Estimate the average effect of a two-armed treatment on an event or an amount.

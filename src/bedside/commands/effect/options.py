@@ -103,6 +103,7 @@ class EffectOptions(shared.RunOptions):
         hint="",
     ).default(False)
     labels: shared.Labels = None
+    scheduler: shared.Scheduler = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

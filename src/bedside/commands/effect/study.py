@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bedside import progress
 from bedside.arrays import Floats
 from bedside.commands.effect import comparability
-from bedside.commands.effect.cohort import Arms, TreatmentCohort
+from bedside.commands.effect.cohort import Arms, ComparedArms, TreatmentCohort
 from bedside.commands.effect.comparability import IMBALANCE, RARELY, Balance, Overlap
 from bedside.commands.effect.contrasts import (
     EValue,
@@ -24,7 +23,7 @@ from bedside.errors import InputError, counted, listing
 from bedside.fitted.features import Features
 from bedside.learners.imputation import MOST_IMPUTING_TERMS
 from bedside.metrics.estimate import Estimate
-from bedside.parallel import generator
+from bedside.parallel import generator, seeded_map
 from bedside.preparation.chained_equations import Completions, impute
 from bedside.studies.study import GraveWarning, OutcomeRecord, Study
 from bedside.studies.table_one import TableOne, describe
@@ -74,12 +73,10 @@ def study_effect(cohort: TreatmentCohort, options: EffectOptions) -> EffectStudy
     _refuse_too_many(cohort, len(terms), len(outcome_terms))
     completions = _completions(cohort, options, len(terms))
     count = len(completions)
-    means, balances, propensity = [], [], np.zeros(len(y))
-    for number in progress.steps(range(count), "Estimating", count):
-        found = _estimated(cohort, complete := completions[number])
-        means.append(found.means)
-        balances.append(comparability.balance_rows(complete, treated, found.propensity))
-        propensity += found.propensity / count
+    shared, jobs = (cohort.compared, completions), options.jobs
+    fits = seeded_map(_completed, shared, range(count), seed=0, jobs=jobs, label="Estimating")
+    means, balances = [found.means for found, _ in fits], [rows for _, rows in fits]
+    propensity = sum((found.propensity / count for found, _ in fits), np.zeros(len(y)))
     methods = {
         # No gap touches the crude figures.
         name: contrast(
@@ -160,7 +157,15 @@ def _completions(cohort: TreatmentCohort, options: EffectOptions, terms: int) ->
     return impute(features, given, options.imputations, generator(options.seed))
 
 
-def _estimated(cohort: TreatmentCohort, features: Features) -> Estimated:
+def _completed(
+    shared: tuple[ComparedArms, Completions], number: int, _: np.random.Generator
+) -> tuple[Estimated, Floats]:
+    cohort, completions = shared
+    found = _estimated(cohort, complete := completions[number])
+    return found, comparability.balance_rows(complete, cohort.treated, found.propensity)
+
+
+def _estimated(cohort: ComparedArms, features: Features) -> Estimated:
     treated = cohort.treated
     terms: Floats = np.empty((len(features), 0))
     if features.names:

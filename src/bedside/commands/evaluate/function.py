@@ -16,6 +16,7 @@ from bedside.commands.evaluate.study import EvaluationStudy, study_evaluation
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.errors import InputError, listing
+from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.tables import Source, read_table
 from bedside.tables.dictionary import with_labels
@@ -35,14 +36,13 @@ def _evaluate(data: Any, risks: Any, options: EvaluateOptions) -> Evaluation:
     if risks is not None:
         data = _frame(data, risks)
         options = replace(options, predictions=options.predictions or data.columns[:-1])
-    if options.model_file is not None:
-        applied = apply_model_file(data, options)
-        study = study_evaluation(*applied.as_columns(), applied.predictors)
-        return Evaluation._of(with_model_named(study, applied), options)
-    return Evaluation._of(
-        study_evaluation(with_labels(read_table(data, **options.reading), options.labels), options),
-        options,
-    )
+    with on_cluster(options.scheduler):
+        if options.model_file is not None:
+            applied = apply_model_file(data, options)
+            study = study_evaluation(*applied.as_columns(), applied.predictors)
+            return Evaluation._of(with_model_named(study, applied), options)
+        table = with_labels(read_table(data, **options.reading), options.labels)
+        return Evaluation._of(study_evaluation(table, options), options)
 
 
 @twin(EvaluateOptions, _evaluate)
@@ -76,6 +76,7 @@ def evaluate(
     labels: "Source | None" = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Evaluation:
     """Judge predicted risks against outcomes, and compare models.

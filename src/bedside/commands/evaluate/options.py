@@ -64,6 +64,7 @@ class EvaluateOptions(shared.OutcomeOptions):
     bootstrap: int | None = Option(
         "Take every interval from this many bootstrap replicates.", "Bootstrap replicates"
     ).default(None)
+    scheduler: shared.Scheduler = None
 
 
 COMMAND = Command(

@@ -8,6 +8,7 @@ from bedside.commands.nowcast.report.tables import tables
 from bedside.commands.nowcast.study import NowcastStudy, study_nowcast
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
+from bedside.parallel import on_cluster
 from bedside.studies.lists import Names
 from bedside.studies.series import read_series
 from bedside.tables import Source
@@ -27,7 +28,8 @@ def _nowcast(data: Source, options: NowcastOptions) -> Nowcast:
     panel, inputs = read_series(data, **options.layout(), as_of=options.as_of, **options.reading)
     if options.as_of is not None:
         panel = with_reports(panel, options.now, options.max_delay)
-    return Nowcast._of(study_nowcast(panel, inputs, options), options)
+    with on_cluster(options.scheduler):
+        return Nowcast._of(study_nowcast(panel, inputs, options), options)
 
 
 @twin(NowcastOptions, _nowcast)
@@ -51,6 +53,7 @@ def nowcast(
     date_order: str | None = None,
     seed: int = 0,
     jobs: int = 1,
+    scheduler: str | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Nowcast:
     """Estimate the counts that will be known once the reports are in, and test that on the past.

@@ -36,6 +36,7 @@ class NowcastOptions(shared.ReportedOptions):
         "Periods to learn from",
         range=(2, 100_000),
     ).default(None)
+    scheduler: shared.Scheduler = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

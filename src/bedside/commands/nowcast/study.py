@@ -76,7 +76,9 @@ def study_nowcast(
     done = completed(panel, inputs, seed, options.model, options.window)
     earlier = earlier_counts(Nowcaster(reports.known, cycle))
     made = {
-        name: earlier_nowcasts(Nowcaster(reports.known, cycle, name, options.window), earlier, seed)
+        name: earlier_nowcasts(
+            Nowcaster(reports.known, cycle, name, options.window), earlier, seed, options.jobs
+        )
         for name in dict.fromkeys([options.model, *MODELS])
     }
     made[UNCORRECTED] = np.repeat(earlier.reported[..., None], len(QUANTILES), axis=-1)

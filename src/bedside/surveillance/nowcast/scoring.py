@@ -6,8 +6,7 @@ import numpy as np
 
 from bedside.arrays import Floats, Integers
 from bedside.metrics.estimate import Estimate
-from bedside.parallel import generator
-from bedside.progress import steps
+from bedside.parallel import generator, seeded_map
 from bedside.surveillance.blocks import block_means
 from bedside.surveillance.nowcast.spread import TESTED_LAGS, Nowcaster
 from bedside.surveillance.quantiles.distribution import QUANTILES, covered, weighted_interval_scores
@@ -51,14 +50,21 @@ def earlier_counts(caster: Nowcaster) -> EarlierCounts:
     return EarlierCounts(origins, reported, later, settled)
 
 
-def earlier_nowcasts(caster: Nowcaster, counts: EarlierCounts, seed: int) -> Floats:
+def earlier_nowcasts(caster: Nowcaster, counts: EarlierCounts, seed: int, jobs: int) -> Floats:
     """Origins by lags by series by quantiles, of the counts that are `later`."""
-    today, made = len(caster.known) - 1, np.empty((*counts.reported.shape, len(QUANTILES)))
     origins = counts.origins.tolist()
-    for row, origin in steps(enumerate(origins), "Backtesting", len(origins)):
-        changes = caster.tested(origin, today).draw(_DRAWS, generator(seed, origin))
-        made[row] = (counts.reported[row, ..., None] + quantiles_of(changes)).clip(0)
-    return made
+    caster.learn_past(origins, jobs)
+    changes = seeded_map(
+        _changes, (caster, seed), origins, seed=seed, jobs=jobs, label="Backtesting", threads=True
+    )
+    shape = (*counts.reported.shape, len(QUANTILES))
+    return (counts.reported[..., None] + np.reshape(changes, shape)).clip(0)
+
+
+def _changes(shared: tuple[Nowcaster, int], origin: int, _: np.random.Generator) -> Floats:
+    caster, seed = shared
+    pending = caster.tested(origin, len(caster.known) - 1)
+    return quantiles_of(pending.draw(_DRAWS, generator(seed, origin)))
 
 
 def quantiles_of(draws: Floats) -> Floats:

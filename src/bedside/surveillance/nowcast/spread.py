@@ -1,5 +1,6 @@
 """Nowcasts from any origin, as wide as the model's errors before that origin call for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from bedside.arrays import Floats, Integers
+from bedside.parallel import seeded_map
 from bedside.surveillance.nowcast.models import MODELS, Projection, gross
 from bedside.tables.reports import known_at
 
@@ -89,19 +91,32 @@ class Nowcaster:
         tested = slice(TESTED_LAGS)
         return _stretched(mean[:, tested], doubt[tested], self._scale(origin)[:, tested])
 
+    def learn_past(self, origins: Sequence[int], jobs: int) -> None:
+        """Make the fits that these origins share, so that each worker need not make them again."""
+        past = sorted({at for origin in origins for at in self._earlier(origin).tolist()})
+        kept = seeded_map(
+            Nowcaster._to_keep, self, past, seed=0, jobs=jobs, label="Fitting delays", threads=True
+        )
+        self._past.update(zip(past, kept, strict=True))
+
     def _reach(self, origin: int, until: int) -> Integers:
         return np.minimum(self._lags + until - origin, self.known.shape[1] - 1)
 
     def _kept(self, origin: int) -> _Kept:
         """At some lags: the changes expected, their doubt, and the gross counts at the time."""
         if origin not in self._past:
-            projection = self.project(origin)
-            lags = np.minimum(self._lags, len(projection.doubt) - 1)
-            counts = self._gross[:, origin - lags, lags]
-            counts[:, lags < self._lags] = np.nan
-            changes = projection.changes[:, lags].astype(np.float32)
-            self._past[origin] = changes, projection.doubt[lags], counts
+            self._past[origin] = self._to_keep(origin)
         return self._past[origin]
+
+    def _to_keep(self, origin: int, _: np.random.Generator | None = None) -> _Kept:
+        projection = self.project(origin)
+        lags = np.minimum(self._lags, len(projection.doubt) - 1)
+        counts = self._gross[:, origin - lags, lags]
+        counts[:, lags < self._lags] = np.nan
+        return projection.changes[:, lags].astype(np.float32), projection.doubt[lags], counts
+
+    def _earlier(self, origin: int) -> Integers:
+        return self.origins[self.origins < origin][-PAST_ORIGINS:]
 
     def _scale(self, origin: int) -> Floats:
         """2 by lags by series: how far the variance must be stretched to fit the past errors.
@@ -111,8 +126,7 @@ class Nowcaster:
         """
         lags, rows = self._lags, np.arange(len(self._lags))
         fit = np.zeros((len(_SCALES), 2, len(lags), self.known.shape[2]))
-        earlier = self.origins[self.origins < origin][-PAST_ORIGINS:]
-        for age, past in enumerate(earlier[::-1].tolist()):
+        for age, past in enumerate(self._earlier(origin)[::-1].tolist()):
             changes, doubt, counts = self._kept(past)
             reach = self._reach(past, origin)
             mean = changes[:, rows, reach].astype(float)

@@ -85,7 +85,7 @@ def study_quantiles(
     plan: QuantilePlan, hub: HubPlan | None, others: Submissions | None, seed: int, jobs: int
 ) -> QuantileStudy:
     panel, origins, horizon, model = plan.panel, plan.origins, plan.task.horizon, plan.models[0]
-    known = _known(plan, seed)
+    known = _known(plan, seed, jobs)
     latest = np.stack([known[at].values[-1] for at in origins])
     rolled = rolling_forecasts(plan.task, known, plan.models, plan.blocks, seed, jobs)
     for each in rolled.forecasts.values() if hub else ():
@@ -146,11 +146,11 @@ def study_quantiles(
     )
 
 
-def _known(plan: QuantilePlan, seed: int) -> dict[int, Known]:
+def _known(plan: QuantilePlan, seed: int, jobs: int) -> dict[int, Known]:
     *past, last = plan.origins.tolist()
     if plan.panel.vintages is not None:
-        return as_known(plan.panel, [*past, last], seed)
-    return as_known(plan.panel, past, seed) | {
+        return as_known(plan.panel, [*past, last], seed, jobs)
+    return as_known(plan.panel, past, seed, jobs) | {
         last: Known.drawn(plan.today.so_far, plan.today.draws)
     }
 
