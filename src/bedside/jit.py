@@ -18,12 +18,12 @@ _MOST_SECONDS_UNCOMPILED, _MOST_VALUES_UNCOMPILED = 0.25, 5000
 
 def kernel(function: F) -> F:
     """Compile a function of arrays, with exact floating point and without the interpreter lock."""
-    return cast(F, Kernel(function))
+    return cast(F, _LazyKernel(function))
 
 
 def summing_kernel(function: F) -> F:
     """As `kernel`, for long sums whose order does not matter."""
-    return cast(F, Kernel(function, _REORDERING))
+    return cast(F, _LazyKernel(function, _REORDERING))
 
 
 def patient_kernel(function: F) -> F:
@@ -35,7 +35,7 @@ def patient_kernel(function: F) -> F:
     return cast(F, _PatientKernel(function))
 
 
-class Kernel:
+class _LazyKernel:
     def __init__(self, function: Callable[..., Any], fastmath: bool | set[str] = False) -> None:
         update_wrapper(self, function)
         self.function, self._fastmath = function, fastmath
@@ -73,7 +73,7 @@ class Kernel:
         return numba.njit(nogil=True, no_cfunc_wrapper=True, **exact, **options)(self.function)
 
 
-class _PatientKernel(Kernel):
+class _PatientKernel(_LazyKernel):
     _seconds = 0.0
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:

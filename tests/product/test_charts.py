@@ -14,14 +14,14 @@ from bedside.report.chart import ticks
 from bedside.report.chart.canvas import Canvas
 from bedside.report.chart.colours import shades
 from bedside.report.chart.lettering import ems
-from bedside.report.chart.shapes import Outline, Words
+from bedside.report.chart.shapes import Outline, TextLine
 from bedside.report.document import Figure
 
 
 def laid_out(draw, size=(4, 3)):
     draw(canvas := Canvas(size))
     shapes = canvas.shapes()
-    return [[each for each in shapes if isinstance(each, kind)] for kind in (Outline, Words)]
+    return [[each for each in shapes if isinstance(each, kind)] for kind in (Outline, TextLine)]
 
 
 def everything(canvas, values=(1, 4, 2, 30)):

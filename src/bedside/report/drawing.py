@@ -9,7 +9,7 @@ from bedside.errors import printable, shorten
 from bedside.report.chart import preview, svg
 from bedside.report.chart.axis import Axis
 from bedside.report.chart.canvas import Canvas
-from bedside.report.chart.shapes import Words
+from bedside.report.chart.shapes import TextLine
 from bedside.report.document import Figure
 from bedside.report.fonts import families_for, lacking
 
@@ -57,7 +57,7 @@ def _drawn(
 ) -> tuple[dict[str, bytes], frozenset[str]]:
     figure.draw(canvas := Canvas(figure.size))
     shapes = canvas.shapes()
-    written = "".join(shape.text for shape in shapes if isinstance(shape, Words))
+    written = "".join(shape.text for shape in shapes if isinstance(shape, TextLine))
     files, missing = {}, frozenset[str]()
     for name, settings in formats.items():
         if name == "svg":

@@ -9,7 +9,7 @@ from tomllib import loads
 
 
 @dataclass(frozen=True)
-class Term:
+class GlossaryTerm:
     name: str
     meaning: str
     pattern: str
@@ -20,10 +20,10 @@ class Term:
 
 
 @cache
-def terms() -> tuple[Term, ...]:
+def terms() -> tuple[GlossaryTerm, ...]:
     entries = loads((files("bedside.report") / "templates/glossary.toml").read_text("utf-8"))
     return tuple(
-        Term(name, " ".join(own["means"].split()), own.get("written", _either_case(name)))
+        GlossaryTerm(name, " ".join(own["means"].split()), own.get("written", _either_case(name)))
         for name, own in entries.items()
     )
 
@@ -43,13 +43,13 @@ class Glossary:
     """Of one page. A term is linked once in a section, lest the keyboard stop at every word."""
 
     def __init__(self) -> None:
-        self._used: set[Term] = set()
-        self._in_section: set[Term] = set()
+        self._used: set[GlossaryTerm] = set()
+        self._in_section: set[GlossaryTerm] = set()
 
     def start_section(self) -> None:
         self._in_section = set()
 
-    def split(self, text: str) -> Iterator[tuple[str, Term | None]]:
+    def split(self, text: str) -> Iterator[tuple[str, GlossaryTerm | None]]:
         """The whole text in pieces, each with the term that it links to, if any."""
         done = 0
         for found in _any_term().finditer(text):
@@ -62,5 +62,5 @@ class Glossary:
                 done = found.end()
         yield text[done:], None
 
-    def used(self) -> list[Term]:
+    def used(self) -> list[GlossaryTerm]:
         return sorted(self._used, key=lambda term: term.name.lower())

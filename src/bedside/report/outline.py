@@ -45,7 +45,7 @@ class Statement:
 
 
 @dataclass(frozen=True)
-class Outline:
+class PageOutline:
     setting: Sequence[str]
     grave: Sequence[str]
     verdict: Sequence[Statement]
@@ -56,7 +56,7 @@ class Outline:
     folded: Sequence[Section]
 
 
-def outline(document: Document, warnings: Sequence[str]) -> Outline:
+def outline(document: Document, warnings: Sequence[str]) -> PageOutline:
     figure = leading_figure(document)
     sections = [
         replace(each, blocks=blocks)
@@ -69,7 +69,7 @@ def outline(document: Document, warnings: Sequence[str]) -> Outline:
     opening = _opening_height([*document.lead, *warnings], figure)
     room = _TALLEST - _TITLE_AND_FOOTER - opening - _FOLDED_HEADING * (len(sections) + 2)
     main, folded = _fitted(sections, room)
-    return Outline(setting, grave, verdict, findings, figure, main, folded)
+    return PageOutline(setting, grave, verdict, findings, figure, main, folded)
 
 
 def leading_figure(document: Document) -> Figure | None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bedside.arrays import Floats
-from bedside.report.chart.axis import Axis, Scale
+from bedside.report.chart.axis import Axis, AxisScale
 from bedside.report.chart.colours import WHITE, to_hex
 from bedside.report.chart.legend import Legend
 from bedside.report.chart.lettering import Text, TextStyle
@@ -33,9 +33,9 @@ class Note:
 
 
 class Axes:
-    def __init__(self, across: Scale | None = None, up: Scale | None = None) -> None:
-        self.xaxis = Axis(across or Scale(), Text("", 8, ha="center", va="top"))
-        self.yaxis = Axis(up or Scale(), Text("", 8, ha="right", va="center_baseline"))
+    def __init__(self, across: AxisScale | None = None, up: AxisScale | None = None) -> None:
+        self.xaxis = Axis(across or AxisScale(), Text("", 8, ha="center", va="top"))
+        self.yaxis = Axis(up or AxisScale(), Text("", 8, ha="right", va="center_baseline"))
         self.marks: list[Mark] = []
         self.notes: list[Note] = []
         self.title, self.title_pad = Text(""), 0.0

@@ -17,7 +17,7 @@ _FURTHEST = 1e5
 
 
 @dataclass
-class Scale:
+class AxisScale:
     is_log: bool = False
     margin: float = 0.05
     fixed: tuple[float, float] | None = None
@@ -97,7 +97,7 @@ def _apart(start: float, end: float) -> tuple[float, float]:
 
 @dataclass
 class Axis:
-    scale: Scale
+    scale: AxisScale
     lettering: Text
     """The look of the ticks' labels."""
     title: str = ""

@@ -6,7 +6,7 @@ import numpy as np
 
 from bedside.arrays import Floats
 from bedside.report.chart.axes import Axes
-from bedside.report.chart.axis import Scale
+from bedside.report.chart.axis import AxisScale
 from bedside.report.chart.frame import Frame
 from bedside.report.chart.legend import Legend
 from bedside.report.chart.lettering import Text
@@ -42,7 +42,7 @@ class Canvas:
         """Row by row. Of panels that share an axis, only the outer ones label it."""
         self._widths = np.array(width_ratios or [1] * columns, float)
         self._heights = np.array(height_ratios or [1] * rows, float)
-        across, up = Scale() if sharex else None, Scale() if sharey else None
+        across, up = AxisScale() if sharex else None, AxisScale() if sharey else None
         for row, column in np.ndindex(rows, columns):
             axes = self.panels[row, column] = Axes(across, up)
             axes.xaxis.has_labels = not sharex or row == rows - 1

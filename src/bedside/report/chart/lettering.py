@@ -11,7 +11,7 @@ from typing import Literal, TypedDict
 from PIL import ImageFont
 
 from bedside.report.chart.colours import BLACK
-from bedside.report.chart.shapes import Box, Outline, Shape, Words, rounded
+from bedside.report.chart.shapes import Box, Outline, Shape, TextLine, rounded
 
 # In ems: above and below the baseline, and from one line to the next.
 _ASCENT, _DESCENT, _PITCH = 0.76, 0.22, 1.2
@@ -65,7 +65,9 @@ class Text:
             up = top - self.size * (_ASCENT + number * _PITCH)
             place = x - sine * up, y + cosine * up, ACROSS[self.ha]
             if line:
-                shapes.append(Words(line, *place, self.size, self.color, self.bold, self.rotation))
+                shapes.append(
+                    TextLine(line, *place, self.size, self.color, self.bold, self.rotation)
+                )
         return shapes
 
     @property

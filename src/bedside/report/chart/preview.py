@@ -15,7 +15,7 @@ from PIL import Image, ImageColor, ImageDraw
 from bedside.arrays import Floats
 from bedside.report.chart.canvas import POINTS_IN_INCH
 from bedside.report.chart.lettering import font
-from bedside.report.chart.shapes import Box, Outline, Shape, Words
+from bedside.report.chart.shapes import Box, Outline, Shape, TextLine
 
 _FINER = 2
 # Latin, Greek, Cyrillic, punctuation and signs: all in the one font, and set a letter at a time.
@@ -36,7 +36,7 @@ def write(shapes: Sequence[Shape], page: Box, dpi: int) -> bytes:
             _paint(large, shape, _FINER * scale)
     image = large.reduce(_FINER)
     for shape in shapes:
-        if isinstance(shape, Words):
+        if isinstance(shape, TextLine):
             _write(image, shape, scale)
     image.save(file := io.BytesIO(), "png", compress_level=1, dpi=(dpi, dpi))
     return file.getvalue()
@@ -114,7 +114,7 @@ def _corners(line: Floats) -> list[list[float]]:
     return line[1:-1][np.abs(np.diff(headings)) > 0.1].tolist()
 
 
-def _write(image: Image.Image, words: Words, scale: float) -> None:
+def _write(image: Image.Image, words: TextLine, scale: float) -> None:
     mask, (x, y) = _lettered(
         words.text, scale * words.size, words.is_bold, words.anchor, words.degrees
     )

@@ -17,7 +17,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
 
 from bedside.report.chart.canvas import POINTS_IN_INCH
-from bedside.report.chart.shapes import Box, Outline, Shape, Words
+from bedside.report.chart.shapes import Box, Outline, Shape, TextLine
 
 
 def write(
@@ -42,13 +42,13 @@ class _Painter(Artist):
     def draw(self, renderer: RendererBase) -> None:
         scale = float(np.asarray(renderer.points_to_pixels(1.0)))
         for shape in self._shapes:
-            if isinstance(shape, Words):
+            if isinstance(shape, TextLine):
                 _write(renderer, shape, scale, self._families)
             elif pieces := list(shape.pieces()):
                 _paint(renderer, shape, scale, pieces)
 
 
-def _write(renderer: RendererBase, words: Words, scale: float, families: list[str]) -> None:
+def _write(renderer: RendererBase, words: TextLine, scale: float, families: list[str]) -> None:
     weight = "bold" if words.is_bold else "normal"
     font = FontProperties(family=families, weight=weight, size=words.size)
     before = words.anchor * renderer.get_text_width_height_descent(words.text, font, False)[0]

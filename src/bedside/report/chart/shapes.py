@@ -57,7 +57,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Words:
+class TextLine:
     """One line of text, with `anchor` of its width before the point (x, y) of its baseline."""
 
     text: str
@@ -70,7 +70,7 @@ class Words:
     degrees: float
 
 
-Shape = Outline | Words
+Shape = Outline | TextLine
 
 
 def joined(pieces: Iterable[ArrayLike]) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bedside.arrays import Floats
 from bedside.errors import printable
-from bedside.report.chart.shapes import Box, Outline, Shape, Words
+from bedside.report.chart.shapes import Box, Outline, Shape, TextLine
 
 _ANCHORS = {0.0: "", 0.5: ' text-anchor="middle"', 1.0: ' text-anchor="end"'}
 
@@ -31,14 +31,14 @@ def write(shapes: Sequence[Shape], page: Box) -> bytes:
         for box, name in names.items()
     )
     for number, shape in enumerate(shapes):
-        if isinstance(shape, Words):
+        if isinstance(shape, TextLine):
             parts.append(_text(shape))
         else:
             parts += _outline(shape, f"m{number}", names[shape.clip] if shape.clip else None)
     return "\n".join([*parts, "</g></svg>\n"]).encode()
 
 
-def _text(words: Words) -> str:
+def _text(words: TextLine) -> str:
     x, y = f"{words.x:.2f}", f"{-words.y:.2f}"
     look = _ANCHORS[words.anchor] + ' font-weight="bold"' * words.is_bold
     if words.degrees:

@@ -22,7 +22,7 @@ _PERCENTS = (10, 50, 90, 1, 5, 20, 30, 70, 80, 95, 99, 0.1, 40, 60, 2, 0.5, 0.2,
 
 
 @dataclass(frozen=True)
-class Mark:
+class Tick:
     value: Value
     points: float
     up_to: float | None = None
@@ -30,12 +30,12 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Axis:
+class Ruler:
     """A column has several if it interacts, or if its effect turns."""
 
     column: str
     when: dict[str, Value]
-    marks: tuple[Mark, ...]
+    marks: tuple[Tick, ...]
     is_continuous: bool
     """Whether values between two marks lie between them."""
 
@@ -44,12 +44,12 @@ class Axis:
 class Nomogram:
     """The equation's terms add up to `sum_at_zero` + total points / `points_per_unit`."""
 
-    axes: tuple[Axis, ...]
+    axes: tuple[Ruler, ...]
     points_per_unit: float
     sum_at_zero: float
     """Without the intercept."""
     totals: tuple[float, ...]
-    scales: dict[str, tuple[Mark, ...]]
+    scales: dict[str, tuple[Tick, ...]]
     """Round predictions, and the total points that give them."""
 
 
@@ -79,14 +79,14 @@ def number_text(value: float) -> str:
     return f"{value:z{',' * bool(abs(value) >= 1e4)}.10g}".replace("-", "−")
 
 
-def _axes(line: Line, lowest: float, scale: float) -> Iterator[Axis]:
-    def marks(values: Sequence[float]) -> list[Mark]:
+def _axes(line: Line, lowest: float, scale: float) -> Iterator[Ruler]:
+    def marks(values: Sequence[float]) -> list[Tick]:
         points = scale * (line.effect(np.array(values)) - lowest)
-        return [Mark(line.named(x), float(at)) for x, at in zip(values, points, strict=True)]
+        return [Tick(line.named(x), float(at)) for x, at in zip(values, points, strict=True)]
 
     grid, points = line.grid, scale * (line.effects - lowest)
     if line.is_listed:
-        yield Axis(line.column, line.when, tuple(marks(grid.tolist())), False)
+        yield Ruler(line.column, line.when, tuple(marks(grid.tolist())), False)
         return
     rise = np.diff(points)
     signs = np.sign(rise) * (np.abs(rise) > _FLAT)
@@ -98,15 +98,15 @@ def _axes(line: Line, lowest: float, scale: float) -> Iterator[Axis]:
         raise NoPoints(f"the effect of {listing([line.column])} turns too often to be drawn")
     ends = {at: _near(grid, points, at) for at in turns}
     ends |= {0: grid[0], signs.size: grid[-1]}
-    if flats := [Mark(ends[a], float(points[a]), ends[b]) for a, b in runs if not signs[a]]:
-        yield Axis(line.column, line.when, tuple(flats), False)
+    if flats := [Tick(ends[a], float(points[a]), ends[b]) for a, b in runs if not signs[a]]:
+        yield Ruler(line.column, line.when, tuple(flats), False)
     covered = {at for run in runs for at in run}
     if alone := [ends[at] for at in (0, signs.size) if at not in covered]:
-        yield Axis(line.column, line.when, tuple(marks(alone)), False)
+        yield Ruler(line.column, line.when, tuple(marks(alone)), False)
     for low, high in ((ends[a], ends[b]) for a, b in runs if signs[a] and ends[a] < ends[b]):
         between = _round_numbers(low, high, whole=not (grid % 1).any())
         spaced = _spaced(marks([low, high]), marks(between) if between else [], 1)
-        yield Axis(line.column, line.when, spaced, True)
+        yield Ruler(line.column, line.when, spaced, True)
 
 
 def _near(grid: Floats, points: Floats, at: int) -> float:
@@ -133,11 +133,11 @@ def _round_numbers(low: float, high: float, whole: bool = False) -> list[float]:
 
 
 def _spaced(
-    kept: list[Mark], wanted: Iterable[Mark], stretch: float, is_risk: bool = False
-) -> tuple[Mark, ...]:
+    kept: list[Tick], wanted: Iterable[Tick], stretch: float, is_risk: bool = False
+) -> tuple[Tick, ...]:
     """As many of the `wanted` as leave room for their labels. A point is `stretch` wide."""
 
-    def room(mark: Mark) -> float:
+    def room(mark: Tick) -> float:
         value = float(mark.value)
         return CHARACTER * (len(number_text(100 * value if is_risk else value)) + is_risk + 2)
 
@@ -147,9 +147,9 @@ def _spaced(
     return tuple(sorted(kept, key=lambda mark: float(mark.value)))
 
 
-def _scale(totals: Floats, curve: Floats, is_risk: bool) -> tuple[Mark, ...]:
+def _scale(totals: Floats, curve: Floats, is_risk: bool) -> tuple[Tick, ...]:
     low, high = float(curve[0]), float(curve[-1])
     usual = [tidy(each / 100) for each in _PERCENTS if is_risk and low < each / 100 < high]
     values = usual if len(usual) > 3 or low == high else [*usual, *_round_numbers(low, high)]
-    marks = (Mark(value, float(np.interp(value, curve, totals))) for value in values)
+    marks = (Tick(value, float(np.interp(value, curve, totals))) for value in values)
     return _spaced([], marks, WIDEST / totals[-1], is_risk)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from bedside.commands.fit.points.nomogram import CHARACTER, WIDEST, Axis, Nomogram, number_text
+from bedside.commands.fit.points.nomogram import CHARACTER, WIDEST, Nomogram, Ruler, number_text
 from bedside.learners.contrasts import Value
 from bedside.report import naming
 from bedside.report.document import WIDE, Figure
@@ -88,7 +88,7 @@ def figure(found: Nomogram, titles: Mapping[str, str], is_risk: bool) -> Figure:
     return Figure("nomogram", caption, draw, (WIDE[0], 0.3 + _ROW_INCHES * len(rows)))
 
 
-def _rows(axis: Axis) -> Iterator[_Row]:
+def _rows(axis: Ruler) -> Iterator[_Row]:
     """Labels go above the line, then below it, and then on another."""
     short = {label(value_text(axis.column, mark.value), _SHORT) for mark in axis.marks}
     # Levels that would read alike when shortened keep more of their names.
