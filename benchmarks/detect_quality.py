@@ -6,7 +6,8 @@ site with over 3% of its cases, and a miss counts as the whole window: 14 days, 
 rival is the quickest of EARS C1, C2, C3 and R's C3 (baselines of 7 and 28, two floors on the
 standard deviation), the CUSUM (two baselines) and, on weekly counts, Farrington. All get weekday
 effects on daily data.
-The rival, like `joint`'s own settings, was chosen on other seeds than those reported.
+The rival, like `joint`'s own settings, was chosen on other seeds than those reported: other
+outbreaks, but added to the same real series.
 
 Releases come from `simulate city` with its defaults. In real series, an outbreak grows evenly over
 the window to between 5 and 20 times the local noise, at one site and by half as much at its
@@ -190,12 +191,11 @@ def measure() -> Iterator[Finding]:
             delays(m, outbreaks) for m in (Joint.for_days(timeline.days), methods[best])
         )
         gain = normal_interval(np.mean(theirs - ours), np.std(theirs - ours) / np.sqrt(ours.size))
-        targeted = "one district" not in scene
         yield Finding(
             f"{scene} ({ours.size})",
-            "`joint` earlier" if targeted else "",
+            "`joint` no later",
             f"`joint` {ours.mean():.2f} {timeline.noun}s, {np.mean(ours < window):.0%} found; "
             f"{best} {theirs.mean():.2f}, {np.mean(theirs < window):.0%} found; "
             f"earlier by {interval(gain, 2)}",
-            bool(gain.value > 0) if targeted else None,
+            bool(gain.value >= 0),
         )

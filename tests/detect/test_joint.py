@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bedside
+from bedside.surveillance.alarms.baseline import Residuals
 from bedside.surveillance.alarms.joint import Joint
 
 SITES = 20
@@ -66,3 +67,43 @@ def test_the_bound_is_where_a_value_would_raise_an_alarm(scatter):
     for factor in (0.95, 1.05):
         values[-1, 8] = round(factor * bound)
         assert_array_equal(values[-1, 8] > upper(values)[-1, 8], factor > 1)
+
+
+def few_sites(periods, shared):
+    """Counts at 5 sites, which swing together by this much on a log scale."""
+    rng = np.random.default_rng(0)
+    return rng.poisson(100 * rng.lognormal(0, shared, (periods, 1)), (periods, 5)).astype(float)
+
+
+def alarms_among_few(values):
+    return values > Joint.for_days(1).bounds(values, np.ones_like(values), 5, None).upper
+
+
+@pytest.mark.parametrize("shared", [0, 0.2])
+def test_false_alarms_among_few_sites_come_at_the_stated_rate(shared):
+    values = few_sites(6000, shared)
+    values[np.random.default_rng(1).random(values.shape) < 0.1] = np.nan
+    assert alarms_among_few(values).any(axis=1)[100:].mean() == pytest.approx(0.02, rel=0.25)
+
+
+@pytest.mark.parametrize("struck", [1, 2, 5])
+def test_an_outbreak_at_some_or_all_of_a_few_sites_is_found_among_shared_swings(struck):
+    values, found = few_sites(700, 0.2), []
+    for day in range(400, 700, 15):
+        so_far = values[:day].copy()
+        so_far[-3:, :struck] = np.round(1.7 * so_far[-3:, :struck])
+        found.append(alarms_among_few(so_far)[-3:, :struck].any())
+    assert np.mean(found) >= 0.8
+
+
+def test_the_spread_comes_down_once_a_wave_has_left_the_baseline():
+    values = few_sites(400, 0)
+    values[320:360] *= np.round(1 + 20 * np.hanning(40))[:, None]
+    slow, quick = (Residuals.of(values, np.ones_like(values), 21, 2, 112, w) for w in (0, 0.75))
+    assert np.all(quick.scale[-10:] < slow.scale[-10:] / 2)
+
+
+def test_days_that_are_always_closed_do_not_count_as_spread():
+    factors = np.tile(np.where(np.arange(400) % 7 == 1, 0.02, 1.0)[:, None], 5)
+    residuals = Residuals.of(few_sites(400, 0) * (factors == 1), factors, 21, 2, 112, 0.75)
+    assert residuals.scale[200:].mean() == pytest.approx(1, abs=0.25)

@@ -11,6 +11,8 @@ WEEKDAY_WEEKS = 26
 
 _SMALLEST_WEEKDAY_FACTOR = 0.02
 _FEWEST_RESIDUALS = 7
+# A flat baseline must not make any rise an alarm.
+_CALMEST = 1 / 3
 _NOISE_SHAPE = (2000, 100)
 
 
@@ -60,7 +62,7 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 def weekday_factors(values: Floats) -> Floats:
     """Each day's usual size against the week around it, from the 26 weeks before it."""
-    week = _rolling_mean(values, 7, fewest=4)
+    week = rolling_mean(values, 7, fewest=4)
     around = np.vstack([week[3:], np.full_like(week[:3], np.nan)])
     known = ~np.isnan(values + around)
     # A few cases on an average day keep sparse counts from inventing a pattern.
@@ -111,18 +113,30 @@ class Residuals:
 
     @classmethod
     def of(
-        cls, values: Floats, factors: Floats, length: int, guard: int, memory: int
+        cls,
+        values: Floats,
+        factors: Floats,
+        length: int,
+        guard: int,
+        memory: int,
+        recent_weight: float = 0,
     ) -> "Residuals":
+        """With `recent_weight`, the spread follows the baseline's own, as waves come and go."""
         weights = np.where(np.isnan(values), np.nan, factors)
-        level = ratio(*(_rolling_mean(x, length, fewest=3) for x in (values, weights)))
+        level = ratio(*(rolling_mean(x, length, fewest=3) for x in (values, weights)))
         expected = lagged(level, guard + 1) * factors
         counts = holds_counts(values)
         shift = 0.375 * counts
         centre = _root(expected + shift)
-        departures = _root(values + shift) - centre
+        roots = _root(values + shift)
+        departures = roots - centre
         # Poisson counts have a spread of 1 on this scale, however still their past has been.
         floor = np.where(counts, 1.0, 1e-3 * np.abs(centre) + 1e-12)
         scale = np.maximum(past_spread(departures, memory), floor)
+        if recent_weight:
+            recent = lagged(_spread_within(roots, np.sqrt(weights), length), guard + 1)
+            recent = np.maximum(recent, np.maximum(floor, _CALMEST * scale))
+            scale *= np.nan_to_num(recent / scale, nan=1) ** recent_weight
         return cls(expected, departures / scale, scale, np.asarray(shift))
 
     def value_at(self, z: Floats) -> Floats:
@@ -132,7 +146,7 @@ class Residuals:
 
 def past_spread(departures: Floats, memory: int) -> Floats:
     """The standard deviation that the mean size of earlier departures implies for normal noise."""
-    return lagged(_rolling_mean(np.abs(departures), memory, _FEWEST_RESIDUALS), 1) * np.sqrt(
+    return lagged(rolling_mean(np.abs(departures), memory, _FEWEST_RESIDUALS), 1) * np.sqrt(
         np.pi / 2
     )
 
@@ -142,11 +156,20 @@ def residuals_need(guard: int) -> int:
     return 3 + guard + _FEWEST_RESIDUALS
 
 
+def _spread_within(values: Floats, pattern: Floats, length: int) -> Floats:
+    """The standard deviation of the last `length` values about their best multiple of `pattern`."""
+    squares, products, sizes = (
+        rolling_mean(x, length, _FEWEST_RESIDUALS)
+        for x in (values**2, values * pattern, pattern**2)
+    )
+    return np.sqrt(np.maximum(squares - products**2 / sizes, 0))
+
+
 def _root(values: Floats) -> Floats:
     return 2 * np.sign(values) * np.sqrt(np.abs(values))
 
 
-def _rolling_mean(values: Floats, length: int, fewest: int) -> Floats:
+def rolling_mean(values: Floats, length: int, fewest: int) -> Floats:
     known = ~np.isnan(values)
     sums = np.cumsum([np.where(known, values, 0), known], axis=1)
     sums[:, length:] -= sums[:, :-length].copy()

@@ -22,14 +22,19 @@ from bedside.surveillance.alarms.baseline import (
     past_spread,
     ratio,
     residuals_need,
+    rolling_mean,
 )
 from bedside.surveillance.fading import fading_sums
 
 NAMED_ABOVE = 1.0
 """A series is behind its group's alarm if this many standard deviations above its baseline."""
 CARRIED_SHARE = 0.6
+RECENT_WEIGHT = 0.75
+"""The baseline's own spread counts this much in a residual's, on a log scale."""
 SITES_FOR_CONTRAST = 8
+SITES_FOR_MEDIAN = 3
 _GUARD = 2
+_TRIM = 3
 _ALARMS_REMEMBERED = 20
 # An outbreak must not teach the method that outbreaks are usual.
 _LARGEST_REMEMBERED = 4.0
@@ -75,10 +80,10 @@ class Joint:
     ) -> JointBounds:
         """Series are ordered by site, then channel."""
         groups = _groups(sites, values.shape[1] // sites, neighbours)
-        residuals = Residuals.of(values, factors, self.baseline, _GUARD, self.memory)
+        residuals = Residuals.of(values, factors, self.baseline, _GUARD, self.memory, RECENT_WEIGHT)
         known = ~np.isnan(residuals.z)
         z = np.where(known, residuals.z, 0)
-        centre, scatter = _across_sites(residuals.z, sites)
+        centre, scatter, pull = _across_sites(residuals.z, sites, self.memory)
         contrast = known * (z - centre) / scatter
 
         members = groups.members.T
@@ -106,6 +111,9 @@ class Joint:
         starts, of_series = by_series.indptr[:-1], by_series.indices
         stretch = np.where(local[of_series], scatter.repeat(np.diff(by_series.indptr), axis=1), 1)
         nearest = np.fmin.reduceat(shortfall[:, of_series] * stretch, starts, axis=1)
+        # A series that rises takes the sites' middle with it, until it is trimmed.
+        trim = centre - _TRIM * scatter, centre + _TRIM * scatter
+        nearest += pull * ((z + nearest).clip(*trim) - z.clip(*trim))
         evidence = np.fmax.reduceat(statistics[:, of_series], starts, axis=1)
         upper = residuals.value_at(np.maximum(residuals.z + nearest, NAMED_ABOVE))
         score = np.where(z > NAMED_ABOVE, evidence, 0 * residuals.z)
@@ -133,8 +141,8 @@ def _groups(sites: int, channels: int, neighbours: Integers | None) -> Groups:
     )
 
 
-def _across_sites(z: Floats, sites: int) -> tuple[Floats, Floats]:
-    """The middle and the scatter of each period's residuals over sites, channel by channel."""
+def _across_sites(z: Floats, sites: int, memory: int) -> list[Floats]:
+    """Over sites, channel by channel: the middle, the scatter, and one site's pull on the first."""
     ordered = np.sort(z.reshape(len(z), sites, -1), axis=1)
     reports = np.sum(~np.isnan(ordered), axis=1, keepdims=True)
     low, middle, high = (
@@ -143,10 +151,28 @@ def _across_sites(z: Floats, sites: int) -> tuple[Floats, Floats]:
     )
     enough = reports >= SITES_FOR_CONTRAST
     scatter = np.maximum((high - low) / 2, 1)
-    trimmed = np.clip(ordered, middle - 3 * scatter, middle + 3 * scatter)
+    trimmed = np.clip(ordered, middle - _TRIM * scatter, middle + _TRIM * scatter)
     middle = np.nansum(trimmed, axis=1, keepdims=True) / np.maximum(reports, 1)
-    middle, scatter = np.where(enough, middle, 0), np.where(enough, scatter, 1)
-    return np.tile(middle[:, 0], sites), np.tile(scatter[:, 0], sites)
+    middle = np.where(enough, middle, _shared_by_few(ordered, reports, memory))
+    parts = middle, np.where(enough, scatter, 1), enough / np.maximum(reports, 1)
+    return [np.tile(part[:, 0], sites) for part in parts]
+
+
+def _shared_by_few(ordered: Floats, reports: Integers, memory: int) -> Floats:
+    """The sites' median, as far as they have moved together.
+
+    The median of a few unrelated sites is noise, and taking it out would only hide an outbreak.
+    """
+    middles = np.concatenate([(reports - 1) // 2, reports // 2], axis=1)
+    median = np.take_along_axis(ordered, middles, axis=1).mean(axis=1, keepdims=True)
+    kept = np.nan_to_num(ordered).clip(-_LARGEST_REMEMBERED, _LARGEST_REMEMBERED)
+    squares = np.sum(kept**2, axis=1, keepdims=True)
+    pairs = kept.sum(axis=1, keepdims=True) ** 2 - squares
+    together = ratio(*(rolling_mean(x, memory, 1) for x in (pairs, (reports - 1) * squares)))
+    correlation = np.nan_to_num(lagged(together, 1)).clip(0, 1)
+    # The share of the variance of the sites' mean that is common to them.
+    share = ratio(reports * correlation, 1 + (reports - 1) * correlation)
+    return np.where(reports >= SITES_FOR_MEDIAN, share * median, 0)
 
 
 def _past_quantiles(strongest: Floats, rate: float) -> Floats:

@@ -14,7 +14,9 @@ from bedside.surveillance.alarms.farrington import Farrington
 from bedside.surveillance.alarms.joint import (
     CARRIED_SHARE,
     LONGEST_CHANCE_RUN,
+    RECENT_WEIGHT,
     SITES_FOR_CONTRAST,
+    SITES_FOR_MEDIAN,
     Joint,
 )
 from bedside.version import __version__
@@ -128,9 +130,13 @@ def _cusum(method: Cusum, noun: str) -> str:
 
 def _joint(method: Joint, noun: str) -> str:
     return (
-        f"{_residuals(method, noun)} Residuals were summed over groups: each series, each site's "
+        f"{_residuals(method, noun)} That spread was moved {RECENT_WEIGHT:.0%} of the way, on a "
+        "log scale, towards the spread within the baseline. "
+        "Residuals were summed over groups: each series, each site's "
         "channels, each site with its neighbours, and all series. With at least "
-        f"{SITES_FOR_CONTRAST} sites, the rise that they shared was taken out of the local groups. "
+        f"{SITES_FOR_CONTRAST} sites, the rise that they shared was taken out of the local groups; "
+        f"with {SITES_FOR_MEDIAN} to {SITES_FOR_CONTRAST - 1}, their median was, as far as they "
+        "had moved together. "
         f"Each sum kept {CARRIED_SHARE:.0%} of the one before and was divided by its own past "
         "spread. The threshold was the level that the strongest group had passed in "
         f"{percent(method.false_alarms)} of earlier {noun}s, leaving out runs of more than "
