@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 import bedside
 from bedside.surveillance.hidden_markov import fit_hidden_markov
-from bedside.surveillance.tracking.held_out import agreement
+from bedside.surveillance.tracking.held_out import agreement, estimate_forward
 from bedside.surveillance.tracking.recording import Recording
 from bedside.surveillance.tracking.trackers import TRACKERS
 from benchmarks import forecast_data
@@ -56,9 +56,12 @@ def test_the_command_fills_in_the_empty_states(run, room, tmp_path):
     assert sum(results["estimated"].values()) == ROWS - KNOWN
 
     accuracy = {model: one["accuracy"]["value"] for model, one in results["held_out"].items()}
-    assert list(accuracy) == ["tm3n", "hmm", "logistic", "commonest"]
+    assert set(accuracy) == {"tm3n", "hmm", "logistic", "commonest"}
     assert min(accuracy["tm3n"], accuracy["hmm"]) > accuracy["logistic"] + 0.08
-    assert accuracy["tm3n"] == pytest.approx((states["estimate"] == states["state"]).mean())
+    assert accuracy[results["model"]] == pytest.approx(
+        (states["estimate"] == states["state"]).mean()
+    )
+    assert f"The model chosen was {results['model']}" in (tmp_path / "out/report.html").read_text()
     assert "ignores time" in (tmp_path / "out/report.html").read_text()
 
 
@@ -107,9 +110,51 @@ def test_a_neighbour_whose_state_is_known_is_evidence(model):
 def test_held_out_estimates_never_see_their_own_states(room):
     first = pl.int_range(ROWS) < KNOWN // 5
     flipped = room.with_columns(state=pl.when(first).then(pl.lit("in use")).otherwise("state"))
-    before, after = (bedside.track(frame, **COLUMNS).probabilities for frame in (room, flipped))
+    before, after = (
+        bedside.track(frame, **COLUMNS, model="tm3n").probabilities for frame in (room, flipped)
+    )
     assert np.array_equal(before[: KNOWN // 5], after[: KNOWN // 5])
     assert not np.array_equal(before, after)
+
+
+def test_forward_estimates_see_only_earlier_states():
+    signals, _, labels = linked_sites()
+    flipped = labels.copy()
+    flipped[80:200] = 1 - flipped[80:200]
+    (scored, before), (_, after) = (
+        estimate_forward(Recording(signals, one, 2, np.arange(300)), ["logistic"], False, 0, 1)
+        for one in (labels, flipped)
+    )
+    assert np.flatnonzero(scored[:, 0] >= 0).tolist() == list(range(40, 200))
+    assert np.array_equal(before["logistic"][:120], after["logistic"][:120])
+    assert not np.allclose(before["logistic"][120:160], after["logistic"][120:160])
+
+
+@pytest.mark.parametrize("best", ["tm3n", "hmm", "logistic"])
+def test_the_default_is_the_model_that_suits_the_signal(best):
+    rng = np.random.default_rng(0)
+    truth = np.arange(400) // 20 % 2
+    signal = {
+        "tm3n": np.cumsum(2 * truth - 1 + rng.normal(0, 0.3, 400)),  # Only its trend tells.
+        "hmm": rng.normal(0, 1 + 5 * truth),  # Only its spread tells.
+        "logistic": truth + rng.normal(0, 0.01, 400),  # No model errs, so the simplest wins.
+    }[best]
+    rows = pl.DataFrame(
+        {"time": range(400), "signal": signal, "state": [*truth[:-1].tolist(), None]}
+    )
+    chosen, named = (bedside.track(rows, **COLUMNS, model=model) for model in (None, best))
+    assert (chosen.model, named.choice) == (best, None)
+    assert np.array_equal(chosen.probabilities, named.probabilities)
+
+
+@pytest.mark.parametrize("silent", [0, 6])
+def test_a_first_stretch_with_one_state_or_no_signal_still_gives_a_choice(silent):
+    truth = np.array([0] * 8 + [0, 0, 1, 1] * 5)
+    signal = [None] * silent + (truth + np.cos(np.arange(28)) / 9).tolist()[silent:]
+    result = bedside.track(
+        pl.DataFrame({"time": range(28), "x": signal, "state": truth}), **COLUMNS
+    )
+    assert result.held_out[result.model].accuracy.value > 0.9
 
 
 def test_nothing_is_carried_over_a_long_silence():
@@ -175,11 +220,15 @@ def test_a_drifting_signal_carries_a_warning(room):
 def test_occupancy_without_trends_gives_the_reference_accuracy(shared):
     rows, truth = forecast_data.occupancy()
     tested = rows["Occupancy"].is_null().to_numpy()
-    states = bedside.track(rows, time="date", state="Occupancy", memory=0).tables["states"]
+    states = bedside.track(rows, time="date", state="Occupancy", model="tm3n", memory=0).tables[
+        "states"
+    ]
     found = states["estimate"].cast(int).to_numpy() == truth
     assert found[tested].mean() == pytest.approx(0.785, abs=0.005)
 
 
 def test_the_drift_in_the_occupancy_files_is_noticed(shared):
-    result = bedside.track(forecast_data.occupancy()[0], time="date", state="Occupancy")
+    result = bedside.track(
+        forecast_data.occupancy()[0], time="date", state="Occupancy", model="tm3n"
+    )
     assert any("may have drifted" in warning for warning in result.warnings)

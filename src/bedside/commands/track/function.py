@@ -48,10 +48,10 @@ def track(
 ) -> Tracking:
     """Estimate the state of each row where it is empty, having learnt from the other rows.
 
-    The options are those of `bedside track`. The first of several `model` names gives the
-    estimates, and the others are tested beside it.
+    The options are those of `bedside track`. Without `model`, one is chosen by forward validation.
+    The first of several names gives the estimates, and the others are tested beside it.
 
         result = bedside.track("room.csv", time="date", state="occupied", features="CO2")
         result.tables["states"]
-        result.held_out["tm3n"].balanced_accuracy
+        result.held_out[result.model].balanced_accuracy
     """

@@ -44,12 +44,13 @@ class TrackOptions(shared.CalendarOptions):
         hint="With none ticked, every other column of numbers.",
     ).default(None)
     model: Names | None = Option(
-        "tm3n (the default), m3n, crf, hmm, logistic or commonest. The first of several gives "
-        "the estimates, and the others are tested beside it.",
+        "tm3n, m3n, crf, hmm, logistic or commonest. The first of several gives the estimates, and "
+        "the others are tested beside it. Unless told, whichever of tm3n, hmm and logistic best "
+        "estimates later known states from earlier ones.",
         "Models",
         "names",
-        hint="With none ticked, tm3n. Of several, the one that stands first in this list gives the "
-        "estimates, and the others are tested beside it.",
+        hint="With none ticked, the best on your known states is chosen. Of several, the one that "
+        "stands first in this list gives the estimates, and the others are tested beside it.",
         choices="bedside.surveillance.tracking.trackers:TRACKERS",
         open=True,
     ).default(None)

@@ -12,12 +12,13 @@ from bedside.commands.track.study import TrackStudy, added_columns
 from bedside.errors import counted, in_words, listing, shorten
 from bedside.report.chart.colours import WHITE, shades, to_hex, to_rgb
 from bedside.report.chart.marks import swatch
-from bedside.report.document import Bullets, Document, Figure, Grid, Paragraph, Section
+from bedside.report.document import Bullets, Document, Figure, Grid, Paragraph, Section, Setting
 from bedside.report.drawing import COLOURS, INK, label
 from bedside.report.format import decimal, interval, percent
 from bedside.surveillance.blocks import REPLICATES
-from bedside.surveillance.tracking.held_out import STRETCHES
-from bedside.surveillance.tracking.trackers import TRACKERS
+from bedside.surveillance.tracking.choice import CANDIDATES, Choice
+from bedside.surveillance.tracking.held_out import STRETCHES, Agreement
+from bedside.surveillance.tracking.trackers import BASELINES, TRACKERS
 from bedside.version import __version__
 
 if TYPE_CHECKING:
@@ -34,7 +35,12 @@ def states_table(study: TrackStudy) -> pl.DataFrame:
 
 
 def document(study: TrackStudy) -> Document:
-    sites, scores = study.rows.sites, _scores(study)
+    sites = study.rows.sites
+    scores = _scores(
+        study.held_out,
+        "Agreement with the known states on held-out stretches, with 95% intervals",
+        "Balanced accuracy is the mean, over states, of the share of that state's rows found.",
+    )
     where = f" at {len(sites):,} sites" if len(sites) > 1 else ""
     drawn = min(len(sites), _SITES_DRAWN)
     timeline = Figure(
@@ -55,6 +61,7 @@ def document(study: TrackStudy) -> Document:
         sections=[
             Section("States over time", [timeline]),
             Section("How far to trust it", [scores, _confusion(study)]),
+            *([_choice(study.choice)] if study.choice else []),
             _methods(study),
         ],
     )
@@ -71,8 +78,11 @@ def _lead(study: TrackStudy) -> Iterator[str]:
         if difference.value > 0
         else "did not beat"
     )
+    if study.choice:
+        yield Setting(_reason(study.choice))
+    baseline = "other baseline" if study.model in BASELINES else "baseline"
     yield (
-        f"On held-out stretches, {study.model} {verb} the best baseline, {rival}: the difference "
+        f"On held-out stretches, {study.model} {verb} the best {baseline}, {rival}: the difference "
         f"in balanced accuracy was {interval(difference, 1, _points)} percentage points."
     )
     yield (
@@ -94,21 +104,48 @@ def _points(share: float, digits: int) -> str:
     return decimal(100 * share, digits)
 
 
-def _scores(study: TrackStudy) -> Grid:
+def _reason(choice: Choice) -> str:
+    own, rival = (
+        percent(choice.forward[name].balanced_accuracy.value, 1)
+        for name in (choice.model, choice.runner_up)
+    )
+    if np.isclose(choice.lead.value, 0):
+        return (
+            f"The model chosen was {choice.model}: it estimated later known states from earlier "
+            f"ones as well as {choice.runner_up} (balanced accuracy {own}), and is simpler."
+        )
+    return (
+        f"The model chosen was {choice.model}, which best estimated later known states from "
+        f"earlier ones: its balanced accuracy was {own}, against {rival} for {choice.runner_up}."
+    )
+
+
+def _choice(choice: Choice) -> Section:
+    lead = (
+        f"The lead of {choice.model} over {choice.runner_up} in balanced accuracy was "
+        f"{interval(choice.lead, 1, _points)} percentage points"
+        f"{'' if choice.lead.low > 0 else ', which may be chance'}. The choice rests on the rows "
+        "whose state is known, and cannot foresee a signal that drifts after them."
+    )
+    scores = _scores(
+        choice.forward,
+        "Agreement with the known states when learning from earlier stretches only, with 95% "
+        "intervals",
+        "The first stretch has nothing before it, and is not scored.",
+    )
+    return Section("How the model was chosen", [Paragraph(lead), scores])
+
+
+def _scores(scores: dict[str, Agreement], caption: str, note: str) -> Grid:
     rows = [
         [
             _PLAIN_NAMES.get(name, name),
             interval(one.accuracy, 1, percent),
             interval(one.balanced_accuracy, 1, percent),
         ]
-        for name, one in study.held_out.items()
+        for name, one in scores.items()
     ]
-    return Grid(
-        "Agreement with the known states on held-out stretches, with 95% intervals",
-        ["Model", "Accuracy", "Balanced accuracy"],
-        rows,
-        "Balanced accuracy is the mean, over states, of the share of that state's rows found.",
-    )
+    return Grid(caption, ["Model", "Accuracy", "Balanced accuracy"], rows, note)
 
 
 def _confusion(study: TrackStudy) -> Grid:
@@ -133,6 +170,13 @@ def _methods(study: TrackStudy) -> Section:
         "stretches, and each was estimated by a model learnt from the others.",
         f"Intervals are 95%, from {REPLICATES:,} circular block bootstrap replicates.",
     ]
+    if study.choice:
+        sentences.insert(
+            -1,
+            f"The model was chosen from {in_words(CANDIDATES)} by forward validation: the highest "
+            "balanced accuracy when each stretch was estimated from the earlier ones alone. The "
+            "choice and the test used the same rows, which slightly favours the chosen model.",
+        )
     if study.model in ("tm3n", "m3n", "crf"):
         trends = f" and their trends over up to {recording.memory} periods" * bool(recording.trends)
         sentences.insert(1, f"It saw the signals{trends}; a logistic link gave the probabilities.")

@@ -13,15 +13,17 @@ from bedside.metrics.estimate import Estimate
 from bedside.studies.lists import Names, listed, listed_columns
 from bedside.studies.series import site_columns
 from bedside.studies.study import Study
+from bedside.surveillance.tracking.choice import Choice, choose_model
 from bedside.surveillance.tracking.held_out import (
     STRETCHES,
     Agreement,
     agreement,
     balanced_gain,
     estimate_all,
+    stretches_of,
 )
 from bedside.surveillance.tracking.recording import Recording
-from bedside.surveillance.tracking.trackers import BASELINES, DEFAULT, TRACKERS, site_pairs
+from bedside.surveillance.tracking.trackers import BASELINES, TRACKERS, site_pairs
 from bedside.tables import Categories, Table, looks_like_identifier, outcome_classes
 from bedside.tables.neighbours import read_neighbours
 from bedside.tables.plausible import check_codes
@@ -48,6 +50,8 @@ class BestBaseline:
 @dataclass(frozen=True, kw_only=True)
 class TrackStudy(Study):
     model: str
+    choice: Choice | None
+    """None if the user named the model."""
     smooth: bool
     state: str
     states: tuple[str, ...]
@@ -74,8 +78,7 @@ def added_columns(states: tuple[str, ...]) -> list[str]:
 
 def study_track(table: Table, links: Table | None, options: TrackOptions) -> TrackStudy:
     names = {name: name for name in TRACKERS}
-    chosen = [choose(names, name, "--model") for name in listed(options.model) or [DEFAULT]]
-    models = list(dict.fromkeys([*chosen, *BASELINES]))
+    named = [choose(names, name, "--model") for name in listed(options.model)]
     smooth, seed = options.smooth, options.seed
     times, state = (
         listed_columns(table, options.time, "--time"),
@@ -91,6 +94,8 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
     pairs = None if links is None else read_neighbours(links, rows.sites)
     recording, place = _recording(table, rows, signals, states, pairs, options.memory)
 
+    choice = None if named else choose_model(recording, smooth, seed, options.jobs)
+    models = list(dict.fromkeys([*(choice.forward if choice else named), *BASELINES]))
     estimates = estimate_all(recording, models, smooth, seed, options.jobs)
     scores = {name: agreement(recording.labels, found, seed) for name, found in estimates.items()}
     rivals = [name for name in BASELINES if name != models[0]]
@@ -108,6 +113,7 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
             *_warnings(recording, rows, place, states, signals, likeliest),
         ),
         model=models[0],
+        choice=choice,
         smooth=smooth,
         state=state,
         states=states.labels,
@@ -204,7 +210,7 @@ def _warnings(
     estimates: Integers,
 ) -> Iterator[str]:
     labels, taught = recording.labels, recording.labels >= 0
-    stretches = np.array_split(labels[taught.any(axis=1)], STRETCHES)
+    stretches = [labels[periods] for periods in stretches_of(labels)]
     spread = [sum(code in stretch for stretch in stretches) for code in range(len(states.labels))]
     if rare := [label for label, count in zip(states.labels, spread, strict=True) if count < 2]:
         yield (

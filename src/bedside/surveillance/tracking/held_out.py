@@ -27,6 +27,11 @@ class Agreement:
     """Known states by estimated states."""
 
 
+def stretches_of(labels: Integers) -> list[Integers]:
+    """The periods with a known state, in consecutive parts."""
+    return np.array_split(np.flatnonzero((labels >= 0).any(axis=1)), STRETCHES)
+
+
 def estimate_all(
     recording: Recording, models: Sequence[str], smooth: bool, seed: int, jobs: int
 ) -> dict[str, Floats]:
@@ -35,27 +40,50 @@ def estimate_all(
     The first model also estimates the unknown states, from all the known ones.
     """
     labels = recording.labels
-    stretches = np.array_split(np.flatnonzero((labels >= 0).any(axis=1)), STRETCHES)
-    tasks = [(model, stretch) for model in models for stretch in stretches]
+    tasks = [(model, stretch) for model in models for stretch in stretches_of(labels)]
     if (labels < 0).any():
         tasks.append((models[0], np.empty(0, np.int64)))
-    job = (recording, smooth, seed)
-    answers = seeded_map(
-        _estimate, job, tasks, seed=seed, jobs=jobs, label="Tracking", threads=True
-    )
-    estimates = {model: np.zeros((*labels.shape, recording.n_states)) for model in models}
+    return _estimates(_Job(recording, smooth, seed, forward=False), tasks, jobs, "Tracking")
+
+
+def estimate_forward(
+    recording: Recording, models: Sequence[str], smooth: bool, seed: int, jobs: int
+) -> tuple[Integers, dict[str, Floats]]:
+    """The states after the first stretch, and their probabilities from the earlier stretches."""
+    # Periods without a signal could make up the whole first stretch, and leave nothing to learn.
+    labels = np.where(np.isnan(recording.signals).all(axis=2), -1, recording.labels)
+    first, *later = stretches_of(labels)
+    labels[first] = -1
+    tasks = [(model, stretch) for model in models for stretch in later]
+    job = _Job(recording, smooth, seed, forward=True)
+    return labels, _estimates(job, tasks, jobs, "Choosing a model")
+
+
+@dataclass(frozen=True)
+class _Job:
+    recording: Recording
+    smooth: bool
+    seed: int
+    forward: bool
+    """Whether the states after a stretch are hidden with it."""
+
+
+def _estimates(
+    job: _Job, tasks: list[tuple[str, Integers]], jobs: int, label: str
+) -> dict[str, Floats]:
+    labels, states = job.recording.labels, job.recording.n_states
+    answers = seeded_map(_estimate, job, tasks, seed=job.seed, jobs=jobs, label=label, threads=True)
+    estimates = {model: np.zeros((*labels.shape, states)) for model, _ in tasks}
     for (model, stretch), answer in zip(tasks, answers, strict=True):
         estimates[model][stretch if stretch.size else labels < 0] = answer
     return estimates
 
 
-def _estimate(
-    job: tuple[Recording, bool, int], task: tuple[str, Integers], _: np.random.Generator
-) -> Floats:
-    (recording, smooth, seed), (model, stretch) = job, task
-    labels = recording.labels.copy()
-    labels[stretch] = -1
-    estimator = TRACKERS[model].train(recording, labels, smooth, generator(seed))
+def _estimate(job: _Job, task: tuple[str, Integers], _: np.random.Generator) -> Floats:
+    model, stretch = task
+    labels = job.recording.labels.copy()
+    labels[slice(stretch[0], None) if job.forward else stretch] = -1
+    estimator = TRACKERS[model].train(job.recording, labels, job.smooth, generator(job.seed))
     return estimator(None)[stretch] if stretch.size else estimator(labels)[labels < 0]
 
 

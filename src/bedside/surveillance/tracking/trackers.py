@@ -25,7 +25,6 @@ from bedside.surveillance.tracking.recording import (
     standardised,
 )
 
-DEFAULT = "tm3n"
 BASELINES = ("hmm", "logistic", "commonest")
 _MARGIN_PENALTY = 0.003
 _LONGEST_CHAIN, _NODES_IN_CHAIN, _MOST_NODES = 50, 400, 200_000
