@@ -5,7 +5,7 @@ file, and is scored online on both their test files. The default chooses its mod
 validation within the training file. The reach of the trends was chosen on the training file and on
 a second room (Singh et al.). It is not blind, since the test files had been scored with a longer
 reach. The second test file's CO2 drifts upwards and turns noisy. Trends read that as people, and
-nothing in the training file shows it.
+a choice made within the training file cannot foresee it.
 """
 
 from collections.abc import Iterator
