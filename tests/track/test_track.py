@@ -119,7 +119,7 @@ def test_held_out_estimates_never_see_their_own_states(room):
 
 def test_forward_estimates_see_only_earlier_states():
     signals, _, labels = linked_sites()
-    flipped = labels.copy()
+    signals, flipped = np.nan_to_num(signals), labels.copy()
     flipped[80:200] = 1 - flipped[80:200]
     (scored, before), (_, after) = (
         estimate_forward(Recording(signals, one, 2, np.arange(300)), ["logistic"], False, 0, 1)
