@@ -96,11 +96,15 @@ def _weighted_median(column: Floats, weights: Floats) -> float:
 
 def median_of_sorted(column: Floats, rows: Integers, weights: Floats) -> float:
     """The weighted median of these rows, which are in rising order of value."""
-    running = np.cumsum(weights.take(rows))
+    ordered = weights.take(rows)
     # If a value ends at the half, rounding aside, the median lies between it and the next.
-    below, above = rows[
-        np.searchsorted(running, running[-1] / 2 * np.array([1 - 1e-10, 1 + 1e-10]))
-    ]
+    halves = ordered.sum() / 2 * np.array([1 - 1e-10, 1 + 1e-10])
+    # Running totals are slow, and are nearly always needed only about the middle.
+    first, last = len(rows) * 9 // 20, len(rows) * 11 // 20 + 1
+    running = ordered[:first].sum() + np.cumsum(ordered[first:last])
+    if not running[0] < halves[0] < halves[1] <= running[-1]:
+        first, running = 0, np.cumsum(ordered)
+    below, above = rows[first + np.searchsorted(running, halves)]
     return float(column[below] + column[above]) / 2
 
 
