@@ -13,7 +13,7 @@ from bedside.studies.series import read_series
 from bedside.web import work
 from bedside.web.choices import first_guesses, likely_command, options_of
 from bedside.web.commands import FORMS
-from bedside.web.wording import blamed, reworded
+from bedside.web.wording import blamed, reworded, reworded_report
 
 DAYS = [date(2024, 1, 1) + timedelta(days) for days in range(150)]
 COUNTS = np.random.default_rng(0).poisson(20, 600)
@@ -72,9 +72,25 @@ def opening(path):
             "fit",
             {"outcome": ["status"], "positive": ["2"], "time": ["time"], "horizon": ["300"]},
         ),
+        (
+            {
+                "recurrent": [0, 1, 1] * 20,
+                "death": [0, 0, 1, 1] * 15,
+                "time": np.arange(60) * 11.5,
+                "status": [0, 1, 2, 2] * 15,
+            },
+            "fit",
+            {
+                "outcome": ["status"],
+                "positive": ["2"],
+                "time": ["time"],
+                "horizon": ["300"],
+                "exclude": ["death"],
+            },
+        ),
         ({"term": ["(intercept)", "age"], "coefficient": [-3.0, 0.05]}, "define", {}),
     ],
-    ids=["long", "short", "versions", "cases", "dated patients", "follow-up", "paper"],
+    ids=["long", "short", "versions", "cases", "dated patients", "follow-up", "leak", "paper"],
 )
 def test_a_file_opens_on_the_form_that_suits_it(tmp_path, columns, command, guesses):
     pl.DataFrame(columns).write_csv(tmp_path / "file.csv")
@@ -109,12 +125,35 @@ def test_the_guesses_read_real_exports(shared, file, sites):
         ('"Time" (--time) is needed.', '"Time" is needed.', ["time"]),
         ('line 3, column "ili": wrong.', 'line 3, column "ili": wrong.', ["value"]),
         ("Check with bedside evaluate.", "Check with “Evaluate risks”.", []),
+        (
+            "The simpler --model crf may do.",
+            "The simpler “crf” (under “Models”) may do.",
+            ["model"],
+        ),
+        ("Test it with fit --text.", "Test it with “Build a model” with “Free text”.", []),
         ("Start the server with a larger --max-memory.", None, []),
     ],
 )
 def test_a_message_speaks_of_fields(message, shown, fields):
     assert reworded(message, FORMS["forecast"]) == (shown or message)
     assert blamed(message, FORMS["forecast"], {"value": ["ili"]}) == fields
+
+
+def test_a_report_speaks_of_fields_in_its_sentences_alone():
+    sentence = '<li>For &#34;&lt;b&gt;&#34;, pass <code class="unbroken">--weeks</code> iso.</li>'
+    rest = '<td>--weeks</td><p>Options: <code class="as-typed">--weeks iso</code></p>'
+    assert reworded_report(sentence + rest, FORMS["forecast"]) == (
+        f'<li>For "&lt;b&gt;", set “Numbering of weeks” to “ISO”.</li>{rest}'
+    )
+
+
+@pytest.mark.xdist_group("web")
+def test_a_form_that_cannot_read_versions_says_so_before_it_runs(client):
+    rows = [f"2024-06-0{issue},{day},{issue}" for issue in (1, 8) for day in DAYS[:30]]
+    file = {"file": ("versions.csv", "\n".join(["as_of,date,n", *rows]))}
+    address = client.post("/files", files=file).url.path
+    for name, is_warned in {"detect": True, "growth": True, "forecast": False}.items():
+        assert ("several versions" in client.get(f"{address}?command={name}").text) == is_warned
 
 
 @pytest.mark.parametrize("name", table.NAMES)

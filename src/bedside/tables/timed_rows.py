@@ -170,7 +170,10 @@ def _refuse_duplicates(
         if name not in time and table.text(name)[first] != table.text(name)[second]
     ]
     if versions := [name for name in differing if name.lower().replace("_", "") == "asof"]:
-        remedy = f'If they are versions of one value, forecast takes --as-of "{versions[0]}".'
+        remedy = (
+            "If they are versions of one value, keep only the latest of each, or use "
+            f'bedside forecast --as-of "{versions[0]}".'
+        )
     elif named := [name for name in differing if table.kind(name) == "text" and name not in site]:
         columns = ",".join(map(shorten, [*site, named[0]]))
         remedy = f'If they are different sites, pass --site "{columns}". Otherwise keep one.'

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bedside.commands import table
-from bedside.commands.declaration import Command, Declared, Form, declared
+from bedside.commands.declaration import Command, Declared, Form, Guess, declared
 from bedside.commands.shared_options import FIGURES, FollowUpOptions, place_in_help
 from bedside.web.fields import READING, Field, fields_of
 
@@ -26,6 +26,9 @@ class WebCommand:
     @property
     def takes_model(self) -> bool:
         return any(field.kind == "model" for field in self.main)
+
+    def guesses(self, kind: Guess) -> bool:
+        return any(field.guess == kind for field in self.fields)
 
     @property
     def more_by_group(self) -> dict[str, list[Field]]:

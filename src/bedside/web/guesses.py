@@ -22,6 +22,7 @@ Guesses = dict[Guess, list[str]]
 _OUTCOME = r"outcome|event|died|death|dead|mortal|diagnos|label|target"
 _STATUS = r"^(((vital|os|pfs|fu|event) ?)?status|event)$"
 _EVENT = r"^(dead|died|death|deceased|poor|bad|case|ill|sick|malignant|positive|relapsed?)$"
+_ENDPOINT = r"death|died|dead|event|recur|relaps|progress|stat(us)?$"
 _NO_EVENT = r"^(0|alive|censor\w*|none)$"
 _RISK = r"risk|prob|pred|score|model|^p\b"
 _TREATMENT = r"treat|therap|\b(trt|tx|rx|arm|drug|exposed|exposure|intervention)\b"
@@ -41,6 +42,7 @@ _FEWEST_PERIODS = 120
 _MOST_SITE_COLUMNS_TRIED = 8
 _LEAST_FILLED = 0.25
 _WORDS_IN_FREE_TEXT = 5
+_TIMES_AS_COMMON = 10
 
 
 def with_guesses(table: Table, preview: Preview) -> Preview:
@@ -86,7 +88,8 @@ def _of_patients(table: Table, preview: Preview) -> tuple[Shape, Guesses]:
     if status:
         length = (_named(r"^time$", lengths) or lengths)[0]
         guesses["follow-up"], guesses["horizon"] = [length], _horizon(table, length)
-        guesses["other follow-up"] = [name for name in lengths if name != length]
+        others = [name for name in lengths if name != length]
+        guesses["other follow-up"] = others + _other_endpoints(table, outcome.name, paired)
     are_risks = _named(_RISK, risks) or 3 * len(risks) >= len(columns)
     return "risks" if are_risks else "patients" if likely else "table", guesses
 
@@ -107,6 +110,23 @@ def _event(table: Table, outcome: Column) -> list[str]:
     ranked = [found.labels[at] for at in np.argsort(counts, kind="stable")]
     events = [label for label in ranked if not _named(_NO_EVENT, [label])]
     return (_named(_EVENT, events) or (events if len(ranked) == 2 else events[::-1]))[:1]
+
+
+def _other_endpoints(table: Table, status: str, paired: list[str]) -> list[str]:
+    """Columns named for an event that censored patients hardly had: as features they would leak."""
+    found = table.categories(status)
+    censored = np.isin(found.codes, list(map(found.labels.index, _named(_NO_EVENT, found.labels))))
+    if censored.all() or not censored.any():
+        return []
+
+    def follows_status(name: str) -> bool:
+        codes = table.categories(name).codes
+        return any(
+            np.mean(has[~censored]) > _TIMES_AS_COMMON * np.mean(has[censored])
+            for has in (codes == 0, codes == 1)
+        )
+
+    return [name for name in _named(_ENDPOINT, paired) if name != status and follows_status(name)]
 
 
 def _horizon(table: Table, length: str) -> list[str]:

@@ -5,7 +5,7 @@ import io
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
-from starlette.responses import FileResponse
+from starlette.responses import HTMLResponse
 
 from bedside.errors import InputError
 from bedside.web import examples, steps
@@ -18,6 +18,7 @@ from bedside.web.job_service import form_of, require, service_of
 from bedside.web.refusals import UNUSABLE, Refusal, gone
 from bedside.web.rendering import go_to, page, visitor_of, wants_part
 from bedside.web.store import Item, Job, Upload, cancel
+from bedside.web.wording import reworded_report
 
 router = APIRouter(include_in_schema=False)
 
@@ -199,4 +200,5 @@ async def show_report(request: Request, id: str) -> Response:
     if "report.html" not in job.files:
         raise gone()
     headers = {"Content-Security-Policy": REPORT_POLICY}
-    return FileResponse(job.folder / "report.html", headers=headers)
+    report = await asyncio.to_thread((job.folder / "report.html").read_text, "utf-8")
+    return HTMLResponse(reworded_report(report, COMMANDS[job.command]), headers=headers)

@@ -1,5 +1,6 @@
 """Messages are written for the command line. Here they come to speak of a form's fields."""
 
+import html
 import re
 
 from bedside.web.commands import FORMS, WebCommand
@@ -7,18 +8,24 @@ from bedside.web.fields import Field
 from bedside.web.store import Choices
 
 _QUOTED = r'"[^"]*"'
+_NAMES = "|".join(FORMS)
 _FLAG = r"(?<![\w-])--[a-z](?:[a-z\d-]*[a-z\d])?"
 _PIECE = re.compile(
     # What is quoted is the user's own text, and the server's flags are for whoever starts it.
     rf"{_QUOTED}|server with (?:a larger )?{_FLAG}"
     rf"|(?P<aside> \({_FLAG}\))"
-    rf"|`?\bbedside (?P<command>{'|'.join(FORMS)})\b`?(?P<has_flags>(?= --))?"
+    rf"|(?:`?\bbedside |\b(?=(?:{_NAMES}) --)(?:(?<=use )|(?<=with )|(?<=: )))"
+    rf"(?P<command>{_NAMES})\b`?(?P<has_flags>(?= --))?"
     r"|(?:\b(?P<verb>(?i:pass|add|use|try|choose|with|leave out)) )?"
     rf"(?P<flag>{_FLAG})(?: (?P<value>{_QUOTED}|-?\w[\w+%-]*(?:[.,=][\w%]+)*))?"
 )
 _PLACEHOLDER = re.compile(r"FILE|NAME|LIST|N|COL\w*|[A-Z]+(?:,[A-Z]+)+")
 _NAMING = re.compile(r"\b(?:name|declare|choose)\b[^.]*$", re.IGNORECASE)
 _NO_VALUES = ("to", "if", "and", "or", "with", "for", "too", "as", "in", "instead", "on", "when")
+_AS_A_NOUN = re.compile(r"\b(?:simpler|that of) $")
+_PROSE = re.compile(r"<(?:p|li)(?: [^>]*)?>.*?</(?:p|li)>")
+_MARKED_FLAG = re.compile(rf'<code class="unbroken">({_FLAG})</code>')
+_TEXT = re.compile(r"(?<=>)[^<]+")
 
 
 def reworded(message: str, command: WebCommand) -> str:
@@ -39,12 +46,28 @@ def reworded(message: str, command: WebCommand) -> str:
         if field is None:
             return found[0].replace(found["flag"], f"the command line's “{found['flag'][2:]}”")
         verb, following = found["verb"] or "", found["value"] or ""
+        if _AS_A_NOUN.search(message, 0, found.start()) and following in field.choices:
+            return f"“{following}” (under {_phrase('', field, '')})"
         if verb.lower() != "with":
             return _phrase(verb, field, following)
         is_where = field.kind != "flag" and _NAMING.search(message, 0, found.start())
         return f"{'under' if is_where else verb} {_phrase('', field, following)}"
 
     return _PIECE.sub(piece, message)
+
+
+def reworded_report(report: str, command: WebCommand) -> str:
+    """Only sentences that mark a flag or name a command: tables, code and options stay as typed."""
+
+    def text(found: re.Match[str]) -> str:
+        return html.escape(reworded(html.unescape(found[0]), command), quote=False)
+
+    def prose(found: re.Match[str]) -> str:
+        plain, flags = _MARKED_FLAG.subn(r"\1", found[0])
+        speaks = (flags or "bedside " in plain) and "<code" not in plain
+        return _TEXT.sub(text, plain) if speaks else found[0]
+
+    return _PROSE.sub(prose, report)
 
 
 def blamed(message: str, command: WebCommand, choices: Choices) -> list[str]:
