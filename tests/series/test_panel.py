@@ -42,6 +42,18 @@ def test_a_column_with_a_stray_word_is_not_dropped(read):
         read(WIDE.replace("2,,0", "2,late,0"))
 
 
+@pytest.mark.parametrize(
+    "marks", [("0", "0", "61030"), ("", "", "yes"), ("false", "false", "true")]
+)
+def test_a_mark_of_incomplete_rows_is_a_warning_and_no_series(read, marks):
+    rows = [f"2024-01-0{day},{9 - day},{mark}" for day, mark in enumerate(marks, 1)]
+    panel = read("\n".join(["date,cases,Incomplete", *rows]))
+    assert panel.sites == ("cases",)
+    assert "from 2024-01-03 on as incomplete" in " ".join(panel.warnings)
+    settled = read("\n".join(["date,cases,Incomplete", *rows, f"2024-01-04,7,{marks[0]}"]))
+    assert "incomplete" not in " ".join(settled.warnings)
+
+
 def test_duplicates_name_both_lines_and_the_remedy(read):
     with pytest.raises(InputError, match=r'line 3 is a duplicate.*line 2.*--site "town"'):
         read("date,town,n\n2024-01-01,a,1\n2024-01-01,b,2\n2024-01-08,a,2\n")
@@ -89,7 +101,7 @@ def test_vintages_give_the_data_as_they_stood(read):
         ("ilinet_states_fluview.csv.gz", "YEAR,WEEK REGION", (815, 55, 1), "2010-10-03"),
         ("ilinet_hhs_regions_fluview.csv", "YEAR,WEEK REGION", (1179, 10, 1), "1997-09-28"),
         ("flubybw_counts.csv", "year,week", (416, 140, 1), "2001-01-01"),
-        ("nyc_covid_data-by-day.csv", "date_of_interest", (2054, 54, 1), "2020-02-29"),
+        ("nyc_covid_data-by-day.csv", "date_of_interest", (2054, 53, 1), "2020-02-29"),
         ("nyc_covid-like-illness.csv", "Date", (2084, 22, 1), "2020-02-01"),
         ("flusight_target-hospital-admissions.csv", "date location", (230, 53, 1), "2022-02-05"),
         ("flusight_target-ed-visits-prop.csv", "date location", (196, 52, 1), "2022-10-01"),

@@ -101,7 +101,7 @@ def test_a_file_opens_on_the_form_that_suits_it(tmp_path, columns, command, gues
     ("file", "sites"),
     [
         ("ilinet_hhs_regions_fluview.csv", 10),
-        ("nyc_covid_data-by-day.csv", 54),
+        ("nyc_covid_data-by-day.csv", 53),
         ("flusight_admissions_vintages_2025-26.csv", 53),
     ],
 )

@@ -12,6 +12,7 @@ from bedside.tables.neighbours import read_neighbours
 from bedside.tables.numerals import BUILT_IN_MISSING
 from bedside.tables.panel import GAPS_ADVICE, Panel, Vintages
 from bedside.tables.placement import Placement, place_cells
+from bedside.tables.roles.series import marked_incomplete
 from bedside.tables.running_totals import as_new_counts, totals_warning
 from bedside.tables.suppressed import read_counts, suppression_warning
 from bedside.tables.table import Table
@@ -102,6 +103,8 @@ def read_panel(
     elif most is not None:
         panel = replace(panel, suppressed=entries.spread(most))
     warnings = [*placed.timed.warnings, *_doubts(panel, entries, most, cumulative)]
+    if time and as_of is None:
+        warnings += _incomplete_end(entries, timeline)
     if cumulative:
         panel = as_new_counts(panel, zeros, entries.where)
     elif zeros:
@@ -218,6 +221,21 @@ def _doubts(panel: Panel, entries: _Entries, most: Floats | None, totals: bool) 
         )
     if not totals:
         yield from totals_warning(panel)
+
+
+def _incomplete_end(entries: _Entries, timeline: Timeline) -> Iterator[str]:
+    length, sites, channels = entries.shape
+    for name in entries.table.names:
+        if (marked := marked_incomplete(entries.table, name)) is None:
+            continue
+        periods = np.unique(entries.cell[marked, 0] // (sites * channels))
+        if length - 1 in periods:
+            unmarked = np.setdiff1d(np.arange(length), periods).max(initial=-1)
+            yield (
+                f"{listing([name])} marks the values from {timeline.label(int(unmarked) + 1)} on "
+                "as incomplete. They were used as they stand, so late reports may hide a rise or "
+                "look like a fall."
+            )
 
 
 def _declared_missing(entries: _Entries) -> Flags:

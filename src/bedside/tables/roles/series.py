@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bedside.arrays import Floats
+from bedside.arrays import Flags, Floats
 from bedside.errors import InputError, in_words, listing
 from bedside.tables.dates import MONTHS
 from bedside.tables.suppressed import suppressed_limits
@@ -36,6 +36,8 @@ _PERIOD = re.compile("|".join(_PERIOD_SPELLINGS), re.IGNORECASE)
 _WITHIN_YEAR = rf"(?i)^(?:(?:week|wk|w|kw|ew|q)? ?(?:[0-4]?\d|5[0-3])(?:\.0)?|{_MONTH})$"
 _PART_OF_YEAR = re.compile(r"(?:iso|mmwr|epi)?[_ ]?(?:week|month|quarter)\b.*", re.IGNORECASE)
 _SIGNED = re.compile(r"temp|°|change|diff|slope|anomal|excess|balance|score", re.IGNORECASE)
+_INCOMPLETE = re.compile(r"(?:is[_ ]?)?(?:incomplete|provisional|preliminary)", re.IGNORECASE)
+_NOT_MARKED = ("", "0", "0.0", "false", "no", "n", "f")
 _MOST_STATES = 20
 _MOST_MARKS = 3
 
@@ -107,6 +109,15 @@ def may_be_negative(name: str) -> bool:
     return _SIGNED.search(name) is not None
 
 
+def marked_incomplete(table: Table, name: str) -> Flags | None:
+    """The rows that the publisher says will still change, if this column is such a mark."""
+    if not _INCOMPLETE.fullmatch(name):
+        return None
+    cells = table.text(name).fill_null("").str.to_lowercase()
+    marked = ~cells.is_in(_NOT_MARKED)
+    return marked.to_numpy() if cells.filter(marked).n_unique() <= 1 else None
+
+
 def _is_code(name: str) -> bool:
     """Digits that cannot begin with a year, such as a district's number."""
     return name.isdigit() and (len(name) < 6 or not name.startswith(("19", "20")))
@@ -125,6 +136,8 @@ def column_of_values(table: Table, others: list[str], long: bool) -> str | None:
 def _why_no_series(table: Table, name: str, rows: TimedRows) -> str | None:
     """A name alone never decides, since there are counties called Day and towns called Index."""
     kind, key = table.kind(name), name.lower()
+    if marked_incomplete(table, name) is not None:
+        return "a mark of incomplete rows"
     # SPSS marks small counts as categories unasked.
     if kind == "text" and not table.text(name).str.contains(r"^(?:0|[1-9]\d{0,2})$").all():
         limits = suppressed_limits(table, name)
