@@ -7,11 +7,10 @@ not found in 35 days counts as 35. False alarms are those of the other 36 sites,
 each day of onset that is ever named. "As reported" tests the incomplete counts by onset, and heeds
 an alarm on any of the same recent days that `--reported` watches. "When complete" waits 22 days for
 each count. "By date of report" ignores onsets, and takes `--weekdays`. An alarm needs 90% of the
-completions. The first setting was 80%, which gave more false alarms here than the counts as
-reported. On another seed of this simulation, 90% was the lowest of 70, 80, 85, 90 and 95% that gave
-no more (16 against 16; 80% gave 23, and 95% gave 12). It was kept after this run. Counts of false
-alarms this small differ by chance. Before the alarms of different days were counted together, and
-with a narrower prior on the trend, this run gave 11.5 days and 13 false alarms.
+completions. That share was chosen on another seed of this simulation, as the lowest of 70, 80, 85,
+90 and 95% that gave no more false alarms than the counts as reported. The test is not blind, since
+the method was revised after this seed had been scored. Counts of false alarms this small differ by
+chance.
 """
 
 from collections.abc import Iterator
