@@ -329,3 +329,12 @@ def test_a_network_is_asked_again_about_new_patients(quick_studies):
         first = ended(client, client.post(f"{file}/query", files={"cases": ("old.csv", b"a\ny")}))
         again = ended(client, client.post(f"{first}/again", files={"file": ("new.csv", b"a\nn")}))
         assert "n.bif --cases new.csv" in client.get(f"/api{again}").json()["command_line"]
+
+        colleague = browser()
+        theirs = colleague.post(f"{first}/again", files={"file": ("theirs.csv", b"a\nn")})
+        assert ended(colleague, theirs) in colleague.get("/").text
+        assert "theirs.csv" not in client.get("/").text + client.get(file).text
+        warned = [
+            "Another browser" in each.get(f"{first}/choices").text for each in (client, colleague)
+        ]
+        assert warned == [False, True]

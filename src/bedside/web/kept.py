@@ -28,6 +28,15 @@ def own(request: Request, id: str, kind: type[Stored]) -> Stored:
     return item
 
 
+async def _own_copy(request: Request, upload: Upload) -> Upload:
+    """A study is listed for the owner of its file, who must not be shown another's patients."""
+    store, visitor = service_of(request).store, visitor_of(request)
+    if store.owns(visitor, store.get(upload.id, Upload)):
+        return upload
+    with upload.path.open("rb") as file:
+        return await store.receive(visitor, upload.name, file, upload.size)
+
+
 async def _rename(request: Request, item: Upload | Job) -> None:
     async with form_of(request) as form:
         title = " ".join(printable(str(form.get("title", ""))).split())
@@ -108,7 +117,7 @@ async def run_again(request: Request, id: str) -> Response:
     tables = [field.name for field in command.main if field.kind == "table"]
     if (earlier.upload.kind, upload.kind) == ("network", "table") and tables:
         # The network stays, and it is the patients who are new.
-        choices[tables[0]], upload = [upload.id], service.store.get(earlier.upload.id, Upload)
+        choices[tables[0]], upload = [upload.id], await _own_copy(request, earlier.upload)
     if upload.kind != earlier.upload.kind:
         raise InputError(
             f'"{earlier.title}" was run on a {earlier.upload.kind}, and "{upload.name}" is a '
