@@ -11,6 +11,7 @@ from PIL import Image
 
 from bedside.report import drawing
 from bedside.report.chart import ticks
+from bedside.report.chart.axis import AxisScale
 from bedside.report.chart.canvas import Canvas
 from bedside.report.chart.colours import shades
 from bedside.report.chart.lettering import ems
@@ -89,6 +90,36 @@ def test_a_gap_parts_a_line_and_its_band():
 
     band, line = (each for each in laid_out(draw)[0] if drawing.GREEN in (each.fill, each.stroke))
     assert [[len(piece) for piece in each.pieces()] for each in (line, band)] == [[2, 3], [4, 6]]
+
+
+def test_a_value_between_two_gaps_is_a_dot():
+    def draw(canvas):
+        values = [1, math.nan, 2, 3, math.nan, 5]
+        canvas.subplot().plot(range(6), values, color=drawing.GREEN)
+
+    line, dots = (each for each in laid_out(draw)[0] if each.stroke == drawing.GREEN)
+    assert dots.copies == pytest.approx(line.points[[0, 5]])
+
+
+@pytest.mark.parametrize("scale", [None, "log"])
+def test_an_interval_without_an_end_runs_off_the_frame(scale):
+    def draw(canvas):
+        axes = canvas.subplot()
+        axes.hlines([0, 1], [1, 2], [3, math.inf], color=drawing.GREEN)
+        axes.set(xscale=scale)
+
+    (lines,) = (each for each in laid_out(draw)[0] if each.stroke == drawing.GREEN)
+    closed, endless = lines.pieces()
+    assert closed[0, 0] < endless[0, 0] < closed[1, 0] < lines.clip.right < endless[1, 0]
+
+
+@pytest.mark.parametrize("is_log", [False, True])
+@pytest.mark.parametrize("noise", [0, 2e-16, 1e-11])
+def test_a_constant_with_rounding_errors_is_drawn_as_a_constant(is_log, noise):
+    (scale := AxisScale(is_log)).include(np.array([1.0, 1 + noise]))
+    assert scale.shares([1, 1 + noise]) == pytest.approx([0.5, 0.5], abs=0.02)
+    labels = scale.marks(5)[1]
+    assert len(set(labels)) == len(labels) > 1
 
 
 def test_text_stays_on_the_page():

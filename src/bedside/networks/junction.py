@@ -107,7 +107,7 @@ class JunctionTree:
         seen = np.full(len(self.network.tabulated), -1)
         seen[list(findings)] = list(findings.values())
         cells = tree.log_cells.copy()
-        total = collect(cells, tree.plan, tree.axes, seen, maximise, tree.room)
+        total = float(collect(cells, tree.plan, tree.axes, seen, maximise, tree.room))
         return (min(total, 0.0) if findings or maximise else 0.0), cells, seen
 
     def _tables(self, cells: Floats) -> list[Floats]:

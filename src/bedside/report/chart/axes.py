@@ -12,7 +12,7 @@ from bedside.report.chart.axis import Axis, AxisScale
 from bedside.report.chart.colours import WHITE, to_hex
 from bedside.report.chart.legend import Legend
 from bedside.report.chart.lettering import Text, TextStyle
-from bedside.report.chart.marks import Mark, Pen, Style, between, stepped
+from bedside.report.chart.marks import Mark, Pen, Style, between, between_gaps, stepped
 from bedside.report.chart.shapes import joined, rectangles, segments
 from bedside.report.chart.ticks import as_numbers
 
@@ -53,7 +53,11 @@ class Axes:
         """`form` is a marker, a line's style or both, as in "o", "--" and "o-"."""
         marker = form.rstrip("-:")
         pen = replace(Pen(marker=marker, linestyle=form.removeprefix(marker)), **style)
-        self._add(Mark(np.column_stack([as_numbers(x), as_numbers(y)]), pen, marked=marked))
+        points = np.column_stack([as_numbers(x), as_numbers(y)])
+        self._add(Mark(points, pen, marked=marked))
+        if not pen.marker and (lone := between_gaps(points)).size:
+            dot = replace(pen, marker="o", markersize=pen.linewidth, linestyle="", label="")
+            self._add(Mark(lone, dot))
 
     def fill(self, points: Floats, **style: Unpack[Style]) -> None:
         self._add(Mark(points, replace(Pen(is_area=True, zorder=1), **style)))
@@ -74,10 +78,10 @@ class Axes:
         self.fill(joined(between(upper, lower)), **style)
 
     def vlines(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Unpack[Style]) -> None:
-        self._add(Mark(segments(*map(as_numbers, (x, low, x, high))), Pen(**style)))
+        self._add(Mark(segments(*map(as_numbers, (x, low, x, high))), Pen(**style), is_range=True))
 
     def hlines(self, y: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Unpack[Style]) -> None:
-        self._add(Mark(segments(*map(as_numbers, (low, y, high, y))), Pen(**style)))
+        self._add(Mark(segments(*map(as_numbers, (low, y, high, y))), Pen(**style), is_range=True))
 
     def axhline(self, y: ArrayLike, **style: Unpack[Style]) -> None:
         self._add(Mark(segments(0, y, 1, y), Pen(**style), spans=0))

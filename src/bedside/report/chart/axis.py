@@ -14,6 +14,7 @@ from bedside.report.chart.lettering import Text
 
 # Formats lose their precision further from the page than this many frames.
 _FURTHEST = 1e5
+_LEAST_ON_LOG = 1e-150
 
 
 @dataclass
@@ -45,7 +46,7 @@ class AxisScale:
         if self.is_log:
             known = self.least_positive <= self.greatest
             ends = (self.least_positive, self.greatest) if known else (1, 10)
-            low, high = _apart(*map(math.log, ends))
+            low, high = map(math.log, _apart(*(max(end, _LEAST_ON_LOG) for end in ends)))
             room = self.margin * (high - low)
             return math.exp(low - room), math.exp(high + room)
         low, high = _apart(self.least, self.greatest) if self.least <= self.greatest else (0, 1)
@@ -89,7 +90,8 @@ class AxisScale:
 
 
 def _apart(start: float, end: float) -> tuple[float, float]:
-    if abs(end - start) > 1e-12 * max(abs(start), abs(end), 1e-200):
+    """Ends that differ by rounding alone count as equal: no label could tell them apart."""
+    if abs(end - start) > 1e-9 * max(abs(start), abs(end), 1e-200):
         return start, end
     room = 0.05 * (abs(start) if abs(start) > 1e-200 else 1)
     return start - room, end + room

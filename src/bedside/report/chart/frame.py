@@ -16,6 +16,7 @@ from bedside.report.chart.shapes import Box, Outline, Shape, segments, union
 
 _LINE, _GRID, _THIN, _TITLE_PAD = "#555555", "#E6E6E6", 0.8, 4.0
 _GRID_ORDER, _AXIS_ORDER = 0.5, 2.5
+_ENDLESS = 1e100
 _PLACES = ("upper right", "upper left", "lower left", "lower right", "center right", "upper center")
 
 
@@ -108,7 +109,8 @@ class Frame:
                 yield order, Outline(segments(*ends), None, colour, _THIN)
 
     def _points(self, mark: Mark) -> Floats:
-        return self._on_page(mark.points, mark.spans)
+        points = mark.points.clip(-_ENDLESS, _ENDLESS) if mark.is_range else mark.points
+        return self._on_page(points, mark.spans)
 
     def _on_page(self, points: Floats, spans: int | None = None) -> Floats:
         box, shares = self._box, points.copy()

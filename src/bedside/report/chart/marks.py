@@ -91,6 +91,8 @@ class Mark:
     """The coordinate, if any, that is a share of the frame and not in the data's units."""
     marked: slice | None = None
     """The points that get the pen's marker, if not all."""
+    is_range: bool = False
+    """An infinite end then runs off the frame. Elsewhere it is a gap."""
 
 
 def swatch(label: str, color: str, edgecolor: str | None = None) -> Pen:
@@ -100,6 +102,12 @@ def swatch(label: str, color: str, edgecolor: str | None = None) -> Pen:
 
 def stepped(edges: Floats, heights: Floats) -> Floats:
     return np.column_stack([edges.repeat(2)[1:-1], heights.repeat(2)])
+
+
+def between_gaps(points: Floats) -> Floats:
+    """The points that have no neighbour to draw a line to."""
+    known = np.pad(np.isfinite(points).all(axis=1), 1)
+    return points[known[1:-1] & ~known[:-2] & ~known[2:]]
 
 
 def between(upper: Floats, lower: Floats) -> Iterator[Floats]:
