@@ -16,7 +16,7 @@ from bedside.report.document import Bullets, Document, Figure, Grid, Paragraph, 
 from bedside.report.drawing import COLOURS, INK, label
 from bedside.report.format import decimal, interval, percent
 from bedside.surveillance.blocks import REPLICATES
-from bedside.surveillance.tracking.choice import CANDIDATES, Choice
+from bedside.surveillance.tracking.choice import CANDIDATES, TrackerChoice
 from bedside.surveillance.tracking.held_out import STRETCHES, Agreement
 from bedside.surveillance.tracking.trackers import BASELINES, TRACKERS
 from bedside.version import __version__
@@ -104,7 +104,7 @@ def _points(share: float, digits: int) -> str:
     return decimal(100 * share, digits)
 
 
-def _reason(choice: Choice) -> str:
+def _reason(choice: TrackerChoice) -> str:
     own, rival = (
         percent(choice.forward[name].balanced_accuracy.value, 1)
         for name in (choice.model, choice.runner_up)
@@ -120,7 +120,7 @@ def _reason(choice: Choice) -> str:
     )
 
 
-def _choice(choice: Choice) -> Section:
+def _choice(choice: TrackerChoice) -> Section:
     lead = (
         f"The lead of {choice.model} over {choice.runner_up} in balanced accuracy was "
         f"{interval(choice.lead, 1, _points)} percentage points"

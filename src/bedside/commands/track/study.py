@@ -13,7 +13,7 @@ from bedside.metrics.estimate import Estimate
 from bedside.studies.lists import Names, listed, listed_columns
 from bedside.studies.series import site_columns
 from bedside.studies.study import Study
-from bedside.surveillance.tracking.choice import Choice, choose_model
+from bedside.surveillance.tracking.choice import TrackerChoice, choose_model
 from bedside.surveillance.tracking.held_out import (
     STRETCHES,
     Agreement,
@@ -50,7 +50,7 @@ class BestBaseline:
 @dataclass(frozen=True, kw_only=True)
 class TrackStudy(Study):
     model: str
-    choice: Choice | None
+    choice: TrackerChoice | None
     """None if the user named the model."""
     smooth: bool
     state: str

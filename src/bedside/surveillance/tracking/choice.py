@@ -18,7 +18,7 @@ CANDIDATES = ("logistic", "hmm", "tm3n")
 
 
 @dataclass(frozen=True)
-class Choice:
+class TrackerChoice:
     forward: dict[str, Agreement]
     """The best first."""
     runner_up: str
@@ -30,9 +30,9 @@ class Choice:
         return next(iter(self.forward))
 
 
-def choose_model(recording: Recording, smooth: bool, seed: int, jobs: int) -> Choice:
+def choose_model(recording: Recording, smooth: bool, seed: int, jobs: int) -> TrackerChoice:
     labels, estimates = estimate_forward(recording, CANDIDATES, smooth, seed, jobs)
     scores = {name: agreement(labels, found, seed) for name, found in estimates.items()}
     ranked = sorted(scores, key=lambda name: -np.round(scores[name].balanced_accuracy.value, 12))
     lead = balanced_gain(labels, estimates[ranked[0]], estimates[ranked[1]], seed)
-    return Choice({name: scores[name] for name in ranked}, ranked[1], lead)
+    return TrackerChoice({name: scores[name] for name in ranked}, ranked[1], lead)
