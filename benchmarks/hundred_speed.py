@@ -1,11 +1,11 @@
 """A hundred Dask workers, on paper.
 
-The work is that of [two processes](#two-processes-against-one), run on one Dask worker that has
-done a short curve before. The processor times of the command, the worker and the scheduler are
-taken apart. The figure for 100 workers adds four terms: all of the command's own time; the fits,
-shared evenly, plus the longest one, for which all may have to wait; the time to schedule each
-batch, as if none of it overlapped the fits; and a copy of the data for each worker, one after
-another at 1 Gbit/s. No such cluster was run.
+The work is the `curve` of the section above, run on one Dask worker that has done a short curve
+before. The processor times of the command, the worker and the scheduler are taken apart. The figure
+for 100 workers adds four terms: all of the command's own time; the fits, shared evenly, plus the
+longest one, for which all may have to wait; the time to schedule each batch, as if none of it
+overlapped the fits; and a copy of the data for each worker, one after another at 1 Gbit/s. No such
+cluster was run. The longest fit is its share by the clock, which a busy machine exaggerates.
 """
 
 import pickle

@@ -1,7 +1,7 @@
 """Two processes against one.
 
 The work is one whole command, from start-up to report: `bedside curve` with the default model on
-the UCI heart data, at 6 sizes and 40 repeats. The command starts its own workers. It is timed once
+the UCI heart data, at 6 sizes and 30 repeats. The command starts its own workers. It is timed once
 by the clock with `--jobs 1` and once with `--jobs 2`, so both cores must be idle. Processor time
 shows whether they were: with one process it should be the same as the clock's.
 """
@@ -13,14 +13,16 @@ from pathlib import Path
 from benchmarks.harness import Finding
 from benchmarks.scale_speed import curve
 
-TARGET = 1.7
+TARGET, REPEATS = 1.7, 30
 
 
 def measure() -> Iterator[Finding]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         curve(folder / "warm", repeats=2)
-        one, two = (curve(folder / f"jobs {jobs}", "--jobs", jobs) for jobs in (1, 2))
+        one, two = (
+            curve(folder / f"jobs {jobs}", "--jobs", jobs, repeats=REPEATS) for jobs in (1, 2)
+        )
         same = len({file.read_text() for file in folder.glob("jobs*/results.json")}) == 1
     ratio = one.seconds / two.seconds
     measured = f"{ratio:.2f} times ({two.seconds:.1f} s against {one.seconds:.1f} s)"
