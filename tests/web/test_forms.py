@@ -52,6 +52,7 @@ def opening(path):
             "forecast",
             {"time": ["date"], "as_of": ["as_of"]},
         ),
+        ({"as_of": "2024-06-01", "date": DAYS, "n": COUNTS[:150]}, "forecast", {"time": ["date"]}),
         (
             {"Reported": DAYS[3:33] * 2, "Onset": DAYS[:30] * 2, "age": COUNTS[:60]},
             "nowcast",
@@ -90,7 +91,17 @@ def opening(path):
         ),
         ({"term": ["(intercept)", "age"], "coefficient": [-3.0, 0.05]}, "define", {}),
     ],
-    ids=["long", "short", "versions", "cases", "dated patients", "follow-up", "leak", "paper"],
+    ids=[
+        "long",
+        "short",
+        "versions",
+        "latest",
+        "cases",
+        "dated patients",
+        "follow-up",
+        "leak",
+        "paper",
+    ],
 )
 def test_a_file_opens_on_the_form_that_suits_it(tmp_path, columns, command, guesses):
     pl.DataFrame(columns).write_csv(tmp_path / "file.csv")

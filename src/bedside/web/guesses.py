@@ -158,6 +158,8 @@ def _of_series(
     others = [column for column in columns if column.name not in (*dates, *time)]
     numbers = [column.name for column in others if column.range]
     site = _site(table, others, time, [*versions, *reported]) if numbers else None
+    if versions and site is not None and _distinct(table, [*time, *site]) == table.rows:
+        versions = []  # Each value has one version alone.
     counts = _named(_COUNT, numbers)[:1]
     guesses: Guesses = {"time": time, "reported": reported, "versions": versions}
     if site is None or (reported and not counts) or (_named(_ONSET, time) and has_outcome):
