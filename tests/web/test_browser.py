@@ -19,19 +19,28 @@ pytestmark = pytest.mark.xdist_group("web")
 expect.set_options(timeout=1000 * PATIENCE)
 
 
-@pytest.fixture
-def page(browser, server):
-    """At a phone's width. Any script error, broken policy or outside request fails the test."""
+@pytest.fixture(scope="module")
+def tab(browser, server):
+    """One for all the tests, since opening a tab costs more than most of them do."""
     faults = []
-    own = browser.new_page(viewport={"width": 390, "height": 800})
+    own = browser.new_page(viewport={"width": 390, "height": 800}, reduced_motion="reduce")
     own.set_default_timeout(1000 * PATIENCE)
     own.on("pageerror", lambda error: faults.append(error))
     own.on("console", lambda note: "Content Security" in note.text and faults.append(note.text))
     own.on("request", lambda r: r.url.startswith((server.address, "data:")) or faults.append(r.url))
+    yield own, faults
+    own.close()
+
+
+@pytest.fixture
+def page(tab, server):
+    """A new user on a phone. Any script error, broken policy or outside request fails the test."""
+    own, faults = tab
+    faults.clear()
+    own.context.clear_cookies()
     own.goto(server.address)
     yield own
     assert own.evaluate("document.documentElement.scrollWidth") <= 390
-    own.close()
     assert faults == []
 
 
