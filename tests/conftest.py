@@ -31,7 +31,7 @@ def browser():
             "Chromium is not installed"
         )
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @dataclass

@@ -254,7 +254,7 @@ def test_long_work_survives_a_reload_and_can_be_cancelled(page):
     page.click("#run")
     page.wait_for_url(re.compile("/jobs/"))
     page.reload()
-    expect(page.locator("progress")).to_be_visible()
+    expect(page.locator("#job:has(progress)")).to_be_visible()
     page.click("text=Cancel")
     expect(page.locator("[name=model][value=forest]")).to_be_checked()
 

@@ -81,7 +81,7 @@ def round_dates(low: float, high: float, most: int) -> tuple[list[float], list[s
     first, last = (
         np.datetime64(round(86400 * end), "s").astype(f"M8[{unit}]") for end in (low, high)
     )
-    moments = np.arange(first, last + 1)
+    moments = np.arange(first.astype(int), last.astype(int) + 1).astype(first.dtype)
     if unit == "D":
         day = (moments - moments.astype("M8[M]")).astype(int)
         # One that is late in a month would crowd the next month's first.
