@@ -56,6 +56,19 @@ def assert_as_recorded(study):
     assert lines == old_lines
 
 
+@pytest.mark.parametrize(
+    "name", [name for named in TOURS.values() for name in named if name not in snapshots.BOOSTED]
+)
+def test_a_study_reads_as_recorded(demo, name):
+    assert_as_recorded(demo / name)
+
+
+@pytest.mark.skipif(not snapshots.has_recorded_scikit_learn(), reason="other boosted trees")
+@pytest.mark.parametrize("name", snapshots.BOOSTED)
+def test_a_boosted_study_reads_as_recorded(name, tmp_path):
+    assert_as_recorded(snapshots.made(name, tmp_path))
+
+
 def test_the_demo_keeps_a_model_that_it_did_not_make(run, tmp_path):
     (tmp_path / "fit").mkdir()
     (tmp_path / "fit" / "model.bedside").write_text("mine")
