@@ -41,8 +41,11 @@ def _evaluate(data: Any, risks: Any, options: EvaluateOptions) -> Evaluation:
             applied = apply_model_file(data, options)
             study = study_evaluation(*applied.as_columns(), applied.predictors)
             return Evaluation._of(with_model_named(study, applied), options)
-        table = with_labels(read_table(data, **options.reading), options.labels)
-        return Evaluation._of(study_evaluation(table, options), options)
+        # The table gets no name here, so that the study can free its text.
+        study = study_evaluation(
+            with_labels(read_table(data, **options.reading), options.labels), options
+        )
+        return Evaluation._of(study, options)
 
 
 @twin(EvaluateOptions, _evaluate)
