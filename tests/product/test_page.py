@@ -15,10 +15,13 @@ from bedside.report.document import (
     Document,
     Figure,
     Folded,
+    Grave,
     Grid,
     Paragraph,
     Section,
     Setting,
+    prefaced,
+    qualified,
 )
 from bedside.report.drawing import Pictures
 from bedside.report.format import decimal, p_value, percent, ratio_interval, significant
@@ -60,7 +63,7 @@ def test_measures_in_rows_keep_their_own_decimals():
 
 def test_the_verdict_has_three_sentences_and_the_lead_loses_none():
     lead = [
-        "Warning: It leaks.",
+        Grave("It leaks."),
         Setting("It was fitted."),
         Aside("Another is worse."),
         "Its AUC is 0.8. St. Mary is right. The data still allow more.",
@@ -74,6 +77,18 @@ def test_the_verdict_has_three_sentences_and_the_lead_loses_none():
         ("It helps.", "By a lot."),
     ]
     assert found.findings == ["Another is worse.", "It is cheap."]
+
+
+def test_a_statement_is_known_by_its_type_and_not_by_its_words():
+    lead = [
+        "Warning: signs vary.",
+        prefaced("Before:", qualified("Good.", "Or not.")),
+        "So.",
+    ]
+    found = outline(Document("", "", lead, []), [])
+    assert not found.grave and lead[1] == "Before: Good. Or not."
+    assert [each.text for each in found.verdict] == [lead[0], "Before: Good.", "So."]
+    assert found.verdict[1].qualifier == "Or not."
 
 
 def test_what_has_no_room_is_folded_and_nothing_is_lost():

@@ -17,7 +17,7 @@ from bedside.commands.out_folder import MANUSCRIPT, save_run
 from bedside.errors import InputError, choose
 from bedside.files import Writer, text_writer
 from bedside.report import drawing, naming, record, terminal
-from bedside.report.document import Document, Figure
+from bedside.report.document import Document, Figure, Grave
 from bedside.report.fonts import MissingFontWarning
 from bedside.report.manuscript.arrangement import Paper, manuscript
 from bedside.studies.study import GraveWarning, Study
@@ -58,7 +58,7 @@ class Result(Study):
         """The document with the grave warnings at its head, and the other warnings."""
         with naming.using(self._labels):
             document = self._document()
-        grave = [f"Warning: {text}" for text in self.warnings if isinstance(text, GraveWarning)]
+        grave = [Grave(f"Warning: {w}") for w in self.warnings if isinstance(w, GraveWarning)]
         others = [text for text in self.warnings if not isinstance(text, GraveWarning)]
         return dataclasses.replace(document, lead=[*grave, *document.lead]), others
 

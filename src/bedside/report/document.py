@@ -108,6 +108,35 @@ class Aside(str):
     """A statement of the lead that is no part of the verdict. The page puts it after that."""
 
 
+class Grave(str):
+    """A warning in the lead that could reverse the verdict. The page frames it, above that."""
+
+
+class Qualified(str):
+    """A statement of the lead whose end, the `qualifier`, is never one of the verdict's three."""
+
+    qualifier: str
+
+
+def qualified(claim: str, qualifier: str) -> str:
+    if not qualifier:
+        return claim
+    statement = Qualified(f"{claim} {qualifier}")
+    statement.qualifier = qualifier
+    return statement
+
+
+def claim_and_qualifier(statement: str) -> tuple[str, str]:
+    qualifier = statement.qualifier if isinstance(statement, Qualified) else ""
+    return statement.removesuffix(qualifier).strip(), qualifier
+
+
+def prefaced(words: str, statement: str) -> str:
+    """Unlike an f-string, this keeps a statement `Qualified`."""
+    claim, qualifier = claim_and_qualifier(statement)
+    return qualified(f"{words} {claim}".strip(), qualifier)
+
+
 @dataclass(frozen=True)
 class Document:
     title: str

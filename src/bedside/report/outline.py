@@ -15,18 +15,18 @@ from bedside.report.document import (
     Document,
     Figure,
     Folded,
+    Grave,
     Grid,
     Paragraph,
     Section,
     Setting,
+    claim_and_qualifier,
 )
 
 PIXELS_AN_INCH = 112
 _SENTENCES, _SENTENCES_OF_ONE_STATEMENT = 3, 2
 # The cases of a choice, each opening with "If", stay together.
 _SENTENCE_END = re.compile(r"(?:(?<=[a-z]{2}\.)|(?<=[\d)%\"]\.)) (?!If )(?=[A-Z\"])")
-_QUALIFIER = "The data still allow"
-_GRAVE = "Warning: "
 _LONGEST_OPEN_TABLE, _ROWS_OF_A_LONGER = 24, 15
 _TOPICS_NAMED = 3
 
@@ -64,7 +64,7 @@ def outline(document: Document, warnings: Sequence[str]) -> PageOutline:
         if (blocks := [block for block in each.blocks if block is not figure])
     ]
     setting = [text for text in document.lead if text and isinstance(text, Setting)]
-    grave = [text for text in document.lead if text.startswith(_GRAVE)]
+    grave = [text for text in document.lead if isinstance(text, Grave)]
     verdict, findings = _verdict([t for t in document.lead if t and t not in (*setting, *grave)])
     opening = _opening_height([*document.lead, *warnings], figure)
     room = _TALLEST - _TITLE_AND_FOOTER - opening - _FOLDED_HEADING * (len(sections) + 2)
@@ -100,11 +100,11 @@ def _verdict(lead: Sequence[str]) -> tuple[list[Statement], list[str]]:
         if isinstance(text, Aside) or not wanted:
             findings.append(text)
             continue
-        sentences = _SENTENCE_END.split(text)
+        claim, qualifier = claim_and_qualifier(text)
+        sentences = _SENTENCE_END.split(claim)
         count = min(wanted, _SENTENCES_OF_ONE_STATEMENT, len(sentences))
-        if count > 1 and sentences[count - 1].startswith(_QUALIFIER):
-            count -= 1
-        verdict.append(Statement(" ".join(sentences[:count]), " ".join(sentences[count:])))
+        rest = " ".join([*sentences[count:], qualifier]).strip()
+        verdict.append(Statement(" ".join(sentences[:count]), rest))
         wanted -= count
     return verdict, findings
 

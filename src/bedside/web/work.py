@@ -53,6 +53,8 @@ class Product:
     """The attributes of the result that a next step takes."""
     findings: tuple[str, ...] = ()
     """What the report says after its verdict, which is the `lead`."""
+    grave: tuple[str, ...] = ()
+    """The warnings that stand above the verdict."""
 
 
 @dataclass(frozen=True)
@@ -163,10 +165,11 @@ def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> P
     first = outline(report, warnings)
     verdict = (f"{each.text} {each.qualifier}".strip() for each in first.verdict)
     subtitle = " ".join([report.subtitle, *first.setting])
-    opening = report.title, subtitle, (*first.grave, *verdict), tuple(warnings)
+    opening = report.title, subtitle, tuple(verdict), tuple(warnings)
     taken = (key for step in command.form.steps for key in step.takes.values())
     learnt = {key: value for key in taken if (value := getattr(result, key)) is not None}
-    return Product(_sizes(folder), *opening, explored, learnt, tuple(map(str, first.findings)))
+    findings, grave = (tuple(map(str, texts)) for texts in (first.findings, first.grave))
+    return Product(_sizes(folder), *opening, explored, learnt, findings, grave)
 
 
 def _sizes(folder: Path) -> dict[str, int]:

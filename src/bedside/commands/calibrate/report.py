@@ -14,7 +14,16 @@ from bedside.outcomes.measured.repair import repair_of
 from bedside.outcomes.names import kind_named
 from bedside.outcomes.repair import AFTER, BEFORE, RepairAccount
 from bedside.report import naming, weighting
-from bedside.report.document import Aside, Bullets, Document, Figure, Paragraph, Section, Setting
+from bedside.report.document import (
+    Aside,
+    Bullets,
+    Document,
+    Figure,
+    Paragraph,
+    Section,
+    Setting,
+    prefaced,
+)
 from bedside.report.drawing import GUIDE, as_percent
 from bedside.report.format import interval
 from bedside.report.performance import grids
@@ -73,8 +82,8 @@ def _lead(study: CalibrationStudy, account: RepairAccount) -> Iterator[str]:
     if not account.verdicts:
         yield from account.closing
         return
-    yield f"Before: {account.verdicts[BEFORE]}"
-    yield f"After: {account.verdicts[AFTER]}"
+    yield prefaced("Before:", account.verdicts[BEFORE])
+    yield prefaced("After:", account.verdicts[AFTER])
     if study.before.is_risk:
         finite = math.isfinite(study.log_loss_change.value)
         name, change = (

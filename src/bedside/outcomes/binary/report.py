@@ -12,9 +12,9 @@ from bedside.outcomes.binary.unlabelled_report import found_figure
 from bedside.outcomes.findings import ValidatedStudy
 from bedside.outcomes.held_out_report import legend
 from bedside.outcomes.kind import Account
-from bedside.report.document import Block, Paragraph, Section
+from bedside.report.document import Block, Paragraph, Section, prefaced
 from bedside.report.format import decimal
-from bedside.report.performance import figures, frames, grids, methods, subgroups
+from bedside.report.performance import calibration_words, figures, frames, grids, methods, subgroups
 from bedside.report.performance import sections as shared
 from bedside.report.performance.sentences import calibration_verdict, usefulness
 from bedside.validation import scheme
@@ -52,7 +52,7 @@ def fit_account(study: ValidatedStudy) -> Account:
 
 
 def _lead(study: ValidatedStudy, model: Performance) -> Iterator[str]:
-    yield f"{held_out_report.ranking('Its AUC', model.auc)} {_calibration(study, model)}".strip()
+    yield prefaced(held_out_report.ranking("Its AUC", model.auc), _calibration(study, model))
     yield held_out_report.against_baselines(study)
     yield _sites(study)
     yield _screening(study.reading_saved) or _useful(study, model)
@@ -63,9 +63,7 @@ def _calibration(study: ValidatedStudy, model: Performance) -> str:
         # Pooling the folds biases the slope, as the warnings say.
         model = replace(model, slope=UNKNOWN)
     verdict = calibration_verdict(model)
-    if not study.sites:
-        return verdict
-    return f"Pooled over sites, whose faults can cancel, {verdict[0].lower()}{verdict[1:]}"
+    return calibration_words.pooled(verdict) if study.sites else verdict
 
 
 def _sites(study: ValidatedStudy) -> str:

@@ -4,6 +4,7 @@ import math
 
 from bedside.errors import in_words
 from bedside.metrics.estimate import Estimate
+from bedside.report.document import claim_and_qualifier, qualified
 from bedside.report.format import decimal, percent
 
 # Large samples detect faults too small to matter. Within this of 1, a ratio is "slightly" off.
@@ -42,7 +43,7 @@ def without_fault(ratio: Estimate, slope: Estimate) -> str:
     if suspects:
         possible = " and ".join(suspects)
         opening = f"Its risks may be {possible}{aside}, though chance could explain that."
-    return f"{opening} {still_allowed(ratio, slope)}".strip()
+    return qualified(opening, still_allowed(ratio, slope))
 
 
 def still_allowed(ratio: Estimate, slope: Estimate) -> str:
@@ -54,6 +55,12 @@ def still_allowed(ratio: Estimate, slope: Estimate) -> str:
         ends = f"{_ratio_end(ratio.low)} to {_ratio_end(ratio.high)}"
         allowed.append(f"from {ends} events than predicted")
     return f"The data still allow {', and '.join(allowed)}." if allowed else ""
+
+
+def pooled(verdict: str) -> str:
+    claim, qualifier = claim_and_qualifier(verdict)
+    opening = f"Pooled over sites, whose faults can cancel, {claim[0].lower()}{claim[1:]}"
+    return qualified(opening, qualifier)
 
 
 def _is_suspect(ratio: Estimate) -> bool:

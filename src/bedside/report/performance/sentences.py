@@ -8,6 +8,7 @@ import numpy as np
 from bedside.errors import counted, listing
 from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.metrics.performance import Comparison, Performance
+from bedside.report.document import prefaced, qualified
 from bedside.report.format import interval
 from bedside.report.performance import calibration_words
 from bedside.report.performance.grids import p_phrase, small, threshold_text
@@ -22,7 +23,7 @@ def verdict(name: str, model: Performance) -> str:
         ranking += ", which is worse than chance"
     elif not model.auc.excludes(0.5):
         ranking += ", which chance could explain"
-    return f"{ranking}. {calibration_verdict(model)}"
+    return prefaced(f"{ranking}.", calibration_verdict(model))
 
 
 def calibration_verdict(model: Performance) -> str:
@@ -43,12 +44,13 @@ def calibration_verdict(model: Performance) -> str:
     fewest, noun = min((model.events, "event"), (model.n - model.events, "non-event"))
     if fewest < ENOUGH_EVENTS:
         opening = f"There are too few {noun}s ({fewest}) to tell whether its risks are right."
-        return f"{opening} {calibration_words.still_allowed(ratio, slope)}".strip()
+        return qualified(opening, calibration_words.still_allowed(ratio, slope))
     if slope.high - slope.low > _WIDE_SLOPE:
-        return (
+        return qualified(
             "Its risks vary too little to tell whether they are too extreme: the slope is "
-            f"{interval(slope, 2)}. {calibration_words.still_allowed(ratio, UNKNOWN)}"
-        ).strip()
+            f"{interval(slope, 2)}.",
+            calibration_words.still_allowed(ratio, UNKNOWN),
+        )
     return calibration_words.without_fault(ratio, slope)
 
 

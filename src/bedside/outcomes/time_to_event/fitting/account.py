@@ -14,8 +14,8 @@ from bedside.outcomes.time_to_event.fitting import equation_report
 from bedside.outcomes.time_to_event.fitting.measures import MEASURES
 from bedside.outcomes.time_to_event.report import grids, sections, words
 from bedside.report import naming
-from bedside.report.document import Paragraph, Section, Setting
-from bedside.report.performance import sentences
+from bedside.report.document import Paragraph, Section, Setting, prefaced
+from bedside.report.performance import calibration_words, sentences
 from bedside.validation import scheme
 
 NULL_PREDICTION = "observed risk"
@@ -94,8 +94,8 @@ def _verdict(study: Any, model: Any, when: str) -> str:
         model = replace(model, slope=UNKNOWN)
     verdict = words.calibration_verdict(model)
     if study.sites:
-        verdict = f"Pooled over sites, whose faults can cancel, {verdict[0].lower()}{verdict[1:]}"
-    return f"{held_out_report.ranking(f'Its AUC at {when}', model.auc)} {verdict}".strip()
+        verdict = calibration_words.pooled(verdict)
+    return prefaced(held_out_report.ranking(f"Its AUC at {when}", model.auc), verdict)
 
 
 def _methods(study: Any) -> Iterator[str]:

@@ -10,6 +10,7 @@ from bedside.outcomes.time_to_event.durations import duration, number, shown_in
 from bedside.outcomes.time_to_event.report.curves import estimator
 from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report import naming
+from bedside.report.document import prefaced, qualified
 from bedside.report.format import interval, percent
 from bedside.report.performance import calibration_words, methods
 from bedside.report.performance.grids import share, small
@@ -105,7 +106,7 @@ def verdict(name: str, model: HorizonPerformance) -> str:
         ranking += ", which is worse than chance"
     elif not model.auc.excludes(0.5):
         ranking += ", which chance could explain"
-    return f"{ranking}. {calibration_verdict(model)}"
+    return prefaced(f"{ranking}.", calibration_verdict(model))
 
 
 def calibration_verdict(model: HorizonPerformance) -> str:
@@ -119,7 +120,7 @@ def calibration_verdict(model: HorizonPerformance) -> str:
         return f"Its risks stray from the observed ones by more than chance explains (ICI {ici})."
     if model.events < ENOUGH_EVENTS:
         opening = f"There are too few events ({model.events}) to tell whether its risks are right."
-        return f"{opening} {calibration_words.still_allowed(ratio, slope)}".strip()
+        return qualified(opening, calibration_words.still_allowed(ratio, slope))
     return calibration_words.without_fault(ratio, slope)
 
 
