@@ -86,3 +86,26 @@ def test_one_column_does_not_stand_in_for_two(patients, tmp_path):
     bedside.fit(frame, outcome="died", model="logistic", folds=2, repeats=1).save(tmp_path)
     with pytest.raises(bedside.InputError, match='needs: "q11"'):
         bedside.predict(tmp_path / "model.bedside", frame.drop("q11"))
+
+
+def test_a_model_in_memory_serves_wherever_its_file_does(model, patients, tmp_path):
+    loaded, rows = bedside.load(model), patients(seed=1)
+    assert bedside.predict(loaded, rows).table.equals(bedside.predict(model, rows).table)
+    assert bedside.predict(loaded, rows, output=tmp_path / "risks.csv").table is None
+    for command, options in ((bedside.evaluate, {}), (bedside.calibrate, {"method": "intercept"})):
+        held, read = (command(rows, model_file=m, **options).to_dict() for m in (loaded, model))
+        assert held["other_inputs"][0]["sha256"] == read["other_inputs"][0]["sha256"]
+        differing = {key for key in read if held[key] != read[key]}
+        assert differing == {"options", "other_inputs"}
+
+
+def test_what_is_no_model_is_told_what_to_pass(patients):
+    rows = patients()
+    for call in (
+        lambda: bedside.load(3),
+        lambda: bedside.predict(rows, rows),
+        lambda: bedside.evaluate(rows, model_file=rows),
+        lambda: bedside.calibrate(rows, model_file=rows),
+    ):
+        with pytest.raises(bedside.InputError, match="the `model` of a result of `fit`"):
+            call()

@@ -1,6 +1,7 @@
 """--model-file: a saved model applied to patients whose outcomes are known."""
 
 import hashlib
+import io
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from bedside import modelfile
 from bedside.arrays import Floats
 from bedside.commands.predict.study import InputSurvey, check
 from bedside.errors import InputError, listing
@@ -16,7 +18,7 @@ from bedside.modelfile import SavedModel
 from bedside.outcomes.kind import Options
 from bedside.outcomes.names import kind_named
 from bedside.outcomes.reading import read_outcome
-from bedside.outcomes.saved import read_model
+from bedside.outcomes.saved import ModelSource, read_model
 from bedside.studies import lists
 from bedside.studies.missing_codes import with_remembered_codes
 from bedside.studies.study import GraveWarning
@@ -59,11 +61,11 @@ class AppliedModel:
 
 
 def apply_model_file(data: Source, options: Options) -> AppliedModel:
-    path = Path(options.model_file)
-    saved = read_model(path)
+    saved = read_model(options.model_file)
+    origin = _origin(options.model_file, saved)
     if options.kind not in (None, saved.kind):
         raise InputError(
-            f"--kind is {options.kind}, but {path.name} is a model of a {saved.kind} outcome."
+            f"--kind is {options.kind}, but {origin.name} is a model of a {saved.kind} outcome."
         )
     reading = with_remembered_codes(saved, options.reading)
     table = read_table(data, **reading).with_value_labels(saved.about.get("value_labels", {}))
@@ -96,17 +98,28 @@ def apply_model_file(data: Source, options: Options) -> AppliedModel:
         for key, how in (("fitted_on", "fitted to"), ("updated_on", "updated on"))
         if saved.about.get(key) == table.origin.sha256
     ]
-    digest = hashlib.sha256(path.read_bytes() if os.path.isfile(path) else b"").hexdigest()
     return AppliedModel(
         saved,
-        Origin(path.name, str(path.absolute()), digest, MODEL_FORMAT),
+        origin,
         table,
         options,
-        _free_name(path.stem, table),
+        _free_name(Path(origin.name).stem, table),
         checked.features,
         saved.model.risks(checked.features),
         (*notes, *survey.warnings(saved)),
     )
+
+
+def _origin(source: ModelSource, saved: SavedModel) -> Origin:
+    """A model in memory has the digest of the file that it would be saved as."""
+    path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
+    content = io.BytesIO()
+    if path and path.is_file():
+        content.write(path.read_bytes())
+    else:
+        modelfile.write(saved, content)
+    digest = hashlib.sha256(content.getvalue()).hexdigest()
+    return Origin(path.name if path else "model", str(path) if path else None, digest, MODEL_FORMAT)
 
 
 def with_model_named(study: Any, applied: AppliedModel) -> Any:

@@ -1,6 +1,5 @@
 """The options that several commands take."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +8,7 @@ from bedside.errors import InputError
 from bedside.studies.lists import Names, Numbers
 
 if TYPE_CHECKING:
+    from bedside.outcomes.saved import ModelSource
     from bedside.tables import Source
 
 READING, RUNNING = "Reading the file", "Output and running"
@@ -97,7 +97,7 @@ Labels = Annotated[
     ),
 ]
 ModelFile = Annotated[
-    str | os.PathLike[str] | None,
+    "ModelSource | None",
     Option(
         "A model.bedside, from fit, define or calibrate, to apply to these patients first.",
         "Or a saved model",

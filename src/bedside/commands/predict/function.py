@@ -16,7 +16,7 @@ from bedside.commands.twin import twin
 from bedside.errors import InputError
 from bedside.files import refuse_to_replace, write_files
 from bedside.modelfile import SavedModel
-from bedside.outcomes.saved import read_model
+from bedside.outcomes.saved import ModelSource, read_model
 from bedside.studies.lists import Numbers
 from bedside.studies.missing_codes import with_remembered_codes
 from bedside.tables import Source, Table, read_chunks, read_table, read_transposed, write_csv
@@ -36,8 +36,10 @@ class Prediction(Result, study.PredictionStudy):
         return {} if self.table is None else {name: self.table}
 
 
-def _predict(model: str | os.PathLike[str], data: Rows, options: PredictOptions) -> Prediction:
+def _predict(model: ModelSource, data: Rows, options: PredictOptions) -> Prediction:
     saved = read_model(model)
+    if not isinstance(model, str | os.PathLike):
+        return apply(saved, data, options)
     if options.output is not None:
         refuse_to_replace([Path(options.output)], [Path(model)])
     return apply(saved, data, options, model)
@@ -45,7 +47,7 @@ def _predict(model: str | os.PathLike[str], data: Rows, options: PredictOptions)
 
 @twin(PredictOptions, _predict)
 def predict(
-    model: str | os.PathLike[str],
+    model: ModelSource,
     data: Rows,
     /,
     *,

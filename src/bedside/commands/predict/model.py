@@ -14,9 +14,8 @@ from bedside.commands.predict.options import PredictOptions
 from bedside.commands.predict.study import check
 from bedside.commands.twin import twin
 from bedside.errors import counted, listing
-from bedside.modelfile import SavedModel
 from bedside.outcomes.names import kind_named
-from bedside.outcomes.saved import read_model
+from bedside.outcomes.saved import LoadedModel, ModelSource, read_model
 from bedside.studies.lists import Numbers
 from bedside.tables import read_table
 from bedside.tables.options import ReadOptions
@@ -33,11 +32,8 @@ class Feature:
     high: float | None = None
 
 
-class RiskModel:
+class RiskModel(LoadedModel):
     """A fitted model, ready for new patients. It never changes, so threads can share it."""
-
-    def __init__(self, saved: SavedModel) -> None:
-        self._saved = saved
 
     @property
     def outcome(self) -> str:
@@ -98,7 +94,7 @@ class RiskModel:
         )
 
 
-def load(model: str | os.PathLike[str] | bytes, /) -> RiskModel:
+def load(model: ModelSource | bytes, /) -> RiskModel:
     """Open a model that bedside saved. The file holds no code, and none is run.
 
     >>> model = load("model.bedside")  # doctest: +SKIP
