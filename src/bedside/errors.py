@@ -22,10 +22,10 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return in_words([*shown, f"{hidden:,} more"] if hidden else shown)
 
 
-def in_words(items: Iterable[str]) -> str:
+def in_words(items: Iterable[str], conjunction: str = "and") -> str:
     """Join items as a sentence would: `a, b and c`."""
     *first, last = list(items) or [""]
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -17,7 +17,7 @@ from bedside import progress
 from bedside.errors import InputError
 from bedside.remote import DaskCluster, connected
 from bedside.stopping import end_with
-from bedside.threads import one_thread, worker_environment
+from bedside.threads import one_thread, usable_cores, worker_environment
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -50,9 +50,8 @@ def seeded_map(
     numbered = list(enumerate(tasks))
     run = partial(_run_batch, work, shared, seed)
     cluster = _cluster.get() if jobs is not None and len(numbered) > 1 else None
-    workers = 1 if jobs is None or len(numbered) < 2 else at_once(jobs, len(numbered))
+    workers = 1 if jobs is None else at_once(jobs, len(numbered))
     if jobs is not None:
-        worker_count(jobs)
         remedies = (*more_workers(jobs, len(numbered)), *remedies)
     with nullcontext() if jobs is None else one_thread():
         if not cluster and workers <= 1:
@@ -75,14 +74,13 @@ def seeded_map(
 
 def at_once(jobs: int, tasks: int) -> int:
     """How many of these tasks would run side by side."""
-    cluster = _cluster.get()
-    return min(len(cluster.slots()) if cluster else worker_count(jobs), tasks)
+    here, cluster = worker_count(jobs), _cluster.get()
+    return min(len(cluster.slots()) if cluster and tasks > 1 else here, tasks)
 
 
 def more_workers(jobs: int, tasks: int) -> tuple[str, ...]:
     """The remedy for slow work that leaves cores idle, if it does."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    useful = min(cores or 1, tasks)
+    useful = min(usable_cores(), tasks)
     return (f"--jobs {useful}",) if 0 < jobs < useful and not _cluster.get() else ()
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import TypeVar
 
+from bedside.errors import in_words
+
 T = TypeVar("T")
 
 Listener = Callable[[str, int, int], None]
@@ -39,8 +41,7 @@ class Outlook:
         return f"about {round(minutes / 30) / 2:g} hours"
 
     def __str__(self) -> str:
-        *others, last = self.remedies or ["a smaller input"]
-        ways = f"{', '.join(others)} or {last}" if others else last
+        ways = in_words(self.remedies or ["a smaller input"], "or")
         return f"This will take {self.duration} from now. To shorten it, use {ways}."
 
 

@@ -86,6 +86,11 @@ def _unlimited(library: str) -> int:
     for name in (f"{library.upper()}_NUM_THREADS", "OMP_NUM_THREADS"):
         if (count := os.environ.get(name, "")).isdecimal() and int(count):
             return int(count)
+    return usable_cores()
+
+
+def usable_cores() -> int:
+    """joblib's count would cost every command a tenth of a second to import."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

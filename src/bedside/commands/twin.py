@@ -7,6 +7,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from bedside.commands.declaration import Options, declared
+from bedside.parallel import on_cluster
 from bedside.threads import one_thread
 
 P = ParamSpec("P")
@@ -28,8 +29,9 @@ def twin(
             bound.apply_defaults()
             own = {name: bound.arguments[name] for name in bound.kwargs if name in bound.arguments}
             reading = bound.arguments.get("reading", {})
-            with one_thread() if "jobs" in own else nullcontext():
-                return run(*bound.args, options(**own, reading=reading, keywords=bound.kwargs))
+            checked = options(**own, reading=reading, keywords=bound.kwargs)
+            with one_thread() if "jobs" in own else nullcontext(), on_cluster(own.get("scheduler")):
+                return run(*bound.args, checked)
 
         helps = (f"{name}\n    {each.option.help}" for name, each in declared(options).items())
         call.__doc__ = "\n".join([inspect.getdoc(function) or "", "\nOptions\n-------", *helps])

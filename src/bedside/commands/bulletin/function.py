@@ -10,7 +10,6 @@ from bedside.commands.bulletin.result import BulletinStudy
 from bedside.commands.bulletin.study import study_bulletin
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.series import read_series
 from bedside.tables import Source
@@ -29,8 +28,7 @@ def _bulletin(data: Source, options: BulletinOptions) -> Bulletin:
     panel, inputs = read_series(
         data, **options.layout(), neighbours=options.neighbours, **options.reading
     )
-    with on_cluster(options.scheduler):
-        return Bulletin._of(study_bulletin(panel, inputs, options), options)
+    return Bulletin._of(study_bulletin(panel, inputs, options), options)
 
 
 @twin(BulletinOptions, _bulletin)

@@ -1,6 +1,5 @@
 """`bedside.calibrate`."""
 
-import os
 from dataclasses import replace
 from functools import partial
 from typing import Unpack
@@ -15,7 +14,7 @@ from bedside.commands.predict.model import RiskModel
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer
-from bedside.parallel import on_cluster
+from bedside.outcomes.saved import ModelSource
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table
@@ -46,16 +45,15 @@ class Calibration(Result, CalibrationStudy):
 
 
 def _calibrate(data: Source, options: CalibrateOptions) -> Calibration:
-    with on_cluster(options.scheduler):
-        if options.model_file is None:
-            table = with_labels(read_table(data, **options.reading), options.labels)
-            study, reading = study_calibration(table, options), options.reading
-        else:
-            applied = apply_model_file(data, options)
-            study, reading = (
-                with_model_named(study_update(applied), applied),
-                applied.options.reading,
-            )
+    if options.model_file is None:
+        table = with_labels(read_table(data, **options.reading), options.labels)
+        study, reading = study_calibration(table, options), options.reading
+    else:
+        applied = apply_model_file(data, options)
+        study, reading = (
+            with_model_named(study_update(applied), applied),
+            applied.options.reading,
+        )
     study = replace(study, saved=remember_codes(study.saved, reading))
     return Calibration._of(study, options)
 
@@ -76,7 +74,7 @@ def calibrate(
     weights: str | None = None,
     predictions: str | None = None,
     method: str = "smooth",
-    model_file: str | os.PathLike[str] | None = None,
+    model_file: "ModelSource | None" = None,
     percent: bool = False,
     thresholds: Numbers | None = None,
     patient: str | None = None,

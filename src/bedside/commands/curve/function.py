@@ -12,7 +12,6 @@ from bedside.commands.curve.study import study_curve
 from bedside.commands.fit.function import open_design
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.tables import Source
 from bedside.tables.options import ReadOptions
@@ -30,10 +29,9 @@ class Curve(Result, CurveStudy):
 
 def _curve(data: Source, options: CurveOptions) -> Curve:
     fitting = options.of_fit()
-    with on_cluster(options.scheduler):
-        design = open_design(data, fitting)
-        plan = make_plan(design, fitting, options.sizes, options.repeats, options.seed)
-        study = study_curve(design, plan, options)
+    design = open_design(data, fitting)
+    plan = make_plan(design, fitting, options.sizes, options.repeats, options.seed)
+    study = study_curve(design, plan, options)
     return Curve._of(study, options)
 
 

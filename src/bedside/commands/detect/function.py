@@ -10,7 +10,6 @@ from bedside.commands.detect.result import DetectionStudy
 from bedside.commands.detect.study import study_detection
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names
 from bedside.tables import Source
 from bedside.tables.options import ReadOptions
@@ -26,8 +25,7 @@ class Detection(Result, DetectionStudy):
 
 def _detect(data: Source, options: DetectOptions) -> Detection:
     series = read_completed(data, options, neighbours=options.neighbours)
-    with on_cluster(options.scheduler):
-        return Detection._of(study_detection(series, options), options)
+    return Detection._of(study_detection(series, options), options)
 
 
 @twin(DetectOptions, _detect)

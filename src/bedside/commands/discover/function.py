@@ -13,7 +13,6 @@ from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer, text_writer
 from bedside.networks import dot
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.options import ReadOptions
@@ -38,10 +37,9 @@ def _discover(data: Source, options: DiscoverOptions) -> Discovery:
     variables = read_variables(read_table(data, **options.reading), options, warnings)
     knowledge, origins = read_knowledge(variables, options.require, options.forbid, options.tier)
     plan = make_plan(variables, options, knowledge)
-    with on_cluster(options.scheduler):
-        study = study_discovery(
-            variables, plan, options.bootstrap, options.seed, options.jobs, warnings, origins
-        )
+    study = study_discovery(
+        variables, plan, options.bootstrap, options.seed, options.jobs, warnings, origins
+    )
     return Discovery._of(study, options)
 
 

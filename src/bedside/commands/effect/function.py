@@ -9,7 +9,6 @@ from bedside.commands.effect.report.document import document, tables
 from bedside.commands.effect.study import EffectStudy, study_effect
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names
 from bedside.tables import Source, read_table
 from bedside.tables.dictionary import with_labels
@@ -26,8 +25,7 @@ class Effect(Result, EffectStudy):
 
 def _effect(data: Source, options: EffectOptions) -> Effect:
     table = with_labels(read_table(data, **options.reading), options.labels)
-    with on_cluster(options.scheduler):
-        return Effect._of(study_effect(read_cohort(table, options), options), options)
+    return Effect._of(study_effect(read_cohort(table, options), options), options)
 
 
 @twin(EffectOptions, _effect)

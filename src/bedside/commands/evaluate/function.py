@@ -1,6 +1,5 @@
 """`bedside.evaluate`."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -16,7 +15,7 @@ from bedside.commands.evaluate.study import EvaluationStudy, study_evaluation
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.errors import InputError, listing
-from bedside.parallel import on_cluster
+from bedside.outcomes.saved import ModelSource
 from bedside.studies.lists import Names, Numbers
 from bedside.tables import Source, read_table
 from bedside.tables.dictionary import with_labels
@@ -36,16 +35,15 @@ def _evaluate(data: Any, risks: Any, options: EvaluateOptions) -> Evaluation:
     if risks is not None:
         data = _frame(data, risks)
         options = replace(options, predictions=options.predictions or data.columns[:-1])
-    with on_cluster(options.scheduler):
-        if options.model_file is not None:
-            applied = apply_model_file(data, options)
-            study = study_evaluation(*applied.as_columns(), applied.predictors)
-            return Evaluation._of(with_model_named(study, applied), options)
-        # The table gets no name here, so that the study can free its text.
-        study = study_evaluation(
-            with_labels(read_table(data, **options.reading), options.labels), options
-        )
-        return Evaluation._of(study, options)
+    if options.model_file is not None:
+        applied = apply_model_file(data, options)
+        study = study_evaluation(*applied.as_columns(), applied.predictors)
+        return Evaluation._of(with_model_named(study, applied), options)
+    # The table gets no name here, so that the study can free its text.
+    study = study_evaluation(
+        with_labels(read_table(data, **options.reading), options.labels), options
+    )
+    return Evaluation._of(study, options)
 
 
 @twin(EvaluateOptions, _evaluate)
@@ -68,7 +66,7 @@ def evaluate(
     lower: Names | None = None,
     at_specificity: Numbers | None = None,
     at_sensitivity: Numbers | None = None,
-    model_file: str | os.PathLike[str] | None = None,
+    model_file: "ModelSource | None" = None,
     percent: bool = False,
     thresholds: Numbers | None = None,
     prevalence: str | float | None = None,

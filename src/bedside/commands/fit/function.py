@@ -15,7 +15,6 @@ from bedside.commands.result import Result
 from bedside.commands.twin import twin
 from bedside.files import Writer
 from bedside.outcomes.design import Design
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.missing_codes import remember_codes
 from bedside.tables import Source, read_table, read_transposed
@@ -43,8 +42,7 @@ class Fit(Result, FitStudy):
 
 def _fit(data: Source, options: FitOptions) -> Fit:
     design = open_design(data, options)
-    with on_cluster(options.scheduler):
-        study = study_fit(design, options, seed=options.seed, jobs=options.jobs)
+    study = study_fit(design, options, seed=options.seed, jobs=options.jobs)
     return Fit._of(replace(study, saved=remember_codes(study.saved, options.reading)), options)
 
 

@@ -14,7 +14,6 @@ from bedside.commands.forecast.result import ForecastStudy
 from bedside.commands.forecast.study import study_forecast
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names, Numbers
 from bedside.studies.series import read_series
 from bedside.surveillance.forecasters.names import BASELINES, DEFAULT, FORECASTERS
@@ -40,27 +39,26 @@ def _forecast(data: Source, options: ForecastOptions) -> Forecast | QuantileFore
     start = None
     if (first := options.backtest_from) is not None:
         start = find_period(panel.timeline, str(first), "--backtest-from", options.weeks)
-    with on_cluster(options.scheduler):
-        if options.for_values:
-            return forecast_quantiles(panel, inputs, options, start)
-        models = planning.chosen_models(options.model, FORECASTERS, DEFAULT, BASELINES)
-        by_site = None if options.site_thresholds is None else read_table(options.site_thresholds)
-        rule = planning.level_rule(panel, options, by_site)
-        today = completed(
-            panel, (*inputs, *(() if by_site is None else [by_site.origin])), options.seed
-        )
-        study = study_forecast(
-            today,
-            rule=rule,
-            elevated=planning.lowest_elevated(rule, options.elevated),
-            models=models,
-            horizon=options.horizon,
-            blocks=planning.backtest_blocks(
-                today, rule, options.horizon, len(models), start, options.refit_every
-            ),
-            seed=options.seed,
-            jobs=options.jobs,
-        )
+    if options.for_values:
+        return forecast_quantiles(panel, inputs, options, start)
+    models = planning.chosen_models(options.model, FORECASTERS, DEFAULT, BASELINES)
+    by_site = None if options.site_thresholds is None else read_table(options.site_thresholds)
+    rule = planning.level_rule(panel, options, by_site)
+    today = completed(
+        panel, (*inputs, *(() if by_site is None else [by_site.origin])), options.seed
+    )
+    study = study_forecast(
+        today,
+        rule=rule,
+        elevated=planning.lowest_elevated(rule, options.elevated),
+        models=models,
+        horizon=options.horizon,
+        blocks=planning.backtest_blocks(
+            today, rule, options.horizon, len(models), start, options.refit_every
+        ),
+        seed=options.seed,
+        jobs=options.jobs,
+    )
     return Forecast._of(study, options)
 
 

@@ -8,7 +8,6 @@ from bedside.commands.nowcast.report.tables import tables
 from bedside.commands.nowcast.study import NowcastStudy, study_nowcast
 from bedside.commands.result import Result
 from bedside.commands.twin import twin
-from bedside.parallel import on_cluster
 from bedside.studies.lists import Names
 from bedside.studies.series import read_series
 from bedside.tables import Source
@@ -28,8 +27,7 @@ def _nowcast(data: Source, options: NowcastOptions) -> Nowcast:
     panel, inputs = read_series(data, **options.layout(), as_of=options.as_of, **options.reading)
     if options.as_of is not None:
         panel = with_reports(panel, options.now, options.max_delay)
-    with on_cluster(options.scheduler):
-        return Nowcast._of(study_nowcast(panel, inputs, options), options)
+    return Nowcast._of(study_nowcast(panel, inputs, options), options)
 
 
 @twin(NowcastOptions, _nowcast)
