@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bedside.errors import InputError
 from bedside.fitted.formula import spline_terms
-from bedside.learners.continuous import boosting
+from bedside.learners import booster
 from bedside.learners.continuous.auto import AutoAmount
 from bedside.learners.continuous.boosting import BoostedAmount
 from bedside.learners.continuous.linear import LeastSquares
@@ -100,7 +100,7 @@ def test_a_scale_with_a_ceiling_is_not_passed():
 
 
 def test_boosting_does_not_depend_on_the_outcomes_unit(monkeypatch):
-    monkeypatch.setattr(boosting, "_MOST_ROUNDS", 15)
+    monkeypatch.setattr(booster, "_MOST_ROUNDS", 15)
     X, y = costs(200, 0)
     small, large = (BoostedAmount([2]).fit(X, y * unit).formula_(X) for unit in (2**-30, 1))
     assert small * 2**30 == pytest.approx(large)

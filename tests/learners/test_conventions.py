@@ -1,7 +1,7 @@
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bedside import learners
-from bedside.learners import boosting
+from bedside.learners import booster
 
 # Smaller searches, since each check fits several times.
 ESTIMATORS = [
@@ -30,5 +30,5 @@ ESTIMATORS = [
 
 @parametrize_with_checks(ESTIMATORS)
 def test_scikit_learn_conventions(estimator, check, monkeypatch):
-    monkeypatch.setattr(boosting, "_MOST_ROUNDS", 8)
+    monkeypatch.setattr(booster, "_MOST_ROUNDS", 8)
     check(estimator)

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from bedside.fitted.amounts import MeanAmount
+from bedside.learners.booster import MOST_CELLS
 from bedside.learners.continuous.base import AmountLearner, MeanFit
-from bedside.learners.continuous.boosting import MOST_CELLS, BoostedAmount
+from bedside.learners.continuous.boosting import BoostedAmount
 from bedside.learners.continuous.penalised import RidgeAmount, SplineAmount
 from bedside.learners.training import TrainingRows
 

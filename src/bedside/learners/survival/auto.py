@@ -7,8 +7,9 @@ from scipy.special import ndtri
 from bedside.arrays import Floats
 from bedside.fitted.expansions import NormalScores
 from bedside.fitted.formula import Formula, Matrix, Mean, chain
+from bedside.learners.booster import MOST_CELLS
 from bedside.learners.survival.base import HazardLearner
-from bedside.learners.survival.boosting import MOST_CELLS, BoostedHazards
+from bedside.learners.survival.boosting import BoostedHazards
 from bedside.learners.survival.cohort import Cohort
 from bedside.learners.survival.penalised import RidgeCox, SplineCox
 
