@@ -14,7 +14,7 @@ from bedside.solvers.newton import Iterate, bfgs_update, minimise, newton_step
 # Above this many multiplications the information matrix is updated, not computed afresh.
 _COSTLY_INFORMATION = 2e6
 
-_ROWS_SUMMED_SINGLY = 16_384
+_ROWS_TOGETHER = 16_384
 
 
 class Visit(NamedTuple):
@@ -108,19 +108,20 @@ def losses_and_risks(log_odds: Floats, target: Floats) -> tuple[Floats, Floats]:
     """Each row's log loss and risk, from one exponential that cannot overflow."""
     size = np.abs(log_odds)
     small = np.exp(-size)
-    losses = np.log1p(small) + (0.5 * (log_odds + size) - target * log_odds)
-    return losses, np.maximum(small, log_odds > 0) / (1 + small)
+    total = 1 + small
+    # log1p takes up to six times as long, for digits that are lost in the sum over rows.
+    losses = np.log(total) + (0.5 * (log_odds + size) - target * log_odds)
+    return losses, np.maximum(small, log_odds > 0) / total
 
 
 def information(design: Any, variances: Floats) -> Floats:
-    design, roots = np.asarray(design), np.sqrt(variances)[:, None]
-    if design.dtype != np.float32:
-        scaled = design * roots
-        return scaled.T @ scaled
+    design = np.asarray(design)
+    roots = np.sqrt(variances)[:, None].astype(np.result_type(design, np.float32), copy=False)
     total = np.zeros((design.shape[1],) * 2)
-    for start in range(0, len(design), _ROWS_SUMMED_SINGLY):
-        rows = slice(start, start + _ROWS_SUMMED_SINGLY)
-        scaled = design[rows] * roots[rows].astype(np.float32)
+    # In blocks, which need no copy of the design and keep sums in single precision short.
+    for start in range(0, len(design), _ROWS_TOGETHER):
+        rows = slice(start, start + _ROWS_TOGETHER)
+        scaled = design[rows] * roots[rows]
         total += scaled.T @ scaled
     return total
 
