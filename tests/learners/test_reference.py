@@ -120,6 +120,15 @@ def test_adaptive_calibration_finds_the_events_in_the_middle(literal):
     assert plain == pytest.approx(0.5, abs=0.03)
 
 
+def test_trees_give_copies_of_a_row_the_same_bits_wherever_they_stand():
+    (X, y), new = drawn(), drawn(7, seed=1)[0]
+    boosted = HistGradientBoostingClassifier(max_iter=64, max_depth=2).fit(X, y)
+    scores = export.boosted_trees([(boosted, 64)])
+    copies = np.arange(1025) % 7  # One more than two blocks of rows.
+    assert np.array_equal(scores(new[copies]), scores(new)[copies])
+    assert scores(new[:0]).shape == (0, 1)
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_our_prediction_code_matches_scikit_learns(classes):
     (X, y), new = drawn(classes=classes), drawn(50, seed=1)[0]

@@ -1,11 +1,14 @@
 """The sum of decision trees: one tree, a forest or boosting."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bedside.arrays import Floats, Integers
 from bedside.fitted.formula import Formula, Matrix, dense, require
+
+_STEPS_IN_CACHE, _FEWEST_ROWS = 2**15, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Trees(Formula):
     single_precision: bool
 
     def __post_init__(self) -> None:
-        # The compiled walk checks no bounds, so a file's trees must be proved sound here.
+        # A file's trees could lead the walk astray, or round in a circle.
         nodes = self.term.size
         indices = (self.term, self.left, self.right)
         require(all(x.dtype == np.int64 and x.ndim == 1 for x in (self.roots, *indices)), "links")
@@ -38,16 +41,33 @@ class Trees(Formula):
             require(np.all((child > inner) & (child < nodes)), "a branch leads nowhere")
 
     def __call__(self, X: Matrix) -> Floats:
-        from bedside.fitted.tree_walk import add_leaves
-
         X = dense(X)
         require(self.term.max(initial=-1) < X.shape[1], "a tree asks for an unknown term")
         if self.single_precision:
             largest = np.finfo(np.float32).max
             X = np.clip(X, -largest, largest).astype(np.float32)
-        sums = np.tile(self.baseline, (len(X), 1))
-        rows = np.array(X, dtype=np.float64, order="C")
-        add_leaves(
-            rows, self.roots, self.term, self.threshold, self.left, self.right, self.value, sums
-        )
-        return sums
+        if not self.roots.size:
+            return np.tile(self.baseline, (len(X), 1))
+        together = max(_FEWEST_ROWS, _STEPS_IN_CACHE // self.roots.size)
+        blocks = np.array_split(X, max(1, len(X) // together))
+        return np.vstack([self._sums(np.asarray(block, np.float64)) for block in blocks])
+
+    def _sums(self, X: Floats) -> Floats:
+        """Every row goes down every tree at once, a level at a time."""
+        cells, first_cell = X.ravel(), np.arange(len(X)) * X.shape[1]
+        nodes = np.repeat(self.roots[:, None], len(X), axis=1)
+        while (terms := self.term.take(nodes)).max(initial=-1) >= 0:
+            terms += first_cell
+            goes_left = cells.take(terms) <= self.threshold.take(nodes)
+            nodes *= 2
+            nodes += goes_left
+            nodes = self._next.take(nodes)
+        leaves = self.value.take(nodes, axis=0).astype(float, copy=False)
+        leaves[0] += self.baseline
+        return leaves.sum(axis=0)
+
+    @cached_property
+    def _next(self) -> Integers:
+        """Each node's right child and then its left. A leaf leads to itself."""
+        own = np.arange(self.term.size)[:, None]
+        return np.where(self.term[own] < 0, own, np.c_[self.right, self.left]).ravel()
