@@ -65,3 +65,11 @@ def test_a_curve_that_errs_only_in_level_has_the_normal_interval():
 
 def test_one_outcome_alone_gives_no_interval():
     assert math.isnan(judged(np.zeros(30, bool), np.linspace(0.1, 0.3, 30)).ici.low)
+
+
+def test_a_patients_repeated_rows_do_not_narrow_the_range_of_chance():
+    y, risks = cohort(300)
+    patients = np.repeat(np.arange(300), 9)
+    repeated = judged(y[patients], risks[patients], Plan(bootstrap=200), patients=patients)
+    once = judged(y, risks).if_calibrated["ici"]
+    assert repeated.if_calibrated["ici"].high == pytest.approx(once.high, rel=0.25)

@@ -44,6 +44,9 @@ class Plan:
     seed: int = 0
     jobs: int = 1
 
+    def risks_among(self, scores: Mapping[str, Floats]) -> list[str]:
+        return [n for n in scores if measuring.is_risk(scores[n]) and n not in self.scores_only]
+
     def thresholds_of(self, name: str, risks: Collection[str]) -> tuple[float, ...]:
         shared = self.thresholds if name in risks or not risks else ()
         return self.marker_thresholds.get(name, shared)
@@ -73,17 +76,13 @@ def assess(
     found = assess(
         outcome[kept],
         {name: values[kept] for name, values in scores.items()},
-        replace(plan, scores_only=set(scores) - set(_risks(scores, plan))),
+        replace(plan, scores_only=set(scores) - set(plan.risks_among(scores))),
         None if patients is None else patients[kept],
         weights[kept],
     )
     n, events = outcome.size, int(outcome.sum())
     models = {name: replace(model, n=n, events=events) for name, model in found.models.items()}
     return replace(found, models=models)
-
-
-def _risks(scores: Mapping[str, Floats], plan: Plan) -> list[str]:
-    return [n for n in scores if measuring.is_risk(scores[n]) and n not in plan.scores_only]
 
 
 def _assess(
@@ -93,7 +92,7 @@ def _assess(
     patients: Integers | None,
     weights: Floats | None,
 ) -> Assessment:
-    risks = _risks(scores, plan)
+    risks = plan.risks_among(scores)
     top = max((measuring.highest_drawn(outcome, scores[n], weights) for n in risks), default=1.0)
     units = _units(outcome.size, patients) if plan.bootstrap else None
     models, placements, layouts = {}, {}, []
@@ -108,7 +107,7 @@ def _assess(
         if model.smooth is not None and (plan.simulate or plan.bootstrap):
             bins = binning.narrow_bins(counts, model.smooth.risk)
             # Each model has the same streams, so its numbers do not depend on its companions.
-            if weights is None:
+            if weights is None and (patients is None or not plan.bootstrap):
                 expected = binning.if_calibrated(bins, generator(plan.seed, 0, 1))
                 model = replace(model, if_calibrated=expected)
                 if not plan.bootstrap:
@@ -172,9 +171,9 @@ def _compare(
     brier = log_loss = UNKNOWN
     if all(model.is_risk for model in pair):
         one, other = (np.where(outcome, scores[n], 1 - scores[n]) for n in (first, second))
-        brier = _mean((1 - one) ** 2 - (1 - other) ** 2, weights)
+        brier = influence.mean((1 - one) ** 2 - (1 - other) ** 2, weights).estimate()
         if all(math.isfinite(model.log_loss.value) for model in pair):
-            log_loss = _mean(surprise(one) - surprise(other), weights)
+            log_loss = influence.mean(surprise(one) - surprise(other), weights).estimate()
     z = z_of(change, error)
     difference = normal_interval(change, error, -1, 1)
     return Comparison(first, second, difference, z, two_sided_p(z), math.nan, brier, log_loss)
@@ -206,10 +205,3 @@ def z_of(change: float, error: float) -> float:
     if error > 1e-14:
         return change / error
     return 0.0 if change == 0 and not math.isnan(error) else math.nan
-
-
-def _mean(values: Floats, weights: Floats | None) -> Estimate:
-    if weights is not None:
-        return influence.mean(values, weights).estimate()
-    error = values.std(ddof=1) / math.sqrt(values.size) if values.size > 1 else math.nan
-    return normal_interval(values.mean(), error)

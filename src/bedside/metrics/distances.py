@@ -47,7 +47,8 @@ def with_intervals(model: Performance, counts: Tally, found: Mapping[str, Floats
         name: _inverted(getattr(model, name).value, errors[name]) for name in errors
     }
     changes["brier_uncertainty"] = _uncertainty(model, found["rate"])
-    if model.is_weighted:
+    # Outcomes cannot be drawn from the risks where rows have weights, or share a patient.
+    if not model.if_calibrated:
         changes["if_calibrated"] = {name: usual_range(errors[name](0)) for name in FROM_CALIBRATION}
     return replace(model, **changes)
 

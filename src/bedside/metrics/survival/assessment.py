@@ -47,7 +47,7 @@ def assess(
     """
     units = None if patients is None else np.unique(patients, return_inverse=True)[1]
     follow_up, known = groups.follow_up(sets, horizon, units), known_outcomes(sets, horizon)
-    risks = [n for n in scores if measuring.is_risk(scores[n]) and n not in plan.scores_only]
+    risks = plan.risks_among(scores)
     top = max((measuring.highest_drawn(known.cases, scores[name]) for name in risks), default=1.0)
     models, compared = {}, {}
     for name in progress.steps(scores, "Measuring", len(scores)):

@@ -24,8 +24,8 @@ _LEAVE_ONE_OUT = (
     "lowers the calibration slope. Use the default cross-validation for both."
 )
 PATIENT_TESTS = (
-    "The Hosmer-Lemeshow and Spiegelhalter tests, and the ranges expected under perfect "
-    "calibration, treat rows as independent, which a patient's rows are not."
+    "The Hosmer-Lemeshow and Spiegelhalter tests treat rows as independent, which a patient's "
+    "rows are not."
 )
 
 
