@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import bedside
+from bedside.studies.suspects import suspect_numbers
 
 
 def patients(rows=400):
@@ -82,3 +83,23 @@ def test_ten_thousand_columns_make_a_short_report():
     values = np.random.default_rng(0).normal(size=(30, 10_000))
     result = bedside.profile(pl.DataFrame(values).with_columns(y=np.arange(30) % 2), outcome="y")
     assert len(result.columns) == 10_001 and result.to_html().count("<tr") < 500
+
+
+@pytest.mark.parametrize(
+    ("usual", "codes", "said"),
+    [
+        (range(40, 120), [888, 999], "888 or 999 in 2 rows"),
+        (range(1, 3), [7, 9], "7 or 9 in 2 rows"),
+        (range(2, 12), [97, 98, 99], "97, 98 or 99 in 3 rows"),
+        (range(30), [-9, -8], "-9 or -8 in 2 rows"),
+        (range(18, 90), [-3, -1], "-3 or -1 in 2 rows"),
+        (range(-5, 5), [-999, -888], "-999 or -888 in 2 rows"),
+        (range(7), [7, 8, 9], None),
+        (range(60, 97), [97, 98, 99], None),
+        (range(4), [-3, -2, -1], None),
+    ],
+)
+def test_codes_for_missing_do_not_hide_each_other(usual, codes, said):
+    values = np.sort([*usual, *usual, *codes]).astype(float)
+    found = suspect_numbers("x", values, len(set(values)))
+    assert [said in concern.message for concern in found] == [True] * bool(said)

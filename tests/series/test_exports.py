@@ -214,3 +214,120 @@ def test_small_counts_that_spss_calls_nominal_are_still_a_series(tmp_path):
     frame = pl.DataFrame({"week": range(40), "big": counts(40), "small": counts(40, 2)}).cast(float)
     pyreadstat.write_sav(frame, str(tmp_path / "n.sav"), variable_measure={"small": "nominal"})
     assert read_series(tmp_path / "n.sav", time="week")[0].sites == ("big", "small")
+
+
+def lines(header, rows):
+    return "\n".join([header, *rows]) + "\n"
+
+
+@pytest.mark.parametrize("sites", [1, 300])
+@pytest.mark.parametrize(("usual", "last"), [(870, "1.650"), (870, "1.000"), (30, "1.204")])
+def test_a_point_between_thousands_is_not_taken_for_decimals(read, sites, usual, last):
+    cells = [*map(str, counts(11, usual)), last]
+    rows = (
+        f"{day};" + ";".join([cell] * sites) for day, cell in zip(dates(12), cells, strict=True)
+    )
+    text = lines(";".join(["date", *(f"site{n}" for n in range(sites))]), rows)
+    with pytest.raises(InputError, match=rf'line 13.*"{last}" is ambiguous.*--decimal'):
+        read(text, time="date")
+    assert read(text, time="date", decimal=",").values[-1, 0, 0] == int(last.replace(".", ""))
+
+
+@pytest.mark.parametrize("values", [[1.125, 2, 3.375, 1.625], [120, 1.125, 2.5], [1.021, 1.015]])
+def test_three_decimals_are_decimals_where_nothing_speaks_against_it(read, values):
+    rows = (f"{day},{value}" for day, value in zip(dates(4), values, strict=False))
+    assert_array_equal(read(lines("date,n", rows), time="date").values.ravel(), values)
+
+
+@pytest.mark.parametrize(("count", "days"), [(12, 1), (364, 1), (30, 7)])
+def test_days_without_a_year_are_not_taken_for_months(read, count, days):
+    with pytest.raises(InputError, match=r'"Jan 04" is ambiguous.*day without a year'):
+        read(lines("date,n", (f"{day:%b %d},5" for day in dates(count, days)[:360])), time="date")
+
+
+def test_months_with_short_years_are_still_months(read):
+    months = (date(2005 + n // 12, n % 12 + 1, 1) for n in range(240))
+    panel = read(lines("date,n", (f"{month:%b-%y},5" for month in months)), time="date")
+    assert panel.timeline.labels([0, 239]) == ["2005-01-01", "2024-12-01"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("part", "first", "last"), [("week", 40, 52), ("month", 4, 12)])
+def test_a_season_is_not_taken_for_a_calendar_year(read, order, part, first, last):
+    parts = [*range(first, last + 1), *range(1, first)]
+    rows = [f"{site},{year},{n},5" for site in "AB" for year in (2021, 2022) for n in parts]
+    with pytest.raises(InputError, match=r"end of 2021.*calendar year"):
+        read(lines(f"site,year,{part},n", rows[::order]), time=f"year,{part}", site="site")
+    with pytest.raises(InputError, match="calendar year"):
+        read(lines(f"{part},2021,2022", (f"{n},5,6" for n in parts[::order])))
+
+
+def test_a_site_that_starts_late_makes_no_season(read):
+    rows = [f"{s},2022,{n},5" for s, first in (("A", 10), ("B", 1)) for n in range(first, 53)]
+    assert len(read(lines("site,year,week,n", rows), time="year,week", site="site").timeline) == 52
+
+
+@pytest.mark.parametrize(
+    ("name", "scale"), [("rate", 0.13), ("Cardiff", 1), ("C. diff", 1), ("attempts", 1)]
+)
+def test_a_small_code_is_questioned_in_rates_and_under_any_name(read, name, scale):
+    values = counts(30) * float(scale)
+    values[20] = -9
+    (warning,) = read({name: values}).warnings
+    assert "line 22" in warning and "--missing -9" in warning
+
+
+def test_zeros_in_the_weeks_to_come_are_questioned(read):
+    (warning,) = read({"n": [*counts(20), *[0] * 10]}).warnings
+    assert f"last 10 weeks, from {dates(21)[-1]}" in warning
+    assert not read({"n": [*counts(20, 2), *[0] * 10]}).warnings
+
+
+def test_an_export_of_cdc_wonder_ends_at_its_notes(read):
+    rows = [f'\t"2020/{month:02}"\t{month}' for month in range(1, 13)]
+    notes = ['"Total"\t\t78', '"---"', '"Dataset: Deaths"', '"---"', *['"1. A caveat, long"'] * 60]
+    panel = read(lines('"Notes"\t"Month Code"\tDeaths', rows + notes), time="Month Code")
+    assert panel.sites == ("Deaths",)
+    assert_array_equal(panel.values.ravel(), range(1, 13))
+
+
+def test_a_case_is_counted_on_the_day_of_its_own_clock(read):
+    rows = ["2024-04-06T08:00+11:00", "2024-04-06T16:00+11:00", "2024-04-07T09:00+10:00"]
+    panel = read(lines("seen", rows), time="seen", line_list=True)
+    assert panel.timeline.labels() == ["2024-04-06", "2024-04-07"]
+    assert_array_equal(panel.values.ravel(), [2, 1])
+
+
+def test_one_late_date_after_a_busy_list_is_questioned(read):
+    def warnings(each_day, **options):
+        rows = [*map(str, dates(20, 1) * each_day), "2021-03-01"]
+        return read(lines("onset", rows), time="onset", line_list=True, **options).warnings
+
+    assert 'line 102, column "onset": "2021-03-01" comes long after' in warnings(5)[0]
+    assert not warnings(1) and not warnings(5, now="2021-01-23")
+
+
+@pytest.mark.parametrize(("key", "is_person"), [("case_id", True), ("household_id", False)])
+def test_a_case_with_a_row_for_each_test_is_questioned(read, key, is_person):
+    rows = [f"K{n % 8},{day}" for n, day in enumerate(dates(12, 1))]
+    assert not read(lines(f"{key},onset", rows), time="onset", line_list=True).warnings
+    panel = read(lines(f"{key},onset", rows + rows[-2:]), time="onset", line_list=True)
+    said = '2 rows repeat the "case_id" and the date of an earlier one, the first on line 14'
+    assert [said in warning for warning in panel.warnings] == [True] * is_person
+
+
+@pytest.mark.parametrize("line_list", [False, True])
+@pytest.mark.parametrize(
+    ("spelling", "remedy"), [("{}", "column of years"), ("2023{:02}", "calendar")]
+)
+def test_weeks_that_pass_new_year_need_their_years(read, line_list, spelling, remedy):
+    rows = [f"{spelling.format(week)},5" for week in (*range(40, 53), *range(1, 13))]
+    with pytest.raises(InputError, match=f"line 15.*{remedy}"):
+        read(lines("week,age", rows), time="week", line_list=line_list)
+
+
+def test_a_list_of_cases_that_holds_counts_is_questioned(read):
+    text = lines("onset,cases", (f"{day},7" for day in dates(9, 1)))
+    (warning,) = read(text, time="onset", line_list=True).warnings
+    assert 'pass --value "cases"' in warning
+    assert not read(text, time="onset", line_list=True, value="cases").warnings

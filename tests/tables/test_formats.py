@@ -50,6 +50,15 @@ def test_sheets(workbook):
         read_table(path, sheet="other")
 
 
+def test_a_small_sheet_with_the_same_columns_is_not_passed_over_silently(workbook):
+    data = [["week", "cases"], *([week, 20] for week in range(1, 53))]
+    more = [["week", "cases", "remark"], [53, 80, "late"]]
+    (warning,) = read_table(workbook(Old=data, New=more)).origin.warnings
+    assert '"New" may hold more of its rows' in warning
+    codes = [["column", "label", "unit"], ["week", "Week", "-"], ["cases", "Cases", "n"]]
+    assert not read_table(workbook(Old=data, Codes=codes)).origin.warnings
+
+
 def test_excel_dates_and_booleans(workbook):
     day = datetime.date(2024, 1, 3)
     table = read_table(workbook(data=[["day", "nodes", "died"], [day, 0, True], [day, day, False]]))

@@ -288,3 +288,12 @@ def test_a_model_learnt_from_garbled_words_still_finds_them(read):
     assert table.names[0] == "płeć"
     matched = match_features(table, ["p³eæ"], {"p³eæ": ("kobieta", "mê¿czyzna")})
     assert matched.features.values[:, 0].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("yes", [0, 1])
+def test_the_label_yes_is_the_event_whatever_its_code(tmp_path, yes):
+    path, labels = tmp_path / "patients.sav", {"died": {yes: "Yes", 1 - yes: "No"}}
+    frame = pd.DataFrame({"died": [yes, 1.0 - yes, 1.0 - yes]})
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels)
+    assert binary_outcome(read_table(path), "died").values.tolist() == [1, 0, 0]
+    assert binary_outcome(read_table(path), "died", 1).values.tolist() == [yes, 1 - yes, 1 - yes]

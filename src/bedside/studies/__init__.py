@@ -1,1 +1,1 @@
-"""One study for each command: a table and options in, a frozen result out."""
+"""What the commands' studies share: reading and checking columns, and matching them to a model."""

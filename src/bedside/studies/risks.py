@@ -59,9 +59,6 @@ def _why_no_risks(table: Table, name: str, percent: bool) -> str:
 def read_scores(table: Table, name: str, percent: bool, is_marker: bool = False) -> Scores:
     """Only values within [0, 1], or declared as percentages, are ever taken as probabilities."""
     typed = table.numbers(name)
-    if np.isinf(typed).any():
-        where = table.where(int(np.isinf(typed).argmax()), name)
-        raise InputError(f"{where}: a risk or score cannot be infinite. Correct it.")
     if is_marker:
         return Scores(typed, False)
     scaled = percent and not table.is_percent(name)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from bedside.arrays import Floats
-from bedside.errors import counted, listing
+from bedside.errors import counted, in_words, listing
 from bedside.fitted.features import Features
 from bedside.studies.checks import Concern, joined
 from bedside.tables import Table
@@ -26,6 +27,23 @@ _RANGES = {
 }
 _HIGH_CODES = frozenset({9, 77, 88, 98, 99, 99.9, 777, 888, 998, 999, 999.9, 8888, 9999, 99999})
 _LOW_CODES = frozenset({-1, -7, -8, -9, -77, -88, -99, -888, -999, -9999})
+_BESIDE_HIGH_CODES = _HIGH_CODES | {
+    7,
+    8,
+    66,
+    96,
+    97,
+    666,
+    996,
+    997,
+    6666,
+    7777,
+    9997,
+    9998,
+    77777,
+    88888,
+}
+_BESIDE_LOW_CODES = _LOW_CODES | {-2, -3, -4, -5, -6, -66, -97, -98, -777, -997, -998, -7777, -8888}
 _UNKNOWN = re.compile(
     r"\?+|-+|\.|n/?a|nan|null|unk(?:nown)?|missing|not (?:known|recorded|stated|available|done)",
     re.IGNORECASE,
@@ -125,14 +143,34 @@ def _concern(kind: str, name: str, what: str, rows: int, why: str) -> Concern:
 def _codes(name: str, rest: Floats) -> tuple[list[Concern], Floats]:
     """The codes at either end of sorted values, and the values without them."""
     found = []
-    if rest[-1] in _HIGH_CODES and _far_above(rest[-1], below := rest[rest < rest[-1]]):
-        why = f"and otherwise at most {below[-1]:g}"
-        found.append(_concern("disguised", name, f"{rest[-1]:g}", len(rest) - len(below), why))
-        rest = below
-    if rest[0] in _LOW_CODES and (why := _why_apart(rest[0], above := rest[rest > rest[0]])):
-        found.append(_concern("disguised", name, f"{rest[0]:g}", len(rest) - len(above), why))
-        rest = above
+    for at_end in (_high_codes, _low_codes):
+        codes, why = at_end(np.unique(rest))
+        if why:
+            coded, what = np.isin(rest, codes), in_words((f"{code:g}" for code in codes), "or")
+            found.append(_concern("disguised", name, what, int(coded.sum()), why))
+            rest = rest[~coded]
     return found, rest
+
+
+def _high_codes(distinct: Floats) -> tuple[Floats, str]:
+    """Surveys have several, as in 777 for refused and 999 for unknown, which hide each other."""
+    run = len(list(takewhile(_BESIDE_HIGH_CODES.__contains__, distinct[:0:-1])))
+    for count in range(run if distinct[-1] in _HIGH_CODES else 0, 0, -1):
+        codes, others = distinct[-count:], distinct[:-count]
+        if _far_above(codes[0], others):
+            return codes, f"and otherwise at most {others[-1]:g}"
+    return distinct[:0], ""
+
+
+def _low_codes(distinct: Floats) -> tuple[Floats, str]:
+    run = len(list(takewhile(_BESIDE_LOW_CODES.__contains__, distinct[:-1])))
+    for count in range(run, 0, -1):
+        codes, others = distinct[:count], distinct[count:]
+        # Changes of -2, -1, 0 and 1 leave no gap.
+        stand_out = codes[0] in _LOW_CODES if count == 1 else others[0] - codes[-1] > 3
+        if stand_out and (why := _why_apart(codes[-1], others)):
+            return codes, why
+    return distinct[:0], ""
 
 
 def _why_apart(code: float, others: Floats) -> str:
@@ -153,6 +191,6 @@ def _far_from_zero(positive: Floats) -> bool:
 
 
 def _far_above(code: float, others: Floats) -> bool:
-    if code == 9:
-        return bool(others[-1] <= 4)
+    if code <= 9:
+        return bool(others[-1] <= min(4, code - 4))
     return bool(code - others[-1] > max(0.25 * (others[-1] - others[0]), 3))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from bedside.errors import InputError, counted
-from bedside.tables.delimited import extra_field
+from bedside.tables.delimited import END_OF_DATA, extra_field
 from bedside.tables.headers import is_number
 from bedside.tables.layout import Layout
 from bedside.tables.limits import limits
@@ -80,6 +80,7 @@ class Body:
     def _without_footer(self, block: RowBlock) -> RowBlock:
         if self.kept.everything:
             return block
+        block = self._without_notes(block)
         end = len(block)
         for row in range(end - 1, max(0, end - _LONGEST_FOOTER), -1):
             cells = block.row(row)
@@ -96,6 +97,14 @@ class Body:
         if not self._rows and not self.kept.totals:
             self._refuse_unlabelled_total(block)
         return block
+
+    def _without_notes(self, block: RowBlock) -> RowBlock:
+        if block.fields is None or not (ends := (block.column(0) == END_OF_DATA).arg_true()).len():
+            return block
+        if (block.fields[ends[0] :] > 1).any():
+            return block
+        self.remarks.add(f"The notes from line {block.lines[ends[0]]} on were left out.")
+        return block.take(np.arange(ends[0]))
 
     def _is_total(self, block: RowBlock, row: int) -> bool:
         if self.kept.totals or self.kept.everything:

@@ -1,12 +1,13 @@
 """The dates of cases, which may be absent or mistyped, and the periods that they fall in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bedside.arrays import Flags, Integers
 from bedside.errors import InputError, listing, shorten
+from bedside.tables.dates import IN_UTC
 from bedside.tables.numerals import BUILT_IN_MISSING
 from bedside.tables.table import Table
 from bedside.tables.timeline import DAY, Timeline, Unit
@@ -17,6 +18,7 @@ _MONDAY, _SATURDAY, _SUNDAY = 4, 2, 3
 """Days since 1970, modulo 7."""
 _FEWEST_TO_SHOW_A_STEP = 4
 _LONG_GAP = 300
+_WEEK, _BUSY_WEEK = 7, 20
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,10 @@ def read_case_dates(table: Table, columns: Sequence[str], dating: Dating) -> Cas
     dated = table if given.all() else table.take(given)
     times = read_times(dated, columns, dating)
     for note in times.notes:
-        table.note(note)
-    own = times.ticks // DAY if times.unit == "second" else times.ticks
+        if note != IN_UTC:
+            table.note(note)
+    # A case belongs to the day that its own clock showed.
+    own = (times.ticks + times.zones) // DAY if times.unit == "second" else times.ticks
     _refuse_strays(dated, columns[-1], own)
     ticks = np.zeros(table.rows, np.int64)
     ticks[given] = own
@@ -76,6 +80,25 @@ def _refuse_strays(table: Table, column: str, ticks: Integers) -> None:
             f'{table.where(row, column)}: "{typed}" lies far from the other dates, with no case '
             f'in between. Correct it, or pass --missing "{typed}" if the date is unknown.'
         )
+
+
+def lone_last_date(table: Table, column: str, dates: CaseDates) -> Iterator[str]:
+    """One slip, such as a day and a month exchanged, moves the present far past the real cases."""
+    distinct, cases = np.unique(dates.ticks[dates.given], return_counts=True)
+    if (gaps := np.diff(distinct)).size < _FEWEST_TO_SHOW_A_STEP:
+        return
+    later = cases.sum() - np.cumsum(cases)[:-1]
+    long = gaps > max(_WEEK, 3 * np.median(gaps))
+    for place in np.flatnonzero(long & (later <= max(3, cases.sum() // 1000))):
+        last = distinct[place]
+        if cases[(distinct > last - _WEEK) & (distinct <= last)].sum() >= _BUSY_WEEK:
+            row = int(np.argmax(dates.given & (dates.ticks == distinct[place + 1])))
+            yield (
+                f'{table.where(row, column)}: "{shorten(table.text(column)[row])}" comes long '
+                "after the other dates, which stop while cases are many. The time between counts "
+                "as having none. Correct it, or give the day that the list was closed in --now."
+            )
+            return
 
 
 @dataclass(frozen=True)

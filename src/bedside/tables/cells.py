@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
-from bedside.tables.numerals import CODE, Conventions
+from bedside.tables.numerals import CODE, Conventions, may_group_by_points
 from bedside.tables.remarks import Remarks
 from bedside.tables.rows import RowBlock
 
@@ -122,9 +122,10 @@ def as_grid(blocks: Iterable[RowBlock], width: int, conventions: Conventions) ->
         typed = [*typed, block.cells] if rows * width <= _MOST_CELLS_KEPT_AS_TEXT else []
     matrix = np.frombuffer(numbers).reshape(rows, width)
     kept = pl.concat(typed, rechunk=True) if typed else None
-    return Cells(
-        range(width), _joined(lines), CellGrid.of(matrix, pl.concat(others), decimal, kept)
-    )
+    grid = CellGrid.of(matrix, pl.concat(others), decimal, kept)
+    if kept is not None and may_group_by_points(kept, matrix.ravel()):
+        grid = replace(grid, plain=np.zeros(width, bool))
+    return Cells(range(width), _joined(lines), grid)
 
 
 def _plain_numbers(

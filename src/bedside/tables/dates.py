@@ -20,6 +20,7 @@ MONTHS = {
 }
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
+IN_UTC = "Times were converted to UTC."
 CLOCK = (
     r"(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?<half>[ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt)?\s*(?:(?<sign>[+-])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?$"
@@ -61,6 +62,8 @@ class Dates:
     seconds: Integers
     """Since the start of 1970."""
     notes: tuple[str, ...]
+    zones: Integers
+    """The seconds that were taken off each time, to put them all on one clock."""
 
 
 def parse_dates(cells: DateCells, order: str | None = None) -> Dates:
@@ -82,8 +85,8 @@ def parse_dates(cells: DateCells, order: str | None = None) -> Dates:
     zone = sign * (3600 * zone_hour + 60 * zone_minute)
     # Daily rows keep their dates across a change to summer time; hourly rows need one clock.
     if np.ptp(zone) and np.ptp(of_day):
-        return Dates(DAY * days + of_day - zone, (*notes, "Times were converted to UTC."))
-    return Dates(DAY * days + of_day, notes)
+        return Dates(DAY * days + of_day - zone, (*notes, IN_UTC), zone)
+    return Dates(DAY * days + of_day, notes, np.zeros_like(zone))
 
 
 def civil_days(year: Integers, month: Integers, day: Integers) -> tuple[Integers, Flags]:
@@ -115,6 +118,12 @@ def _days(
     first, second, third = distinct.str.extract_groups(_OPEN_SPELLING).struct.unnest()
     unordered = first.is_not_null().to_numpy()
     cells.refuse(~(read | unordered)[which], "is not a date. Write dates like 2024-01-31.")
+    if _lack_their_year(distinct):
+        cells.refuse(
+            read[which],
+            "is ambiguous: its number may be a day without a year, or a year. Write dates like "
+            "2024-01-31, or months like 2024-01.",
+        )
     if not unordered.any():
         return days[which], ()
     fields = {"dmy": (third, second, first), "mdy": (third, first, second)}
@@ -129,6 +138,15 @@ def _days(
         ~real, f"is not a date with the {ORDERS[order]}, as the others are read. Correct it."
     )
     return days, (f"Dates were read with the {ORDERS[order]}.",)
+
+
+def _lack_their_year(texts: pl.Series) -> bool:
+    """Jan 24 is a month, unless Jan 25 follows it, or the numbers run through a month's days."""
+    month, number = texts.str.extract_groups(rf"^([a-z]+){_GAP}(\d\d)$").struct.unnest()
+    days = _whole(number, 0)
+    if not ((days >= 1) & (days <= 31)).all() or np.ptp(days) < 7:
+        return False
+    return bool(np.ptp(days) >= 27 or np.mean(np.diff(month_numbers(month)) == 0) >= 0.5)
 
 
 def _only_order(cells: DateCells, readings: dict[str, tuple[Integers, Flags]]) -> str:

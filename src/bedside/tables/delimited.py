@@ -17,6 +17,8 @@ from bedside.tables.rows import Row, RowBlock, extent
 
 SPACES, GAPS = " ", "  "
 
+END_OF_DATA = "---"
+"""CDC WONDER writes this line, and pages of notes below it."""
 BLOCK_CHARACTERS = 4 << 20
 _HEAD_LINES = 200
 _HEAD_CHARACTERS = 1 << 20
@@ -31,6 +33,8 @@ def head_lines(text: TextIO, name: str, beyond: int) -> list[str]:
     filled = size = 0
     while filled < _HEAD_LINES and (size < _HEAD_CHARACTERS or filled < 6):
         if not (line := _line(text, name)):
+            break
+        if filled > 1 and line.strip() == f'"{END_OF_DATA}"':
             break
         limits().check_shape(name, len(lines), 0)
         lines.append(line if lines else line.lstrip("\ufeff"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, counted, listing, shorten
@@ -13,12 +14,15 @@ from bedside.tables.case_dates import (
     CaseDates,
     at_period_ends,
     calendar_for,
+    lone_last_date,
     read_case_dates,
 )
 from bedside.tables.neighbours import read_neighbours
 from bedside.tables.panel import LONE_CHANNEL, Panel
 from bedside.tables.periods import find_tick
 from bedside.tables.reports import Reports, check_size, known_at, usual_max_delay
+from bedside.tables.roles.identifiers import tells_rows_apart
+from bedside.tables.roles.patients import comparable, person_column
 from bedside.tables.table import Table
 from bedside.tables.timed_rows import read_sites
 from bedside.tables.timeline import WEEKDAYS, Timeline
@@ -97,6 +101,10 @@ def read_line_list(
     if calendar.size == 7 and onset.step == "day" and dating.weeks is None:
         said.append(f"Weeks start on {WEEKDAYS[-1]}. --weeks iso starts them on Monday.")
     warnings = [*onset.warnings, *_doubts(cases, how)]
+    if not how.value:
+        warnings += [*_uncounted(table, how), *_repeated_cases(cases, onset.ticks[seen])]
+    if how.now is None:
+        warnings += lone_last_date(table, how.reported or how.time[-1], report or onset)
     reports, unplaced = None, ~dated
     if report is None:
         values = cases.tally(whole, period)
@@ -137,11 +145,26 @@ def read_line_list(
 
 
 def refuse_counts_as_cases(table: Table) -> None:
+    for name in _count_columns(table):
+        raise InputError(
+            f'{table.origin.name} has a column "{name}". If it counts the cases of each row, '
+            f'pass --value "{name}". If each row is one case, pass --line-list.'
+        )
+
+
+def _count_columns(table: Table) -> Iterator[str]:
     for name in filter(_COUNT_NAME.fullmatch, table.names):
-        if table.kind(name) == "number" and np.any(table.numbers(name) != 1):
-            raise InputError(
-                f'{table.origin.name} has a column "{name}". If it counts the cases of each row, '
-                f'pass --value "{name}". If each row is one case, pass --line-list.'
+        if table.kind(name) == "number" and np.any(comparable(table, name) != 1):
+            yield name
+
+
+def _uncounted(table: Table, how: Listing) -> Iterator[str]:
+    for name in _count_columns(table):
+        is_whole = not (comparable(table, name) % 1 > 0).any()
+        if is_whole and name not in (*how.time, *how.site) and not tells_rows_apart(table, name):
+            yield (
+                f'Each row was counted as one case, whatever "{name}" holds. If that counts the '
+                f'cases of each row, pass --value "{name}".'
             )
 
 
@@ -323,6 +346,20 @@ def _doubts(cases: _Cases, how: Listing) -> Iterator[str]:
                 "is as large as the others together. If it is their total, every case is counted "
                 f'twice: pass --site "{",".join([*how.site, name])}".'
             )
+
+
+def _repeated_cases(cases: _Cases, dates: Integers) -> Iterator[str]:
+    """A laboratory's export has a row for each test. On another date it may be a new illness."""
+    if (column := person_column(cases.table)) is None:
+        return
+    keys = pl.DataFrame({"who": cases.table.text(column), "when": dates, "site": cases.site})
+    again = keys.select(~pl.struct(pl.all()).is_first_distinct() & pl.col("who").is_not_null())
+    if (repeats := again.to_series().to_numpy()).any():
+        yield (
+            f"{counted(int(repeats.sum()), 'row repeats', 'rows repeat')} the {listing([column])} "
+            f"and the date of an earlier one, the first on {_line(cases.table, repeats)}. Each was "
+            "counted as a case: keep one row for each."
+        )
 
 
 def _running_totals(reports: Reports, how: Listing) -> Iterator[str]:

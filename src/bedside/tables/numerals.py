@@ -12,6 +12,7 @@ BUILT_IN_MISSING = frozenset({"na", "n/a", "nan", "null", "."})
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _SPACED = r"^[-+]?[0-9]{1,3}(?:[ '’\u{a0}\u{202f}\u{2009}][0-9]{3})+(?:[.,][0-9]+)?$"
+_THOUSANDS = r"^\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
 CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
 """Digits that a number would not keep: leading zeros, or more than a float can hold."""
 
@@ -74,11 +75,25 @@ def numerals(cells: pl.Series, name: str, conventions: Conventions) -> Numerals:
         if not _is_missing(others, conventions).all():
             return _without_declared(_spelt(cells, name, conventions), conventions)
         codes = _tally(others, conventions)
-    if conventions.decimal == "," or conventions.commas_seen:
+    if conventions.decimal == "," or conventions.commas_seen or may_group_by_points(cells, values):
         return _without_declared(_spelt(cells, name, conventions), conventions)
     whole = bool(((values == np.rint(values)) | odd).all())
     coded = whole and bool(cells.str.contains(CODE).any())
     return _without_declared(Numerals(values, coded=coded, codes=codes), conventions)
+
+
+def may_group_by_points(cells: pl.Series, values: Floats) -> bool:
+    """As in 987 and 1.050: always three digits after the point, beside counts without one."""
+    if not 2 <= np.fmax.reduce(values, initial=0) < 1000:
+        return False
+    known, pointed = np.isfinite(values), cells.str.contains(".", literal=True).fill_null(False)
+    marked = cells.filter(pointed.to_numpy() & known)
+    if not (
+        len(marked) and all(part.str.contains(_THOUSANDS).all() for part in (marked[:9], marked))
+    ):
+        return False
+    bare = values[known & ~pointed.to_numpy()]
+    return bool((bare >= 100).any() or np.count_nonzero(bare) > 4 * len(marked))
 
 
 def _is_missing(text: pl.Series, conventions: Conventions) -> pl.Series:
@@ -124,7 +139,8 @@ def _spelt(cells: pl.Series, name: str, conventions: Conventions) -> Numerals:
         conventions.marks[name] = mark
         unclear = unclear & False
     elif mark is None and not conventions.commas_seen and not (unclear & has_comma).any():
-        unclear = unclear & False
+        numbers = text.set(missing, None).cast(pl.Float64, strict=False).to_numpy()
+        unclear = unclear & may_group_by_points(text, numbers)
     by_comma = comma & (~point | (mark == ","))
     plain = (
         text.str.replace_all(".", "", literal=True)

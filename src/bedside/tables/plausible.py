@@ -21,17 +21,19 @@ _POSITIVE_CODES = (99, 888, 998, 999, 8888, 9998, 9999, 99999, 999999)
 _FAR = 3
 _RARE = 0.1
 _FEWEST_REPORTS = 8
+_FEWEST_ZEROS, _BUSY = 3, 10
 
 
 def check_codes(values: Floats, where: Where) -> Iterator[str]:
     """Stop at a number that can only be a code for missing, and warn of one that may be."""
-    coded = np.isin(values, _NEGATIVE_CODES + _POSITIVE_CODES)
+    small = np.isin(values, _SMALL_CODES) & ~_whole(values)
+    coded = small | np.isin(values, _NEGATIVE_CODES + _POSITIVE_CODES)
     if not coded.any():
         return
     others = np.where(coded, np.nan, values)
     low, high = np.fmin.reduce(others, axis=0), np.fmax.reduce(others, axis=0)
     coded &= (~np.isnan(others)).sum(axis=0) >= _FEWEST_REPORTS
-    if (sure := coded & (values < np.minimum(_FAR * low, -high))).any():
+    if (sure := coded & ~small & (values < np.minimum(_FAR * low, -high))).any():
         period, series = _latest(sure)
         code = values[period, series]
         raise InputError(
@@ -92,6 +94,19 @@ def absent_zeros(panel: Panel) -> Iterator[str]:
         yield (
             f"No count is 0, but {counted(int(gaps[:, sparse].sum()), 'value')} of "
             f"{panel.listed(sparse)} went unreported, among small counts. {GAPS_ADVICE}"
+        )
+
+
+def zeros_at_the_end(panel: Panel) -> Iterator[str]:
+    """A sheet that was laid out for the whole year, whose sums are 0 in the weeks to come."""
+    totals = np.nansum(np.abs(panel.by_series), axis=1)
+    start = int(np.flatnonzero(totals).max(initial=-1)) + 1
+    before, zeros = totals[:start][-_FEWEST_REPORTS:], len(totals) - start
+    if zeros >= _FEWEST_ZEROS and before.size and before.min() >= _BUSY:
+        yield (
+            f"Every value is 0 in the last {counted(zeros, panel.timeline.noun)}, from "
+            f"{panel.timeline.label(start)}, after a total of {before[-1]:g}. If those are not yet "
+            "reported, this result is too reassuring: delete their rows."
         )
 
 

@@ -111,6 +111,7 @@ def read_panel(
         panel = _with_zeros(panel, entries, unknown[:, None] | _declared_missing(entries))
     else:
         warnings += plausible.absent_zeros(panel)
+    warnings += plausible.zeros_at_the_end(panel)
     for sentence in (*panel.left_out, _description(panel)):
         table.note(sentence)
     unwritten = (

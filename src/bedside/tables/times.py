@@ -32,6 +32,8 @@ class Times:
     warnings: tuple[str, ...] = ()
     spelling: str = ""
     """As in a `Timeline`."""
+    zones: Integers | int = 0
+    """As in `Dates`."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def read_dates(table: Table, name: str, texts: pl.Series, order: str | None) -> 
     which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
     cells = DateCells(distinct, lambda index: table.where(int(np.argmax(which == index)), name))
     dates = parse_dates(cells, order)
-    return Times("second", dates.seconds[which], dates.notes)
+    return Times("second", dates.seconds[which], dates.notes, zones=dates.zones[which])
 
 
 def is_fluview(table: Table) -> bool:
@@ -108,6 +110,7 @@ def _one_column(
             odd = letter.ne_missing(usual).to_numpy()
             cells.refuse(odd, "starts on another weekday than the other weeks. Correct it.")
             system = calendars.BY_FIRST_DAY.get(usual, system)
+        _refuse_seasons(cells, years, parts)
         if letter[0] == "q":
             return _months(cells, years, 3 * parts - 2)
         if letter[0] or _counts_weeks(table, name, years, parts, system):
@@ -117,6 +120,12 @@ def _one_column(
     if not whole or _mostly(texts, r"^[12]\d{3}[01]\d[0-3]\d$"):
         return read_dates(table, name, texts, order)
     numbers = _whole_numbers(table, name)
+    if _runs_past_new_year(numbers):
+        cells.refuse(
+            numbers == 1,
+            "starts again from 1 in the file's order, as at a new year. Add a column of years, and "
+            "name both in --time.",
+        )
     low, high = _SERIAL_DAYS
     if "date" in name.lower() and low <= numbers.min() and numbers.max() <= high:
         note = f'"{name}" was read as a spreadsheet\'s day numbers, in which 43831 is 2020-01-01.'
@@ -155,11 +164,43 @@ def _within_years(
             ~real, "is not a day of that row's month. Correct it."
         )
         return Times("second", DAY * days)
+    _refuse_seasons(cells, years, parts)
     if "quarter" in name.lower() or _mostly(texts, r"^q"):
         return _months(cells, years, 3 * parts - 2)
     if not _mostly(texts, r"^[a-z]+$") and _counts_weeks(table, name, years, parts, system):
         return _weeks(table, name, years, parts, system)
     return _months(cells, years, parts)
+
+
+def _refuse_seasons(cells: DateCells, years: Integers, parts: Integers) -> None:
+    """Weeks 40 to 52 and then 1 to 39 under one year would put the season's end first."""
+    for year in np.unique(years):
+        rows = np.flatnonzero(years == year)
+        if _runs_past_new_year(parts[rows]):
+            cells.refuse(
+                (years == year) & (parts == 1),
+                f"comes after the end of {year} in the file's order, but has that year, as if it "
+                "named a season. Give each row its calendar year, or a date.",
+            )
+
+
+def _runs_past_new_year(parts: Integers) -> bool:
+    return _starts_again(parts) or _starts_again(parts[::-1])
+
+
+def _starts_again(parts: Integers) -> bool:
+    order = parts[np.sort(np.unique(parts, return_index=True)[1])]
+    falls = np.flatnonzero(np.diff(order) < 0)
+    if order.size < 6 or falls.size != 1 or order[-1] > order[0]:
+        return False
+    last, first = order[falls[0] : falls[0] + 2]
+
+    def steps(before: int, after: int) -> int:
+        return int(np.sum((parts[:-1] == before) & (parts[1:] == after)))
+
+    # Where the first site merely starts late, the others pass through its first period.
+    ends_a_year = last == order.max() and last in (12, 52, 53) and first == 1
+    return bool(ends_a_year and steps(last, first) > steps(order[-1], order[0]))
 
 
 def _counts_weeks(

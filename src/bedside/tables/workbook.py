@@ -14,6 +14,7 @@ import polars as pl
 
 from bedside.errors import InputError, counted, listing
 from bedside.tables.cells import shortest
+from bedside.tables.headers import is_number
 from bedside.tables.layout import Layout
 from bedside.tables.limits import limits
 from bedside.tables.remarks import Remarks
@@ -170,7 +171,26 @@ def _chosen(book: "ExcelReader", name: str, sheet: str | None, remarks: Remarks)
         raise InputError(f"{name} has the sheets {listing(tables)}. Choose one with --sheet.")
     rest = f", not from {listing(others)}" if others else ""
     remarks.add(f"Read from the sheet {listing([largest])}{rest}.")
+    if alike := [other for other in others if _share_columns(book, largest, other)]:
+        remarks.warn(
+            f"Only the sheet {listing([largest])} of {name} was read, though {listing(alike)} may "
+            "hold more of its rows. Put them on one sheet, or choose with --sheet."
+        )
     return largest
+
+
+def _share_columns(book: "ExcelReader", *sheets: str) -> bool:
+    """Whether a row near the top of each has mostly the same words."""
+    first, second = (
+        [
+            {cell.strip().casefold() for cell in row if cell and not is_number(cell)}
+            for row in book.load_sheet(title, header_row=None, n_rows=10, dtypes="string")
+            .to_polars()
+            .rows()
+        ]
+        for title in sheets
+    )
+    return any(len(one & other) > max(1, len(one) / 2) for one in first for other in second)
 
 
 def _cells(book: "ExcelReader", sheet: str) -> tuple[RowBlock, int]:

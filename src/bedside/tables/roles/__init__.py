@@ -58,6 +58,8 @@ def outcome_keys(classes: Categories, positive: object) -> list[str]:
         for spellings in (classes.labels, classes.stored)
     )
     wanted = None if positive is None else category_key(str(positive))
+    if wanted is None and set(labels) <= _YES | _NO:
+        return labels
     by_code = codes and wanted not in labels and (wanted in codes or set(codes) <= _YES | _NO)
     return codes if by_code else labels
 

@@ -51,6 +51,16 @@ def patient_key(table: Table) -> PatientKey | None:
     return _found[table]
 
 
+def person_column(table: Table) -> str | None:
+    """An identifier whose name says that it is a person's or a case's."""
+    for name in examined_columns(table):
+        words = words_of(name)
+        is_personal = _BARE.fullmatch(words) or _PERSON.search(words)
+        if is_personal and not _NO_PERSON.search(words) and is_named_as_identifier(table, name):
+            return name
+    return None
+
+
 def examined_columns(table: Table) -> list[str]:
     """All those of an ordinary table; of a large one, those at either end."""
     most = int(np.clip(_CELLS_EXAMINED // max(1, table.rows), _FEWEST_EXAMINED, _MOST_EXAMINED))

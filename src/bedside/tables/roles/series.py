@@ -10,6 +10,7 @@ import numpy as np
 from bedside.arrays import Flags, Floats
 from bedside.errors import InputError, in_words, listing
 from bedside.tables.dates import MONTHS
+from bedside.tables.roles.follow_up import words_of
 from bedside.tables.suppressed import suppressed_limits
 from bedside.tables.table import Table
 from bedside.tables.timed_rows import TimedRows
@@ -21,6 +22,7 @@ _DAYS_IN = {"day": 1, "week": 7, "month": YEAR_IN_DAYS / 12, "year": YEAR_IN_DAY
 # The least value at which a calendar may start again: Friday, where Monday is 0.
 _CYCLE_ENDS = {"day": 4, "week": 51, "month": 11, "year": 99}
 _UNNAMED = ("", "column1", "column_1", "unnamed: 0")
+_REMARKS = ("note", "notes", "comment", "comments", "remarks")
 _FLUVIEW_VALUES = ("% WEIGHTED ILI", "%UNWEIGHTED ILI")
 _MONTH = "|".join(MONTHS)
 # Loose on purpose: a mistyped date among the others should be refused, and not left out.
@@ -35,7 +37,10 @@ _PERIOD_SPELLINGS = (
 _PERIOD = re.compile("|".join(_PERIOD_SPELLINGS), re.IGNORECASE)
 _WITHIN_YEAR = rf"(?i)^(?:(?:week|wk|w|kw|ew|q)? ?(?:[0-4]?\d|5[0-3])(?:\.0)?|{_MONTH})$"
 _PART_OF_YEAR = re.compile(r"(?:iso|mmwr|epi)?[_ ]?(?:week|month|quarter)\b.*", re.IGNORECASE)
-_SIGNED = re.compile(r"temp|°|change|diff|slope|anomal|excess|balance|score", re.IGNORECASE)
+_SIGNED = re.compile(
+    r"\b(?:(?:mean|min|max|avg)?temp(?:[cf]|erat\w+)?|changes?|(?<!\bc )diff(?:erence)?|slope"
+    r"|anomaly|excess|balance|z?score)\b"
+)
 _INCOMPLETE = re.compile(r"(?:is[_ ]?)?(?:incomplete|provisional|preliminary)", re.IGNORECASE)
 _NOT_MARKED = ("", "0", "0.0", "false", "no", "n", "f")
 _MOST_STATES = 20
@@ -106,7 +111,8 @@ def naming_columns(table: Table, periods: Collection[str]) -> list[str]:
 
 
 def may_be_negative(name: str) -> bool:
-    return _SIGNED.search(name) is not None
+    """By whole words, since Cardiff and C. diff count cases."""
+    return "°" in name or _SIGNED.search(words_of(name)) is not None
 
 
 def marked_incomplete(table: Table, name: str) -> Flags | None:
@@ -146,7 +152,7 @@ def _why_no_series(table: Table, name: str, rows: TimedRows) -> str | None:
         if limits is None or (may_be_group and _numbers_in(table, name) == 0):
             return "text"
     if kind == "empty":
-        return "empty" if rows.long else None
+        return "empty" if rows.long or key in _REMARKS else None
     if key in _UNNAMED and (name == table.names[0] or key == "unnamed: 0"):
         return "row numbers"
     if kind == "number":
