@@ -162,6 +162,8 @@ def test_from_the_question_to_a_download(page, name):
     assert not re.search(r"--[a-z]", page.inner_text("main"))
     report = downloaded(page, "the report").read_text("utf-8")
     assert "</html>" in report and "<img src=x>" not in report
+    prose = re.sub(r"(?s)<pre>.*?</pre>", "", report.partition("<main")[2])
+    assert not re.search(r"(?<![\w-])--[a-z]", prose)
     if name != "query":
         for words in list(FORMS[name].form.downloads.values())[:1]:
             assert downloaded(page, words).stat().st_size > 20
@@ -180,7 +182,13 @@ def test_a_threshold_is_dragged_or_typed(page, tmp_path):
     page.keyboard.press("PageUp")
     expect(page.locator("#typed")).not_to_have_value("20")
     expect(page.locator("#decision")).to_contain_text(f"At {page.input_value('#typed')}%,")
-    expect(page.frame_locator("#report").locator("body")).to_contain_text("AUC")
+    expect(page.locator("#figure img")).to_have_js_property("complete", True)
+    assert (
+        page.locator("#figure img").bounding_box()["y"] < page.locator("#next").bounding_box()["y"]
+    )
+    page.locator(".contents").get_by_text("Glossary").click()
+    expect(page.frame_locator("#report").locator("#glossary dt").first).to_be_in_viewport()
+    expect(page.locator(".contents")).to_be_in_viewport()
 
 
 def test_a_model_is_calculated_with_applied_and_evaluated(page):
@@ -205,6 +213,17 @@ def test_a_model_is_calculated_with_applied_and_evaluated(page):
     run(page)
     found = results(page)
     assert found["n"] == 60 and found["models"]["model"]["mean_risk"] == pytest.approx(mean)
+
+
+def test_a_model_that_does_not_say_what_is_yes_or_no_offers_both(page):
+    page.click("text=Open the risk calculator")
+    page.get_by_label("smoker").select_option("1")
+    expect(page.locator("#risk")).to_be_visible()
+    risk = page.inner_text("#risk")
+    page.get_by_label("smoker").select_option(label="Another number…")
+    page.get_by_label("smoker").fill("0.5")
+    expect(page.locator("#answer")).to_contain_text("smoker 0.5")
+    assert page.inner_text("#risk") != risk
 
 
 def test_a_file_with_follow_up_opens_on_its_options(page):
@@ -263,7 +282,11 @@ def test_a_learnt_network_keeps_its_target_and_the_address_its_findings(page):
     ask(page, "discover")
     upload(page, "patients.csv", patients())
     enter(page, target="smoker", bins=2)
+    page.click("text=More options")
+    for column, period in {"died": "3", "age": "1", "smoker": "1"}.items():
+        page.select_option(f'[name="tier:{column}"]', period)
     run(page)
+    assert results(page)["options"]["tier"] == [["age", "smoker"], ["died"]]
     page.click("text=Enter findings")
     expect(page.locator("#answer .headline")).to_contain_text("smoker")
     assert (

@@ -1,8 +1,10 @@
 """What the forms start with, and how they word a refusal."""
 
+import io
 import re
 from datetime import date, timedelta
 
+import docx
 import numpy as np
 import polars as pl
 import pytest
@@ -10,10 +12,13 @@ import pytest
 from bedside.commands import table
 from bedside.commands.declaration import declared
 from bedside.studies.series import read_series
-from bedside.web import work
+from bedside.surveillance.forecasters import names as of_levels
+from bedside.surveillance.quantiles import names as of_values
+from bedside.web import tiers, work
 from bedside.web.choices import first_guesses, likely_command, options_of
 from bedside.web.commands import FORMS
-from bedside.web.wording import blamed, reworded, reworded_report
+from bedside.web.reports import reworded_manuscript, reworded_report
+from bedside.web.wording import blamed, reworded
 
 DAYS = [date(2024, 1, 1) + timedelta(days) for days in range(150)]
 COUNTS = np.random.default_rng(0).poisson(20, 600)
@@ -141,7 +146,20 @@ def test_the_guesses_read_real_exports(shared, file, sites):
             "The simpler “crf” (under “Models”) may do.",
             ["model"],
         ),
-        ("Test it with fit --text.", "Test it with “Build a model” with “Free text”.", []),
+        ("Test it with fit --text.", "Test it with “Build a model”, using “Free text”.", []),
+        (
+            "Pass --weeks iso or --weeks 52.",
+            "Set “Numbering of weeks” to “ISO” or “Always 52 a year”.",
+            ["weeks"],
+        ),
+        ("Use --model hmm or crf.", "Set “Models” to “hmm” or “crf”.", ["model"]),
+        ("With --hub, pass --site.", "With “Write for a hub”, fill in “Site”.", ["hub", "site"]),
+        ("Pass the column to --site.", "Put the column under “Site”.", ["site"]),
+        (
+            "--line-list needs --time.",
+            "The option “Each row is one case” needs “Time”.",
+            ["line_list", "time"],
+        ),
         ("Start the server with a larger --max-memory.", None, []),
     ],
 )
@@ -152,10 +170,32 @@ def test_a_message_speaks_of_fields(message, shown, fields):
 
 def test_a_report_speaks_of_fields_in_its_sentences_alone():
     sentence = '<li>For &#34;&lt;b&gt;&#34;, pass <code class="unbroken">--weeks</code> iso.</li>'
-    rest = '<td>--weeks</td><p>Options: <code class="as-typed">--weeks iso</code></p>'
+    rest = '<td>--site</td><td>Pass --site.</td><p><code class="as-typed">--site &lt;a</code></p>'
     assert reworded_report(sentence + rest, FORMS["forecast"]) == (
-        f'<li>For "&lt;b&gt;", set “Numbering of weeks” to “ISO”.</li>{rest}'
+        '<li>For "&lt;b&gt;", set “Numbering of weeks” to “ISO”.</li><td>--site</td>'
+        '<td>Fill in “Site”.</td><p><span class="as-typed">Site: &lt;a.</span></p>'
     )
+
+
+def test_a_manuscript_speaks_of_fields():
+    (document := docx.Document()).add_paragraph('For "<b>", pass --site.')
+    document.save(saved := io.BytesIO())
+    opened = docx.Document(io.BytesIO(reworded_manuscript(saved.getvalue(), FORMS["fit"])))
+    assert opened.paragraphs[0].text == 'For "<b>", fill in “Site”.'
+
+
+def test_periods_become_tiers_in_their_order():
+    form = {"tier:death": "10", "tier:age, years": "2", "tier:ward": "", "tier:sex": "2"}
+    choices = {"tier": tiers.entered(form, "tier")}
+    assert options_of(FORMS["discover"].fields, choices) == {
+        "tier": [["age, years", "sex"], ["death"]]
+    }
+    assert tiers.periods_of(choices["tier"]) == {"age, years": 1, "sex": 1, "death": 2}
+
+
+def test_the_forecast_form_offers_every_model():
+    (field,) = (field for field in FORMS["forecast"].fields if field.name == "model")
+    assert field.choices.keys() == {*of_levels.FORECASTERS, *of_values.FORECASTERS}
 
 
 @pytest.mark.xdist_group("web")
@@ -171,9 +211,9 @@ def test_a_form_that_cannot_read_versions_says_so_before_it_runs(client):
 def test_a_form_offers_its_commands_options_in_its_own_words(name):
     command = FORMS[name]
     absent = declared(table.command(name).options).keys() - {field.name for field in command.fields}
-    # Where and how the work runs is the server's affair, and tiers have no control yet.
+    # Where and how the work runs is the server's affair.
     unused = {"effect": "time", "profile": "seed"}.get(name)
-    assert absent <= {"jobs", "scheduler", "output", "tier", unused}
+    assert absent <= {"jobs", "scheduler", "output", unused}
     for field in command.fields:
         assert not re.search(r"--[a-z]|command line's", reworded(field.hint, command)), field.name
     assert all(FORMS[step.command].takes for step in command.form.steps)

@@ -133,6 +133,32 @@ def test_version_1_opens_and_runs_next_weeks_file_with_its_choices(kept, tmp_pat
     assert found["models"] == json.loads(expected.to_json())["models"]
 
 
+def test_records_have_the_keys_that_the_manual_gives(tmp_path, quick_studies, request):
+    with app_on(tmp_path) as browser:
+        client = browser()
+        ended(client, client.post(upload(client, "a.csv", risks_csv(20, 0)) + "/profile"))
+    file, study = (json.loads(path.read_text()) for path in sorted(tmp_path.glob("*/*.json")))
+    manual = (request.config.rootpath / "docs/workspace.md").read_text("utf-8")
+    rows = re.findall(r"^\| (Both|A file|A study|Its `result`) \| (.*?) \|", manual, re.MULTILINE)
+
+    def keys(*records):
+        return {key for of, row in rows if of in records for key in re.findall(r"`(\w+)`", row)}
+
+    assert (file.keys(), study.keys()) == (keys("Both", "A file"), keys("Both", "A study"))
+    assert study["result"].keys() == keys("Its `result`")
+
+
+def test_deleting_a_programs_job_spares_a_browsers_study_of_its_file(tmp_path, quick_studies):
+    with app_on(tmp_path) as browser:
+        client = browser()
+        sent = {"file": ("a.csv", risks_csv(20, 0))}
+        job = finished(client, client.post("/api/jobs/profile", files=sent))["id"]
+        file = entry(tmp_path, "a.csv")
+        study = ended(client, client.post(f"/files/{file.name}/profile"))
+        assert client.delete(f"/api/jobs/{job}").status_code == 204
+        assert not file.exists() and client.get(study).status_code == 200
+
+
 def test_a_kill_at_any_write_loses_nothing_that_was_finished(tmp_path, monkeypatch, quick_studies):
     live, moments, done = tmp_path / "live", [], []
 
@@ -248,6 +274,26 @@ def test_a_calculators_link_gives_the_calculator_alone(kept):
         assert owner.get(f"/jobs/{study.name}").status_code == 200
         owner.post(f"/jobs/{study.name}/delete")
         assert colleague.get(opened.url).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("is_kept", "settings", "words", "others_see"),
+    [
+        (False, {}, "It works only on this computer", False),
+        (True, {}, "no link is private", True),
+        (True, {"token": TOKEN}, "It works only on this computer", False),
+        (True, {"token": TOKEN, "allowed_hosts": ("ward.test",)}, "the server's name", False),
+    ],
+)
+def test_the_words_on_sharing_are_true(tmp_path, request, is_kept, settings, words, others_see):
+    model = request.config.rootpath / "tests/modelfile/version_1/logistic.bedside"
+    with app_on(tmp_path if is_kept else None, **settings) as browser:
+        owner, other = browser(), browser()
+        address = upload(owner, "mine.bedside", model.read_bytes())
+        assert words in (calculator := owner.get(address)).text
+        assert (address in other.get("/").text) == others_see
+        assert address.rpartition("/")[2] not in other.get(calculator.url).text
+        assert other.post(f"{address}/delete").is_success == others_see
 
 
 def test_each_study_keeps_its_own_choices_and_the_file_its_reading(tmp_path, quick_studies):

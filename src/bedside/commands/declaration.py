@@ -15,10 +15,10 @@ from bedside.tables.options import ReadOptions
 T = TypeVar("T")
 Holds = Literal[
     "column", "columns", "value", "names", "numbers", "table", "model", "network", "output",
-    "formula", "sheet",
+    "formula", "sheet", "tiers",
 ]  # fmt: skip
 """`value` is one of a column's values, and `names` are several of the `choices`.
-`numbers` may also be a table's path, but never from the web app."""
+`numbers` may also be a table's path, but never from the web app. `tiers` are lists of columns."""
 Guess = Literal[
     "outcome", "event", "risks", "follow-up", "horizon", "other follow-up", "text", "treatment",
     "time", "site", "value", "cases", "reported", "versions", "state",
@@ -45,7 +45,7 @@ class Option:
     """What the form says in place of `help`."""
     range: tuple[float, float] | None = None
     choices: Sequence[str] | Mapping[str, str] | str = ()
-    """Names, perhaps with meanings; or "module:TABLE" for methods that have a `description`."""
+    """Names, perhaps with meanings; or "module:TABLE" of meanings or of described methods."""
     open: bool = False
     """The `choices` are only what a form offers. The code that uses the option judges it."""
     unset: str = "None"
@@ -64,7 +64,8 @@ class Option:
 
     def meanings(self) -> Mapping[str, str]:
         if isinstance(self.choices, str):
-            return {name: each.description for name, each in resolve_name(self.choices).items()}
+            methods = resolve_name(self.choices)
+            return {name: getattr(each, "description", each) for name, each in methods.items()}
         if isinstance(self.choices, Mapping):
             return self.choices
         return {name: name for name in self.choices}

@@ -24,6 +24,8 @@ _STATIC = {
     "app.js": ("bedside.web", "static", "text/javascript"),
     "kept.css": ("bedside.web", "static", "text/css"),
     "kept.js": ("bedside.web", "static", "text/javascript"),
+    "result.css": ("bedside.web", "static", "text/css"),
+    "result.js": ("bedside.web", "static", "text/javascript"),
     "icon.svg": ("bedside.web", "static", "image/svg+xml"),
 }
 

@@ -18,6 +18,7 @@ from bedside.web.examples import EXAMPLES
 from bedside.web.job_service import form_of, service_of
 from bedside.web.refusals import UNUSABLE, gone
 from bedside.web.rendering import go_to, page, wants_part
+from bedside.web.settings import is_loopback
 from bedside.web.store import Choices, Held, Job, Upload
 from bedside.web.wording import reworded
 
@@ -74,6 +75,7 @@ async def _risk(request: Request, held: Held, entered: dict[str, str]) -> Respon
         "risk.html" if wants_part(request) else "calculator.html",
         UNUSABLE if message else 200,
         held=held,
+        is_local=_is_local(request),
         model=model,
         patient=patient,
         horizon=horizon,
@@ -115,6 +117,7 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
         "diagnosis.html" if wants_part(request) else "network.html",
         UNUSABLE if message else 200,
         held=held,
+        is_local=_is_local(request),
         states=states,
         outline=outline,
         target=target,
@@ -127,6 +130,11 @@ async def _diagnosis(request: Request, held: Held, entered: dict[str, str]) -> R
         answer=answer,
         message=message,
     )
+
+
+def _is_local(request: Request) -> bool:
+    """Whether the page's address names this computer in a way that no other can follow."""
+    return is_loopback(request.url.hostname or "")
 
 
 def _numbered(items: Sequence[str], number: str | None) -> str | None:

@@ -9,7 +9,7 @@ from bedside.commands import table
 from bedside.errors import InputError, choose, listing
 from bedside.studies.lists import number
 from bedside.studies.preview import Preview
-from bedside.web import shells
+from bedside.web import shells, tiers
 from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import Field
 from bedside.web.store import Choices, Held
@@ -31,6 +31,8 @@ def options_of(fields: Iterable[Field], choices: Choices) -> dict[str, Any]:
 def _option(field: Field, values: list[str]) -> object:
     if field.name == "missing":
         return [code.strip() for typed in values for code in typed.split(",")]
+    if field.kind == "tiers":
+        return tiers.columns_of(values)
     if len(values) > 1:
         if not field.is_list:
             raise InputError(f"{field.flag} takes one value, not {len(values)}.")
@@ -79,6 +81,8 @@ def _flags_of(command: WebCommand, options: Mapping[str, Any]) -> list[str]:
             words.append(field.flag)
         elif value is False:
             words += [f"--no-{field.flag[2:]}"] if field.choices else []
+        elif field.kind == "tiers":
+            words += [word for tier in value or [] for word in (field.flag, ",".join(tier))]
         elif value is not None:
             typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             words += [f"{field.flag}={typed}"] if typed.startswith("-") else [field.flag, typed]

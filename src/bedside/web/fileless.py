@@ -13,6 +13,7 @@ from bedside.web.commands import FILELESS, WebCommand
 from bedside.web.job_service import form_of, require, service_of
 from bedside.web.refusals import UNUSABLE
 from bedside.web.rendering import go_to, page, visitor_of
+from bedside.web.reports import reworded_report
 from bedside.web.routes import multipart, refuse_unknown
 from bedside.web.wording import blamed
 
@@ -62,6 +63,8 @@ async def _download(
     if file not in (known := ["report.html", *command.form.downloads]):
         raise InputError(f"There is no file {listing([file])}. Choose from {listing(known)}.")
     data = await service_of(request).quick.run(work.fileless_file, command.name, options, file)
+    if file == "report.html" and not request.url.path.startswith("/api/"):
+        data = reworded_report(data.decode(), command).encode()
     saving = {"Content-Disposition": f'attachment; filename="{file}"'}
     return Response(data, media_type=f"text/{file.rpartition('.')[2]}", headers=saving)
 

@@ -16,8 +16,9 @@ from bedside.web.refusals import Refusal, trace
 from bedside.web.settings import MEGABYTE, Settings, is_loopback
 
 PAGE_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
 )
 # A report has its style and figures inline. It keeps its origin only so that the page around it
 # can measure its height: it can run no script.

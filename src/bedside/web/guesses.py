@@ -12,10 +12,11 @@ import numpy as np
 import polars as pl
 
 from bedside.commands.declaration import Guess, Shape
+from bedside.commands.define.reading import seems_published
 from bedside.studies.preview import Column, Preview
 from bedside.tables import Table
 from bedside.tables.roles.follow_up import holds_dates, words_of
-from bedside.tables.roles.series import column_of_values, period_columns
+from bedside.tables.roles.series import calendar_unit, column_of_values, period_columns
 
 Guesses = dict[Guess, list[str]]
 
@@ -26,15 +27,12 @@ _ENDPOINT = r"death|died|dead|event|recur|relaps|progress|stat(us)?$"
 _NO_EVENT = r"^(0|alive|censor\w*|none)$"
 _RISK = r"risk|prob|pred|score|model|^p\b"
 _TREATMENT = r"treat|therap|\b(trt|tx|rx|arm|drug|exposed|exposure|intervention)\b"
-_TERM = r"^(term|predictor|variable|covariate|parameter|item)s?$"
-_COEFFICIENT = r"coef|beta|estimate|points|ratio|^(or|hr)$"
 _VERSION = r"\bas ?of\b|issue|version|vintage|publi|release"
 _REPORT = r"report|notif|receiv|melde"
 _ONSET = r"onset|symptom|specimen|erkrank"
 _COUNT = r"^(new )?(n|counts?|cases|value|confirm|freq|anzahl)$"
 _PLACE = r"site|region|locat|district|county|state|area|fips|zip|code|ward|hospital|\bid\b|group"
 _STATE = r"state|status|occupan|stage|label|class"
-_YEAR, _PART_OF_YEAR = r"^(iso|mmwr|epi)? ?year$", r"^(iso|mmwr|epi)? ?(week|month)$"
 _PERIOD_NUMBER = r"^(day|week|month|year|period|time|t)$"
 _CLOCK = r"\d:\d\d"
 # Fewer leave a forecast too little to be tested on.
@@ -65,7 +63,7 @@ def _that_seem(columns: Iterable[Column], *kinds: str) -> list[str]:
 
 def _of_patients(table: Table, preview: Preview) -> tuple[Shape, Guesses]:
     columns = {column.name: column for column in preview.columns}
-    if _named(_TERM, columns) and _named(_COEFFICIENT, columns):
+    if seems_published(table):
         return "terms", {}
     paired = _that_seem(preview.columns, "two values") + _that_seem(preview.columns, "yes or no")
     lengths = [name for name in preview.follow_up if columns[name].range]
@@ -198,10 +196,9 @@ def _distinct(table: Table, names: list[str]) -> int:
 
 def _calendar(table: Table, columns: tuple[Column, ...]) -> list[str]:
     """A year with a week or month; or a column that numbers the periods and skips none."""
-    names = [column.name for column in columns]
-    years, parts = _named(_YEAR, names), _named(_PART_OF_YEAR, names)
-    if years and parts:
-        return [years[0], (_named("week", parts) or parts)[0]]
+    units = {calendar_unit(words_of(column.name)): column.name for column in reversed(columns)}
+    if "year" in units and (part := units.get("week") or units.get("month")):
+        return [units["year"], part]
     for column in columns:
         if column.range and _named(_PERIOD_NUMBER, [column.name]) and not column.missing:
             low, high = column.range

@@ -20,7 +20,7 @@ from bedside.commands.predict.model import RiskModel
 from bedside.commands.query.loading import load_network
 from bedside.errors import InputError, listing
 from bedside.studies.preview import Preview
-from bedside.web import work
+from bedside.web import tiers, work
 from bedside.web.choices import command_line, options_of
 from bedside.web.commands import COMMANDS, WebCommand
 from bedside.web.fields import READING, Field
@@ -151,6 +151,8 @@ class JobService:
                     if not field.is_file:
                         raise InputError(f"{field.flag} takes text, not a file.")
                     values = [(await self.receive(visitor, file)).id]
+            if field.kind == "tiers":
+                values = values or tiers.entered(form, field.name)
             if values:
                 choices[field.name] = values
         return choices

@@ -30,11 +30,17 @@ def own(request: Request, id: str, kind: type[Stored]) -> Stored:
 
 async def _own_copy(request: Request, upload: Upload) -> Upload:
     """A study is listed for the owner of its file, who must not be shown another's patients."""
-    store, visitor = service_of(request).store, visitor_of(request)
-    if store.owns(visitor, store.get(upload.id, Upload)):
+    store = service_of(request).store
+    if store.owns(visitor_of(request), store.get(upload.id, Upload)):
+        return await lasting(request, upload)
+    return await store.copy(upload, visitor_of(request))
+
+
+async def lasting(request: Request, upload: Upload) -> Upload:
+    """A file that came with a program's job goes with that job, so a browser studies a copy."""
+    if upload.sent_for is None:
         return upload
-    with upload.path.open("rb") as file:
-        return await store.receive(visitor, upload.name, file, upload.size)
+    return await service_of(request).store.copy(upload, visitor_of(request))
 
 
 async def _rename(request: Request, item: Upload | Job) -> None:
@@ -107,8 +113,8 @@ async def run_again(request: Request, id: str) -> Response:
             )
     async with form_of(request) as form:
         if isinstance(sent := form.get("upload"), str):
-            upload = own(request, sent, Upload)
-            service.store.check(upload)
+            service.store.check(upload := own(request, sent, Upload))
+            upload = await lasting(request, upload)
             # This file is laid out as it was just read, whatever the earlier one was like.
             choices = {name: each for name, each in choices.items() if name not in _LAYOUT}
             choices |= upload.reading

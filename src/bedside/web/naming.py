@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bedside.errors import in_words, shorten
+from bedside.web import tiers
 from bedside.web.commands import COMMANDS
 from bedside.web.fields import Field
 from bedside.web.store import Job
@@ -24,6 +25,8 @@ def chosen(job: Job, titles: dict[str, str], most: int | None = None) -> list[tu
         values = job.choices.get(field.name, [])
         if field.is_file:
             values = [titles.get(id, "a file that is no longer here") for id in values]
+        if field.kind == "tiers" and values:
+            values = ["; then ".join(map(in_words, tiers.columns_of(values)))]
         if most and len(values) > most:
             values = [*values[: most - 1], f"{len(values) - most + 1} more"]
         if values:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 from starlette.responses import HTMLResponse
 
+from bedside.commands.out_folder import MANUSCRIPT
 from bedside.errors import InputError
 from bedside.web import examples, steps
 from bedside.web.choices import likely_command
@@ -14,11 +15,12 @@ from bedside.web.commands import COMMANDS, FILELESS
 from bedside.web.fileless import fileless_form
 from bedside.web.forms import file_form
 from bedside.web.guard import REPORT_POLICY
-from bedside.web.job_service import form_of, require, service_of
+from bedside.web.job_service import download, form_of, require, service_of
+from bedside.web.kept import lasting
 from bedside.web.refusals import UNUSABLE, Refusal, gone
 from bedside.web.rendering import go_to, page, visitor_of, wants_part
+from bedside.web.reports import reworded_manuscript, reworded_report
 from bedside.web.store import Item, Job, Upload, cancel
-from bedside.web.wording import reworded_report
 
 router = APIRouter(include_in_schema=False)
 
@@ -114,10 +116,11 @@ async def run(request: Request, id: str, name: str, asked: bool = False) -> Resp
     upload = service.store.get(id, Upload)
     if name not in COMMANDS or COMMANDS[name].takes != upload.kind or upload.visitor is None:
         raise gone()
-    command, choices = COMMANDS[name], None
+    command, choices, upload = COMMANDS[name], None, await lasting(request, upload)
+    id = upload.id
     try:
         async with form_of(request) as form:
-            choices = await service.choices(upload.visitor, command.fields, form)
+            choices = await service.choices(upload.visitor or "", command.fields, form)
             read_only = "read" in form
         if was_readable := not upload.problem:
             service.remember(upload, command, choices)
@@ -202,3 +205,19 @@ async def show_report(request: Request, id: str) -> Response:
     headers = {"Content-Security-Policy": REPORT_POLICY}
     report = await asyncio.to_thread((job.folder / "report.html").read_text, "utf-8")
     return HTMLResponse(reworded_report(report, COMMANDS[job.command]), headers=headers)
+
+
+@router.get("/jobs/{id}/files/{name:path}")
+async def download_file(request: Request, id: str, name: str) -> Response:
+    """As the API gives it, but for the wording of the reports."""
+    job = service_of(request).store.get(id, Job)
+    stored, command = download(job, name), COMMANDS[job.command]
+    if name not in ("report.html", MANUSCRIPT):
+        return stored
+
+    def content() -> str | bytes:
+        if name == MANUSCRIPT:
+            return reworded_manuscript((job.folder / name).read_bytes(), command)
+        return reworded_report((job.folder / name).read_text("utf-8"), command)
+
+    return Response(await asyncio.to_thread(content), headers=stored.headers)

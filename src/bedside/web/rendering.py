@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from bedside.errors import counted, listing, printable
 from bedside.report import format
 from bedside.version import __version__
+from bedside.web import tiers
 from bedside.web.commands import COMMANDS, GROUPS
 from bedside.web.guard import set_cookie, too_large
 from bedside.web.job_service import service_of
@@ -90,6 +91,7 @@ def _templates() -> Environment:
         "groups": GROUPS,
         "dots": dots,
         "zip": zip,
+        "periods_of": tiers.periods_of,
         "longest_title": LONGEST_TITLE,
     }
     environment.filters |= {

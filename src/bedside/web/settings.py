@@ -38,13 +38,17 @@ class Settings:
                 flag = name.replace("_", "-")
                 raise InputError(f"--{flag} must be above 0 and at most 10,000,000, not {value:g}.")
         if self.token is None:
-            if is_shared(self.host, self.allowed_hosts):
+            if self.is_shared:
                 raise InputError("A server that other computers can reach needs an access token.")
         elif len(self.token) < SHORTEST_TOKEN or not _is_plain(self.token):
             raise InputError(
                 f"BEDSIDE_TOKEN must be at least {SHORTEST_TOKEN} letters, digits, dashes or "
                 "underscores. Unset it to have one made."
             )
+
+    @property
+    def is_shared(self) -> bool:
+        return is_shared(self.host, self.allowed_hosts)
 
     @property
     def is_one_list(self) -> bool:

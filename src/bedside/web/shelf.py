@@ -21,8 +21,10 @@ class Shelf:
 
     @cached_property
     def files(self) -> list[Upload]:
-        """The newest first."""
-        return self._store.of(self._visitor, Upload)[::-1]
+        """The one that was last brought or studied first."""
+        studied = {job.upload.id: job.made for job in self._store.of(self._visitor, Job)}
+        newest_first = self._store.of(self._visitor, Upload)[::-1]
+        return sorted(newest_first, key=lambda file: studied.get(file.id, file.made), reverse=True)
 
     def studies_on(self, upload: Upload) -> list[Job]:
         return self._store.jobs_on(upload)[::-1]

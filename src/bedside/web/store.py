@@ -172,6 +172,13 @@ class Store:
             raise _cannot_store(error) if isinstance(error, OSError) else error from None
         return upload
 
+    async def copy(self, upload: Upload, visitor: str) -> Upload:
+        with upload.path.open("rb") as file:
+            copy = await self.receive(visitor, upload.name, file, upload.size)
+        copy.reading, copy.preview, copy.problem = upload.reading, upload.preview, upload.problem
+        self.save(copy)
+        return copy
+
     @asynccontextmanager
     async def passing(self) -> AsyncIterator[str]:
         """A visitor whose files are never listed or kept, and go when the request is answered."""

@@ -1,7 +1,9 @@
 """Messages are written for the command line. Here they come to speak of a form's fields."""
 
-import html
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from bedside.web.commands import FORMS, WebCommand
 from bedside.web.fields import Field
@@ -14,60 +16,102 @@ _PIECE = re.compile(
     # What is quoted is the user's own text, and the server's flags are for whoever starts it.
     rf"{_QUOTED}|server with (?:a larger )?{_FLAG}"
     rf"|(?P<aside> \({_FLAG}\))"
-    rf"|(?:`?\bbedside |\b(?=(?:{_NAMES}) --)(?:(?<=use )|(?<=with )|(?<=: )))"
+    rf"|(?:`?\bbedside |`(?=\w+`)|\b(?=(?:{_NAMES}) --))"
     rf"(?P<command>{_NAMES})\b`?(?P<has_flags>(?= --))?"
     r"|(?:\b(?P<verb>(?i:pass|add|use|try|choose|with|leave out)) )?"
     rf"(?P<flag>{_FLAG})(?: (?P<value>{_QUOTED}|-?\w[\w+%-]*(?:[.,=][\w%]+)*))?"
+    r"(?P<others>(?:(?:,? or |, )(?!leave out|bedside |or )[a-z\d][\w+-]*+(?! --))*)"
 )
+_OTHER = re.compile(r"(?<= )[\w+-]+")
+_JOINS = ("or", "and", ", or", ", and", ",", "")
+# Turns of phrase that suit a terminal alone, put as one would say them of a form.
+_IDIOMS = {
+    re.compile(rf"\b(?:[Pp]ass|[Gg]ive) (it|them|th\w+ [\w' ]+?) (?:to|as) (?={_FLAG})"): (
+        lambda found: f"{'Put' if found[0][0].isupper() else 'put'} {found[1]} under "
+    ),
+    re.compile(rf"\bout with (?={_FLAG})"): lambda _: "out under ",
+    re.compile(rf"\bleave ({_FLAG}) out\b"): lambda found: f"leave out {found[1]}",
+    re.compile(r"\bPass (?=fewer)"): lambda _: "Choose ",
+    re.compile(r"\bOne (?=--tier)"): lambda _: "One period in ",
+    re.compile(r", as in --tier [^.]*"): lambda _: "",
+    re.compile(r"\byour own (?=--thresholds)"): lambda _: "",
+}
 _PLACEHOLDER = re.compile(r"FILE|NAME|LIST|N|COL\w*|[A-Z]+(?:,[A-Z]+)+")
 _NAMING = re.compile(r"\b(?:name|declare|choose)\b[^.]*$", re.IGNORECASE)
 _NO_VALUES = ("to", "if", "and", "or", "with", "for", "too", "as", "in", "instead", "on", "when")
 _AS_A_NOUN = re.compile(r"\b(?:simpler|that of) $")
-_PROSE = re.compile(r"<(?:p|li)(?: [^>]*)?>.*?</(?:p|li)>")
-_MARKED_FLAG = re.compile(rf'<code class="unbroken">({_FLAG})</code>')
-_TEXT = re.compile(r"(?<=>)[^<]+")
+_AFTER_A_VERB = re.compile(r"(?i:\b(?:without|and|or)|,) $")
+_SETTING = ("pass", "use", "try")
 
 
 def reworded(message: str, command: WebCommand) -> str:
     """`Pass --gaps zero` becomes `Set “An empty cell or absent row is” to “Zero”`."""
-    speaking_of = command
+    for idiom, plainer in _IDIOMS.items():
+        message = idiom.sub(partial(_unless_quoted, plainer), message)
+    speaking_of, last = command, _Said(None, "", 0)
 
     def piece(found: re.Match[str]) -> str:
-        nonlocal speaking_of
+        nonlocal speaking_of, last
         if found["aside"]:
             return ""
         if found["command"]:
             title, has_flags = FORMS[found["command"]].form.title, found["has_flags"] is not None
             speaking_of = FORMS[found["command"]] if has_flags else speaking_of
-            return f"“{title}”{' with' * has_flags}"
+            link = ", using" if message.endswith("with ", 0, found.start()) else " with"
+            return f"“{title}”{link * has_flags}"
         if not found["flag"]:
             return found[0]
         field = _field(found["flag"], speaking_of, *FORMS.values())
         if field is None:
             return found[0].replace(found["flag"], f"the command line's “{found['flag'][2:]}”")
-        verb, following = found["verb"] or "", found["value"] or ""
-        if _AS_A_NOUN.search(message, 0, found.start()) and following in field.choices:
-            return f"“{following}” (under {_phrase('', field, '')})"
-        if verb.lower() != "with":
-            return _phrase(verb, field, following)
-        is_where = field.kind != "flag" and _NAMING.search(message, 0, found.start())
-        return f"{'under' if is_where else verb} {_phrase('', field, following)}"
+        words, last = _of_flag(found, field, last)
+        others = _OTHER.sub(lambda word: _choice(field, word[0]) or word[0], found["others"])
+        return words + others
 
     return _PIECE.sub(piece, message)
 
 
-def reworded_report(report: str, command: WebCommand) -> str:
-    """Only sentences that mark a flag or name a command: tables, code and options stay as typed."""
+class _Said(NamedTuple):
+    """The last field that a message named, what was to be done with it, and where that ended."""
 
-    def text(found: re.Match[str]) -> str:
-        return html.escape(reworded(html.unescape(found[0]), command), quote=False)
+    field: Field | None
+    verb: str
+    end: int
 
-    def prose(found: re.Match[str]) -> str:
-        plain, flags = _MARKED_FLAG.subn(r"\1", found[0])
-        speaks = (flags or "bedside " in plain) and "<code" not in plain
-        return _TEXT.sub(text, plain) if speaks else found[0]
 
-    return _PROSE.sub(prose, report)
+def _of_flag(found: re.Match[str], field: Field, last: _Said) -> tuple[str, _Said]:
+    message, start = found.string, found.start()
+    verb, following = found["verb"] or "", found["value"] or ""
+    between = message[last.end : start].strip() if last.field and not verb else None
+    joined = "and " if between == "" else ""
+    if between in _JOINS and last.verb and (value := _value(field, following, expected=True)):
+        words = value if field is last.field else _phrase(last.verb.lower(), field, following)
+        return joined + words, _Said(field, last.verb, found.end("value"))
+    if _AS_A_NOUN.search(message, 0, start) and following in field.choices:
+        words = f"“{following}” (under {_phrase('', field, '')})"
+    elif verb.lower() == "with":
+        is_where = field.kind != "flag" and _NAMING.search(message, 0, start)
+        words = f"{'under' if is_where else verb} {_phrase('', field, following)}"
+    elif field.kind == "flag" and not verb and not _AFTER_A_VERB.search(message, 0, start):
+        is_first = not message[:start].strip() or message[:start].endswith(". ")
+        words = f"{'The' if is_first else 'the'} option {_phrase('', field, following)}"
+    else:
+        words = _phrase(verb, field, following)
+    is_setting = verb.lower() in _SETTING
+    has_value = _value(field, following, is_setting) or _PLACEHOLDER.fullmatch(following)
+    end = found.end("value" if has_value else "flag")
+    return joined + words, _Said(field, verb if is_setting else "", end)
+
+
+def _unless_quoted(plainer: Callable[[re.Match[str]], str], found: re.Match[str]) -> str:
+    return found[0] if found.string.count('"', 0, found.start()) % 2 else plainer(found)
+
+
+def as_chosen(option: str, command: WebCommand) -> str:
+    """`--folds 5` becomes `Folds: 5`, and an option that no form has becomes nothing."""
+    flag, _, value = option.partition(" ")
+    field = _field(flag, command)
+    return f"{field.label.rstrip('?')}: {value or 'yes'}" if field else ""
 
 
 def blamed(message: str, command: WebCommand, choices: Choices) -> list[str]:
@@ -87,7 +131,7 @@ def _field(flag: str, *commands: WebCommand) -> Field | None:
 def _phrase(verb: str, field: Field, following: str) -> str:
     label = field.label.removeprefix("Or ")
     name = f"“{label[0].upper()}{label[1:]}”"
-    value = _value(field, following, expected=verb.lower() in ("pass", "use", "try"))
+    value = _value(field, following, expected=verb.lower() in _SETTING)
     rest = "" if value or not following or _PLACEHOLDER.fullmatch(following) else f" {following}"
     if not verb:
         return f"{name} set to {value}" if value else name + rest
@@ -104,8 +148,13 @@ def _value(field: Field, word: str, expected: bool) -> str:
     """The word after a flag as the form would show it, unless it only continues the sentence."""
     if field.kind == "flag" or not word or _PLACEHOLDER.fullmatch(word):
         return ""
-    if (bare := word.strip('"')) in field.choices:
-        meaning = field.choices[bare]
-        return f"“{bare if field.is_list or meaning.startswith(f'{bare}:') else meaning}”"
+    if choice := _choice(field, bare := word.strip('"')):
+        return choice
     is_literal = bare != word or re.search(r"[\d,=]|^[A-Z]+$", word)
     return word if is_literal or (expected and word not in _NO_VALUES) else ""
+
+
+def _choice(field: Field, name: str) -> str:
+    if (meaning := field.choices.get(name)) is None:
+        return ""
+    return f"“{name if field.is_list or meaning.startswith(f'{name}:') else meaning}”"

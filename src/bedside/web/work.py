@@ -55,6 +55,8 @@ class Product:
     """What the report says after its verdict, which is the `lead`."""
     grave: tuple[str, ...] = ()
     """The warnings that stand above the verdict."""
+    qualifiers: tuple[str, ...] = ()
+    """What follows each statement of the `lead`, in smaller type."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class ModelForm:
     """As in " by 5 years", if the risk is by some time."""
     yes_or_no: list[str]
     """The features that were only ever 0 or 1."""
+    perhaps_yes_or_no: list[str]
+    """Those that ran from 0 to 1, in a model whose file does not say whether they lay between."""
 
 
 @dataclass(frozen=True)
@@ -163,13 +167,19 @@ def run_study(name: str, path: Path, options: dict[str, Any], folder: Path) -> P
     explored = resolve_name(explore)(result) if explore else None
     report, warnings = result._opening()
     first = outline(report, warnings)
-    verdict = (f"{each.text} {each.qualifier}".strip() for each in first.verdict)
-    subtitle = " ".join([report.subtitle, *first.setting])
-    opening = report.title, subtitle, tuple(verdict), tuple(warnings)
     taken = (key for step in command.form.steps for key in step.takes.values())
-    learnt = {key: value for key in taken if (value := getattr(result, key)) is not None}
-    findings, grave = (tuple(map(str, texts)) for texts in (first.findings, first.grave))
-    return Product(_sizes(folder), *opening, explored, learnt, findings, grave)
+    return Product(
+        files=_sizes(folder),
+        title=report.title,
+        subtitle=" ".join([report.subtitle, *first.setting]),
+        lead=tuple(str(each.text) for each in first.verdict),
+        warnings=tuple(warnings),
+        decisions=explored,
+        learnt={key: value for key in taken if (value := getattr(result, key)) is not None},
+        findings=tuple(map(str, first.findings)),
+        grave=tuple(map(str, first.grave)),
+        qualifiers=tuple(str(each.qualifier) for each in first.verdict),
+    )
 
 
 def _sizes(folder: Path) -> dict[str, int]:
@@ -183,9 +193,10 @@ def model_form(path: Path) -> ModelForm:
     when = _when(model)
     provenance, words = _provenance(model.about, when), kind_named(model._saved.kind).words
     paired = model.about.get("zero_or_one", [])
-    return ModelForm(
-        model.outcome, model.labels, model.features, percent, provenance, words, when, paired
-    )
+    is_known = paired or (model.about.get("command") == "calibrate" and len(model.features) == 1)
+    perhaps = [] if is_known else [f.name for f in model.features if (f.low, f.high) == (0, 1)]
+    shown = model.outcome, model.labels, model.features, percent, provenance, words, when
+    return ModelForm(*shown, paired, perhaps)
 
 
 def _when(model: RiskModel) -> str:

@@ -22,6 +22,7 @@ class ClusterOptions(shared.RunOptions):
         "Columns not to cluster on, such as outcomes. The report still describes them.",
         "Leave out",
         "columns",
+        guess="outcome",
     ).default(None)
     categorical: shared.Categorical = None
     clusters: int | None = Option(

@@ -27,7 +27,7 @@ class DefineOptions(Options):
         "Kind of outcome",
         hint="",
         choices="bedside.outcomes.names:KINDS",
-        unset="Binary, or time to an event with a horizon",
+        unset="Binary, or time to event",
     ).default(None)
     outcome: str | None = Option(
         "What the model predicts: the outcome's column in your files.", "Name of the outcome"

@@ -53,6 +53,11 @@ class Published:
     warnings: list[str]
 
 
+def seems_published(table: Table) -> bool:
+    """Whether its headings name both terms and their numbers."""
+    return bool(_headings(table, _TERMS)) and any(_headings(table, p) for p in _HEADINGS.values())
+
+
 def read_published(
     table: Table, scale: str | None, has_ratios: bool, classes: Sequence[str] = ()
 ) -> Published:
@@ -107,8 +112,12 @@ def read_published(
     )
 
 
+def _headings(table: Table, pattern: re.Pattern[str]) -> list[str]:
+    return [name for name in table.names if pattern.fullmatch(re.sub(r"[\W_]", "", name.lower()))]
+
+
 def _headed(table: Table, pattern: re.Pattern[str]) -> str | None:
-    found = [name for name in table.names if pattern.fullmatch(re.sub(r"[\W_]", "", name.lower()))]
+    found = _headings(table, pattern)
     if len(found) > 1:
         raise InputError(f"{table.origin.name} has both {listing(found)}. Keep one of them.")
     return next(iter(found), None)

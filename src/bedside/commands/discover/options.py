@@ -78,6 +78,9 @@ class DiscoverOptions(shared.RunOptions):
     ).default(None)
     tier: Sequence[Names] | None = Option(
         "Columns of one period. Repeat it, the earliest first; no arc runs back in time.",
+        "Order in time",
+        "tiers",
+        hint="No arc will run back to an earlier period. A column without a period is free.",
         group=_KNOWN,
         repeatable=True,
     ).default(None)

@@ -65,9 +65,10 @@ class ForecastOptions(shared.ReportedOptions):
         "are tested beside it. With --quantiles: blend (the default), trend or persistence.",
         "Models",
         "names",
-        hint="For alert levels. With none ticked, the ensemble. Of several, the one that "
-        "stands first in this list makes the forecast, and the others are tested beside it.",
-        choices="bedside.surveillance.forecasters.names:FORECASTERS",
+        hint="With none ticked, the ensemble for alert levels and the blend for values. Values "
+        "can take blend, trend or persistence. Of several, the one that stands first in this list "
+        "makes the forecast, and the others are tested beside it.",
+        choices="bedside.commands.forecast.models:MODELS",
         open=True,
     ).default(None)
     levels: str | None = Option(

@@ -58,7 +58,7 @@ COMMAND = Command(
     form=Form(
         "Nowcast",
         "How many cases have there been, counting those not reported yet?",
-        main=("time", "reported", "site", "value", "step"),
+        main=("time", "reported", "site", "value", "line_list", "step"),
         needs="Cases or counts with two dates: when each began, and when it was reported.",
         suits="late reports",
         downloads={"estimates.csv": "the estimates"},

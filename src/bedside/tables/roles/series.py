@@ -110,6 +110,11 @@ def naming_columns(table: Table, periods: Collection[str]) -> list[str]:
     return [name] if (name := next(alone, None)) else words
 
 
+def calendar_unit(name: str) -> str | None:
+    """Year, week, month or day, for a name such as EpiWeek."""
+    return found[1].lower() if (found := _CALENDAR.fullmatch(name)) else None
+
+
 def may_be_negative(name: str) -> bool:
     """By whole words, since Cardiff and C. diff count cases."""
     return "°" in name or _SIGNED.search(words_of(name)) is not None

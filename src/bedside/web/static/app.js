@@ -63,7 +63,7 @@ each("[data-of]", (list) => {
   const column = list.form.elements[list.dataset.of];
   const follow = (kept) => {
     const { labels = "[]", seems } = column.selectedOptions[0].dataset;
-    const unsaid = { "yes or no": "1, yes or true", "two values": "Choose…" }[seems] ?? "Not needed";
+    const unsaid = { "yes or no": "1, yes or true", "two values": "Choose…" }[seems] ?? (seems ? "Not needed" : "–");
     const values = [...new Set([...JSON.parse(labels), kept].filter(Boolean))];
     const options = values.map((label) => new Option(label, label, false, label === kept));
     list.replaceChildren(new Option(list.dataset.unset ?? unsaid, ""), ...options);
@@ -72,12 +72,13 @@ each("[data-of]", (list) => {
   column.addEventListener("change", () => follow());
 });
 
-// The outcome can have no other role.
-each("select#outcome", (outcome) => {
-  const follow = () =>
-    each("[data-columns] input", (box) => (box.disabled = box.parentElement.hidden = box.value === outcome.value));
+// An outcome or a treatment can have no other role.
+each("select#outcome", ({ form }) => {
+  const lists = [...form.querySelectorAll("select#outcome, select#treatment")];
+  const isTaken = (name) => lists.some(({ value }) => value === name);
+  const follow = () => each("[data-columns] input", (box) => (box.disabled = box.parentElement.hidden = isTaken(box.value)));
   follow();
-  outcome.addEventListener("change", follow);
+  for (const list of lists) list.addEventListener("change", follow);
 });
 
 each("#job", async (panel) => {
@@ -181,6 +182,15 @@ each("[data-in-address]", (form) => {
   });
 });
 
+each("select:has([data-another])", (list) => {
+  list.addEventListener("change", () => {
+    if (!list.selectedOptions[0].matches("[data-another]")) return;
+    const box = Object.assign(document.createElement("input"), { id: list.id, name: list.name, inputMode: "decimal" });
+    list.replaceWith(box);
+    box.focus();
+  });
+});
+
 // A finding is either a chip or a number.
 each(".amount", (box) => {
   const radios = box.parentElement.querySelectorAll("[type=radio]");
@@ -201,33 +211,4 @@ each("#clear", (button) => {
   form.elements.target.addEventListener("input", ({ target }) => {
     each(".finding", (finding) => (finding.hidden = finding.id === `f${target.value}`));
   });
-});
-
-// The report grows with its content, so that the page has one scroll bar.
-each("#report", (frame) => {
-  const fit = () => {
-    const body = frame.contentDocument?.querySelector("body:has(footer)");
-    if (!body) return;
-    body.style.padding = "1px 0 0";
-    // The page around it has these already.
-    body.querySelectorAll("main > :is(header, .lead, .warnings), footer").forEach((part) => part.remove());
-    body.querySelector('.contents [href="#top"]')?.addEventListener("click", (event) => {
-      event.preventDefault();
-      scrollTo(0, 0);
-    });
-    // The frame never scrolls, so its contents are kept in view from here.
-    const contents = body.querySelector(".contents");
-    const follow = () => (contents.style.top = `${Math.max(0, -frame.getBoundingClientRect().top)}px`);
-    if (contents) addEventListener("scroll", follow, { passive: true });
-    let reached = null;
-    new ResizeObserver(() => {
-      frame.style.height = `${body.offsetHeight + 24}px`;
-      // A link into a fold opens it, and its target has a place only once the frame has grown.
-      const target = body.querySelector("details[open] :target");
-      if (target !== reached) target?.scrollIntoView();
-      reached = target;
-    }).observe(body);
-  };
-  frame.addEventListener("load", fit);
-  fit();
 });
