@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 import bedside
+from bedside.metrics.estimate import Estimate
+from bedside.report.performance.calibration_words import faults
 
 QUICK = {"outcome": "y", "folds": 2, "repeats": 1}
 
@@ -27,3 +29,26 @@ def test_methods_name_firth_when_it_was_used(patient, monkeypatch):
     result = bedside.fit(data, features="x", model="logistic", patient=patient, **QUICK)
     (methods,) = (each for each in result._document().sections if each.title == "Methods")
     assert "The model was Firth's logistic regression" in methods.blocks[0].text
+
+
+@pytest.mark.parametrize(("high", "words"), [(0.81, "too extreme"), (-0.01, "in the wrong order")])
+def test_risks_are_in_the_wrong_order_only_if_the_whole_interval_says_so(high, words):
+    assert words in faults(Estimate(1, 0.9, 1.1), Estimate(-0.07, -0.94, high), 0.3, 0.3)
+
+
+@pytest.mark.parametrize(("knots", "are_placed"), [("3", True), ("c(-1,0,1)", False)])
+def test_methods_place_no_knots_that_were_stated(knots, are_placed):
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame({"a": rng.normal(size=100), "y": rng.integers(0, 2, 100)})
+    result = bedside.fit(data, formula=f"rcs(a,{knots})", **QUICK)
+    (methods,) = (each for each in result._document().sections if each.title == "Methods")
+    assert ("placed afresh" in methods.blocks[0].text) == are_placed
+
+
+def test_a_repair_that_reverses_the_ranking_does_not_deny_it():
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.1, 0.9, 100)
+    data = pl.DataFrame({"risk": risk, "y": (rng.random(100) > risk).astype(int)})
+    result = bedside.calibrate(data, method="logistic")
+    assert result.before.auc.value < 0.5 < result.after.auc.value
+    assert "No repair can improve" not in repr(result)

@@ -20,11 +20,13 @@ from bedside.outcomes.names import kind_named
 from bedside.outcomes.reading import read_outcome
 from bedside.outcomes.saved import ModelSource, read_model
 from bedside.studies import lists
+from bedside.studies.matching import is_coded_otherwise
 from bedside.studies.missing_codes import with_remembered_codes
 from bedside.studies.study import GraveWarning
-from bedside.tables import Origin, Source, Table, read_table
+from bedside.tables import Categories, Origin, Source, Table, read_table
 from bedside.tables.categories import category_key
 from bedside.tables.dictionary import with_labels
+from bedside.tables.roles import yes_or_no
 
 MODEL_FORMAT = "bedside model"
 
@@ -77,20 +79,25 @@ def apply_model_file(data: Source, options: Options) -> AppliedModel:
         )
     options = replace(options, kind=saved.kind, outcome=column, reading=reading)
     kind, event = kind_named(saved.kind), kind_named(saved.kind).saved_record(saved).event
-    if (
-        event is not None
-        and options.positive is None
-        and table.categories(column).code(event) is not None
-    ):
+    classes, is_stated = table.categories(column), options.positive is not None
+    is_recoded = event is not None and is_coded_otherwise(classes.labels, saved.labels)
+    if event is not None and not (is_stated or is_recoded) and _holds(classes, event):
         options = replace(options, positive=event)
     options = kind.options_for(saved, table, options)
-    record = read_outcome(table, column, options)[1].record
-    if record.event is not None and category_key(record.event) == category_key(saved.labels[0]):
+    outcome = read_outcome(table, column, options)[1]
+    record, learnt = outcome.record, saved.about
+    if record.event is not None and not is_recoded and _same(record.event, saved.labels[0]):
         raise InputError(
             f"The model gives the risk of {listing([event])}, not of {listing([record.event])}. "
-            "Check --positive."
+            "Check --positive, or recode the outcome as it was for the model."
         )
     saved, notes = kind.aligned(saved, record)
+    notes += kind.unlike(learnt, outcome)
+    if is_recoded and not is_stated and record.event != event:
+        notes.append(
+            f"The model learnt from an outcome coded {listing(sorted(saved.labels))}, whose event "
+            f"was {listing([event])}. In this file, that was taken to be {listing([record.event])}."
+        )
     checked, survey = check(saved, table), InputSurvey()
     survey.add(table, checked)
     notes += [
@@ -108,6 +115,18 @@ def apply_model_file(data: Source, options: Options) -> AppliedModel:
         saved.model.risks(checked.features),
         (*notes, *survey.warnings(saved)),
     )
+
+
+def _same(label: str, other: str) -> bool:
+    if (answer := yes_or_no(label)) is not None:
+        return answer == yes_or_no(other)
+    return category_key(label) == category_key(other)
+
+
+def _holds(classes: Categories, event: str) -> bool:
+    """A model of "no" is one of 0 too, where the column holds only such answers."""
+    are_answers = None not in map(yes_or_no, (*classes.labels, event))
+    return are_answers or classes.code(event) is not None
 
 
 def _origin(source: ModelSource, saved: SavedModel) -> Origin:

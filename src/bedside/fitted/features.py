@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,17 @@ class Features:
     def all_names(self) -> tuple[str, ...]:
         return (*self.names, *self.texts)
 
+    @property
+    def with_gaps(self) -> list[str]:
+        return list(compress(self.names, np.isnan(self.values).any(axis=0)))
+
+    @property
+    def zero_or_one(self) -> list[str]:
+        """The columns of numbers that hold nothing else."""
+        values = self.values
+        are_flags = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
+        return [name for name in compress(self.names, are_flags) if name not in self.levels]
+
     def take(self, rows: Integers | Flags | slice) -> "Features":
         texts = {name: text[rows] for name, text in self.texts.items()}
         return Features(self.names, self.values[rows], self.levels, texts)
@@ -58,6 +70,11 @@ class Columns:
     low: Floats
     high: Floats
     texts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, features: Features, levels: Mapping[str, tuple[str, ...]]) -> "Columns":
+        low, high = (end.reduce(features.values, initial=np.nan) for end in (np.fmin, np.fmax))
+        return cls(features.names, dict(levels), low, high, tuple(features.texts))
 
     def __post_init__(self) -> None:
         if not self.low.shape == self.high.shape == (len(self.names),):

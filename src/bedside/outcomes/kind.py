@@ -373,6 +373,10 @@ class Kind:
         """The model that predicts the outcome of `record`, and what was assumed of it."""
         return saved, []
 
+    def unlike(self, remembered: Mapping[str, Any], outcome: Outcome) -> Iterator[str]:
+        """Warnings that another file's outcome is not that of which this was `remembered`."""
+        return iter(())
+
     def horizon_phrase(self, record: OutcomeRecord) -> str:
         """The time by which the risks are, as in " by 5 years"."""
         return ""

@@ -41,8 +41,7 @@ def learn_encoding(
         name: _kept_levels(features.values[:, j], features.levels[name])
         for name, j in position.items()
     }
-    low, high = (end.reduce(features.values, initial=np.nan) for end in (np.fmin, np.fmax))
-    columns = Columns(features.names, levels, low, high, tuple(features.texts))
+    columns = Columns.of(features, levels)
     if raw:
         return Encoding(columns, np.arange(count), np.full(count, NUMBER), np.full(count, np.nan))
 

@@ -39,6 +39,11 @@ class Specification:
         return tuple(dict.fromkeys(name for each in factors for name in each.expression.columns))
 
     @property
+    def places_knots(self) -> bool:
+        """Whether some spline has a number of knots, and not their places."""
+        return any(isinstance(f.knots, int) and f.knots for each in self.products for f in each)
+
+    @property
     def is_straight(self) -> bool:
         """Whether it only lists columns."""
         return set(self.products) == set(Specification("", ()).including(self.columns).products)

@@ -1,7 +1,7 @@
 """New rows as a fitted model needs them: columns by name, and types from the model."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +14,7 @@ from bedside.studies.features import free_text
 from bedside.tables import Table
 from bedside.tables.categories import LabelIndex, category_key
 from bedside.tables.numerals import BUILT_IN_MISSING
+from bedside.tables.roles import yes_or_no
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,22 @@ def match_features(
     levels: Mapping[str, tuple[str, ...]],
     texts: Sequence[str] = (),
     places: Mapping[str, str] | None = None,
+    flags: Collection[str] = (),
 ) -> Matched:
-    """`places` say where a paper's table names each column."""
+    """`places` say where a paper's table names each column. `flags` may hold yes and no."""
     own = _own_names(table, [*names, *texts], places or {})
-    numeric = [index for index, name in enumerate(names) if name not in levels]
+    answers = _answers(table, (own[name] for name in flags if name not in levels))
+    numeric = [at for at, name in enumerate(names) if not (name in levels or own[name] in answers)]
     unseen, unlisted = {}, {}
-    if names and not levels:
+    if names and len(numeric) == len(names):
         values = table.matrix([own[name] for name in names])
     else:
         values = np.empty((table.rows, len(names)))
         if numeric:
             values[:, numeric] = table.matrix([own[names[index]] for index in numeric])
         for index, name in enumerate(names):
+            if own[name] in answers:
+                values[:, index] = answers[own[name]]
             if name in levels:
                 values[:, index], unseen[name] = _coded(table, own[name], levels[name])
             if ANY_OTHER in levels.get(name, ()):
@@ -50,6 +55,25 @@ def match_features(
                 values[unlisted[name], index] = levels[name].index(ANY_OTHER)
     free = {name: free_text(table, own[name]) for name in texts}
     return Matched(Features(tuple(names), values, levels, free), unseen, unlisted)
+
+
+def is_coded_otherwise(labels: Sequence[str], learnt: Sequence[str]) -> bool:
+    """Whether an outcome's numbers mean something else than a model's, as 1 and 2 for 0 and 1."""
+    own, known = (set(map(category_key, each)) for each in (labels, learnt))
+    if not all(key.removeprefix("-").isdigit() for key in own | known):
+        return False
+    # A file may lack an outcome, or have a competing event more; but 0 is seldom that.
+    return not own <= known and (not known <= own or ("0" not in known and "0" in own))
+
+
+def _answers(table: Table, names: Iterable[str]) -> dict[str, Floats]:
+    """Those of the columns that hold only words for yes and no, as 1 and 0."""
+    found = {}
+    for name in (name for name in names if table.kind(name) == "text"):
+        cells = table.categories(name, words_may_be_missing=True)
+        if None not in (answers := list(map(yes_or_no, cells.labels))):
+            found[name] = np.array([*answers, np.nan], dtype=float)[cells.codes]
+    return found
 
 
 def _own_names(table: Table, names: Sequence[str], places: Mapping[str, str]) -> dict[str, str]:

@@ -97,7 +97,8 @@ def _lead(study: CalibrationStudy, account: RepairAccount) -> Iterator[str]:
             else "These data do not show that the repair helps"
         )
         yield f"{verdict}: the {name} changes by {grids.small(change)}."
-    if study.method in ("refit", "closed-test"):
+    # A falling curve reverses the ranking.
+    if study.method in ("refit", "closed-test") or study.before.auc.value < 0.5:
         before, after = interval(study.before.auc), interval(study.after.auc)
         yield f"The AUC is {before} before, and {after} after."
     else:

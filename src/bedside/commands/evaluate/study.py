@@ -122,8 +122,10 @@ def study_evaluation(
     ]
     changes = benefit.differences(kind, held, are_risks, thresholds, found.event_rate)
     events, class_counts = kind.counts(outcome.record, target)
+    # A saved model comes first, and its risks are no marker.
+    warnings += _marker_hint(dict(list(found.models.items())[options.model_file is not None :]))
     return EvaluationStudy(
-        **vars(replace(found, warnings=(*warnings, *_marker_hint(found.models), *found.warnings))),
+        **vars(replace(found, warnings=(*warnings, *found.warnings))),
         inputs=(origin,),
         outcome=outcome.record,
         n=len(target),

@@ -20,7 +20,7 @@ from bedside.commands.fit.stated import (
 )
 from bedside.commands.fit.warnings import column_warnings
 from bedside.errors import InputError, counted, listing
-from bedside.fitted.features import Features
+from bedside.fitted.features import Columns, Features
 from bedside.learners.imputation import Imputation
 from bedside.learners.procedure import Procedure
 from bedside.outcomes.design import Design
@@ -29,6 +29,7 @@ from bedside.outcomes.reading import at_prevalence, read_outcome, with_weights
 from bedside.preparation.encode import MOST_LEVELS
 from bedside.preparation.specification import Specification
 from bedside.studies import lists, repeats
+from bedside.studies.doubts import DoubtCounts, doubt
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
 from bedside.studies.risks import read_patients
@@ -292,6 +293,7 @@ def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -
     kept, sample, own = outcome.usable, design.sample, design.sample.features
     target = at_prevalence(design.kind, outcome.target.take(kept), options)
     warnings = [*design.warnings, *outcome.warnings]
+    warnings += design.kind.unlike(design.kind.remembered(design.outcome, sample.target), outcome)
     if left_out := test.rows - int(outcome.known.sum()):
         warnings.append(f"Left out {counted(left_out, 'test row')} whose outcome is missing.")
     groups = None
@@ -300,14 +302,12 @@ def _with_test(design: Design, table: Table, test: Table, options: FitOptions) -
         groups = np.r_[sample.units, read_patients(test, column, kept) + sample.units.max() + 1]
         _refuse_shared_patients(table, test, options.patient)
     test = test.take(kept)
-    matched = match_features(test, own.names, own.levels, list(own.texts))
+    matched = match_features(test, own.names, own.levels, list(own.texts), flags=own.zero_or_one)
     main = next(iter(design.candidates.requested.values()))
     refuse_undefined_terms(test, main.specification, own, matched.features)
-    if unseen := [name for name, rows in matched.unseen.items() if rows.any()]:
-        warnings.append(
-            f"{test.origin.name} has categories in {listing(unseen)} that the model never saw. "
-            "They were treated as missing."
-        )
+    columns, counts = Columns.of(own, own.levels), DoubtCounts()
+    counts.add(test, doubt(columns, own.with_gaps, matched))
+    warnings += counts.sentences(columns, design.kind.words.prediction)
     texts = {name: np.r_[text, matched.features.texts[name]] for name, text in own.texts.items()}
     features = Features(
         own.names, np.vstack([own.values, matched.features.values]), own.levels, texts

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -126,6 +125,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         test_rows_left_out=design.test_rows_left_out,
         kind=kind,
         stated=getattr(candidates.requested[chosen].specification, "text", None),
+        places_knots=getattr(candidates.requested[chosen].specification, "places_knots", True),
         takes_gaps=candidates.requested[chosen].method.raw,
         effects=model_summary.effects(
             final.model,
@@ -233,11 +233,7 @@ def _about(
     """What the model file says of its own making."""
     auc = vars(getattr(run.validated.performance, "auc", UNKNOWN))
     validated = design.kind.validated_phrase(run.validated.performance)
-    values = sample.features.values
-    are_paired = ((values == 0) | (values == 1) | np.isnan(values)).all(axis=0)
-    paired = [
-        n for n in compress(sample.features.names, are_paired) if n not in sample.features.levels
-    ]
+    paired = sample.features.zero_or_one
     return {
         "command": "fit",
         "n": len(sample),

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from bedside.commands.predict.function import as_source
 from bedside.commands.predict.model import RiskModel
 from bedside.commands.predict.patients import PatientRisk, check_plain, study_patients
-from bedside.commands.predict.study import Checked, check
+from bedside.commands.predict.study import check
 from bedside.errors import InputError
 from bedside.modelfile import SavedModel
 from bedside.outcomes.findings import PatientCurve
 from bedside.outcomes.names import kind_named
+from bedside.studies.doubts import Checked
 from bedside.studies.missing_codes import with_remembered_codes
 from bedside.tables import read_table
 

@@ -7,11 +7,12 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from bedside.commands.predict.study import Checked, doubt, reason_unit
+from bedside.commands.predict.study import doubt, reason_unit
 from bedside.errors import listing
 from bedside.fitted.features import Features
 from bedside.modelfile import SavedModel
 from bedside.outcomes.names import kind_named
+from bedside.studies.doubts import Checked
 from bedside.studies.matching import Matched
 
 MOST_REASONS = 8

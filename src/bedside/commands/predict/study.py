@@ -1,7 +1,6 @@
 """Apply a saved model to new rows, noting where they are unlike those that it was learnt from."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,17 +8,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bedside.arrays import Flags, Floats, Integers
-from bedside.errors import InputError, counted, in_words, listing, shorten
-from bedside.fitted.features import Features
+from bedside.arrays import Floats, Integers
+from bedside.errors import InputError, listing, shorten
 from bedside.modelfile import SavedModel
 from bedside.outcomes.kind import Kind
 from bedside.outcomes.names import kind_named
+from bedside.studies import doubts
+from bedside.studies.doubts import Checked
 from bedside.studies.formulas.undefined import refuse_undefined
 from bedside.studies.lists import Numbers, listed
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
-from bedside.studies.study import GraveWarning, OutcomeRecord, Study
+from bedside.studies.study import OutcomeRecord, Study
 from bedside.studies.unlisted_levels import check_levels
 from bedside.tables import Origin, Table
 from bedside.unrecorded import Unrecorded
@@ -42,12 +42,6 @@ _ABOUT = (
     "follow_up",
 )
 _MOST_FLAGS_SPELLED = 8
-_FEWEST_MISCODED = 20
-_PHRASES = {
-    "unseen": "is a new category",
-    "outside": "is outside the training range",
-    "unexpected": "is missing",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,53 +70,24 @@ class PredictionStudy(Study):
     """The input's own name for the model's outcome, if it has any values of it."""
 
 
-@dataclass(frozen=True)
-class Checked:
-    """Some rows as the model takes them, and each kind of doubt by row and column."""
-
-    features: Features
-    doubts: dict[str, Flags]
-    missing: Flags
-    unlisted: dict[str, Flags]
-
-    @property
-    def flagged(self) -> Flags:
-        return np.any([cells.any(axis=1) for cells in self.doubts.values()], axis=0)
-
-
 @dataclass
-class InputSurvey:
+class InputSurvey(doubts.DoubtCounts):
     """Counts over all the chunks of a file."""
 
     other_horizons: tuple[SavedModel, ...] = ()
     origin: Origin | None = None
     outcome_column: str | None = None
-    rows: int = 0
     flagged: int = 0
     incomplete: int = 0
-    doubts: dict[str, Counter[str]] = field(
-        default_factory=lambda: {k: Counter() for k in _PHRASES}
-    )
-    first: dict[str, str] = field(default_factory=dict)
     histograms: dict[str, Integers] = field(default_factory=dict)
     risk_sums: dict[str, float] = field(default_factory=dict)
     amounts: list[Floats] = field(default_factory=list)
 
     def add(self, table: Table, checked: Checked) -> None:
-        names = checked.features.names
+        super().add(table, checked)
         self.origin = table.origin
-        self.rows += table.rows
         self.flagged += int(checked.flagged.sum())
         self.incomplete += int(checked.missing.any(axis=1).sum())
-        for kind, cells in checked.doubts.items():
-            counts = np.count_nonzero(cells, axis=0)
-            self.doubts[kind].update({names[at]: int(counts[at]) for at in np.flatnonzero(counts)})
-            if counts.any() and kind not in self.first:
-                row, column = divmod(int(cells.argmax()), len(names))
-                own = table.find(names[column], "")
-                typed = table.text(own)[row]
-                value = "" if typed is None else f": {listing([typed])}"
-                self.first[kind] = f"The first is in {table.where(row, own)}{value}."
 
     def look_for_outcome(self, saved: SavedModel, table: Table) -> None:
         if (column := table.has(saved.outcome)) and table.kind(column) != "empty":
@@ -164,32 +129,11 @@ class InputSurvey:
         )
 
     def warnings(self, saved: SavedModel) -> Iterator[str]:
-        repairs = "scores" in saved.about
         noun = kind_named(saved.kind).words.prediction
-        texts = {
-            "unseen": "Categories that the model never saw were treated as missing",
-            "outside": f"Values lie outside the training range, where the {noun} is a guess",
-            "unexpected": "Rows without a score have no risk"
-            if repairs
-            else "Values are missing from columns that were complete in training, and were "
-            "filled in",
-        }
+        of_gaps = "Rows without a score have no risk" if "scores" in saved.about else doubts.FILLED
         if not saved.model.encoding.fills_gaps:
-            texts["unexpected"] = f"A published model gives no {noun} where a value is missing"
-        for name, count in self.doubts["unseen"].most_common(_MOST_FLAGS_SPELLED):
-            if count >= max(_FEWEST_MISCODED, self.rows / 2):
-                yield GraveWarning(
-                    f"The model ran without {listing([name])} in {count:,} of {self.rows:,} rows, "
-                    f"since it knows only {listing(saved.model.columns.levels[name])}. If this "
-                    "file codes the column another way, recode it before using any figure here."
-                )
-        for kind, counts in self.doubts.items():
-            if counts:
-                shown = [f"{count:,} in {listing([name])}" for name, count in counts.most_common(6)]
-                if len(counts) > 6:
-                    shown.append(f"some in {counted(len(counts) - 6, 'more column')}")
-                advice = " Check the units." if kind == "outside" else ""
-                yield f"{texts[kind]}: {in_words(shown)}. {self.first[kind]}{advice}"
+            of_gaps = f"A published model gives no {noun} where a value is missing"
+        yield from self.sentences(saved.model.columns, noun, of_gaps)
         for model in (saved, *self.other_horizons):
             yield from kind_named(saved.kind).horizon_warnings(model)
         if saved.about.get("unlabelled"):
@@ -211,7 +155,9 @@ def at_horizons(saved: SavedModel, horizons: Numbers | None) -> dict[str, SavedM
 def check(saved: SavedModel, table: Table) -> Checked:
     columns, places = saved.model.columns, saved.about.get("places")
     table = table.with_value_labels(saved.about.get("value_labels", {}))
-    matched = match_features(table, columns.names, columns.levels, columns.texts, places)
+    # A paper does not say which of its columns are flags, so any of them may be.
+    flags = columns.names if places else saved.about.get("zero_or_one", ())
+    matched = match_features(table, columns.names, columns.levels, columns.texts, places, flags)
     if places:
         check_levels(table, matched, places)
     if saved.about.get("scores") == "risk":
@@ -222,20 +168,7 @@ def check(saved: SavedModel, table: Table) -> Checked:
 
 
 def doubt(saved: SavedModel, matched: Matched) -> Checked:
-    columns, features = saved.model.columns, matched.features
-    values = features.values
-    unseen = np.zeros(values.shape, bool)
-    for name, rows in matched.unseen.items():
-        unseen[:, columns.names.index(name)] = rows
-    missing = np.isnan(values) & ~unseen
-    usual = set(saved.about.get("columns_with_gaps", ()))
-    complete = np.array([name not in usual for name in columns.names], dtype=bool)
-    doubts = {
-        "unseen": unseen,
-        "outside": ((values < columns.low) | (values > columns.high)) & ~columns.categorical,
-        "unexpected": missing & (complete | missing.all(axis=1, keepdims=True)),
-    }
-    return Checked(features, doubts, missing, matched.unlisted)
+    return doubts.doubt(saved.model.columns, saved.about.get("columns_with_gaps", ()), matched)
 
 
 def predicted_columns(saved: SavedModel, checked: Checked, name: str) -> pl.DataFrame:
@@ -304,7 +237,8 @@ def _flags(checked: Checked) -> pl.Series:
             (at, kind) for kind, cells in checked.doubts.items() for at in cells[row].nonzero()[0]
         ]
         spelled = [
-            f"{shorten(names[at])} {_PHRASES[kind]}" for at, kind in found[:_MOST_FLAGS_SPELLED]
+            f"{shorten(names[at])} {doubts.PHRASES[kind]}"
+            for at, kind in found[:_MOST_FLAGS_SPELLED]
         ]
         more = len(found) - len(spelled)
         texts.append(" | ".join([*spelled, f"{more:,} more"] if more else spelled))

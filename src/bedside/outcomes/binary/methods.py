@@ -19,7 +19,10 @@ def measures(study: ValidatedStudy, *own: str) -> Iterator[str]:
     else:
         yield methods.MEASURES
     if study.patients is not None:
-        yield f"Their intervals came from {PATIENT_REPLICATES:,} bootstrap resamples of patients."
+        yield (
+            f"The intervals of these measures came from {PATIENT_REPLICATES:,} bootstrap resamples "
+            "of patients."
+        )
     if study.between_sites:
         yield methods.RANDOM_EFFECTS
     if study.reading_saved:
@@ -35,11 +38,9 @@ def _auc(study: ValidatedStudy) -> Iterator[str]:
         yield "No AUC was computed, since risks from different folds are not on one scale."
         return
     if method in (scheme.HOLDOUT, scheme.TEST_FILE):
-        how = (
-            "DeLong's method (DeLong et al. 1988)"
-            if study.patients is None
-            else "resampling patients"
-        )
+        how = "DeLong's method (DeLong et al. 1988)"
+        how = f"a weighted form of {how}" if study.weighting else how
+        how = how if study.patients is None else "resampling patients"
         yield f"The area under the ROC curve (AUC) had its interval from {how}."
     elif method == scheme.BOOTSTRAP:
         yield (

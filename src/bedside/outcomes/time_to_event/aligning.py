@@ -1,18 +1,25 @@
 """A saved model's horizon in the time of another file, whose unit may differ."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from bedside.errors import InputError, listing
 from bedside.modelfile import SavedModel
-from bedside.outcomes.kind import Options
+from bedside.outcomes.kind import Options, Outcome
 from bedside.outcomes.time_to_event import other_times, saved_follow_up
 from bedside.outcomes.time_to_event.durations import DAYS_IN, duration, number
 from bedside.outcomes.time_to_event.reading import CALENDAR_SLACK
-from bedside.outcomes.time_to_event.target import FollowUpRecord
+from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
 from bedside.outcomes.time_to_event.times import read_follow_up
 from bedside.studies.lists import listed_columns
+from bedside.studies.matching import is_coded_otherwise
+from bedside.studies.study import GraveWarning
 from bedside.tables import Table
+
+# The nearest two units, weeks and months, differ by a factor of 4.3.
+_LONGER, _FASTER = 3, 2
 
 
 def follow_up_options(saved: SavedModel, table: Table, options: Options) -> Options:
@@ -26,7 +33,8 @@ def follow_up_options(saved: SavedModel, table: Table, options: Options) -> Opti
         )
     if options.censored is None and len(own.censored) == 1:
         status = table.categories(table.find(options.outcome or table.names[-1], "--outcome"))
-        if status.code(own.censored[0]) is not None:
+        is_alike = not is_coded_otherwise(status.labels, saved.labels)
+        if is_alike and status.code(own.censored[0]) is not None:
             options = replace(options, censored=own.censored[0])
     if options.horizon is not None:
         return replace(options, time=time)
@@ -74,6 +82,35 @@ def at_same_horizon(saved: SavedModel, record: FollowUpRecord) -> tuple[SavedMod
             "model has seen none. Its risks may be too high for that reason."
         )
     return saved, notes
+
+
+def doubts(learnt: Mapping[str, Any], outcome: Outcome) -> Iterator[str]:
+    """`learnt` is what a model remembers of its own follow-up."""
+    record, target = outcome.record, outcome.target.take(outcome.usable)
+    assert isinstance(record, FollowUpRecord) and isinstance(target, EventTimes)
+    if record.event in learnt["competing"]:
+        yield GraveWarning(
+            f"To the model, {listing([record.event])} is a competing event, whose risk it does not "
+            "give. Unless this file codes the events another way, leave out --positive."
+        )
+    if (learnt["unit"] and record.unit) or not 0 < (learnt["observed"] or 0) < 1:
+        return
+    if learnt["unit"] and not math.isclose(record.horizon, learnt["horizon"]):
+        unit = unit_that_fits(record.horizon, [learnt["horizon"]], learnt["unit"])
+        if unit != learnt["unit"]:
+            return
+    # In a smaller unit, follow-up seems longer and events slower. A cohort is seldom both.
+    longest = float(target.time.max())
+    time = min(learnt["horizon"], longest)
+    risk = replace(target, horizon=time).null_predictions(1)[0]
+    faster = (risk / learnt["observed"]) * (learnt["horizon"] / time)
+    longer = longest / learnt["longest"]
+    if (longer > _LONGER and faster < 1 / _FASTER) or (longer < 1 / _LONGER and faster > _FASTER):
+        yield GraveWarning(
+            f"{listing(record.time)} may be in another unit than the model's time: it runs to "
+            f"{number(longest)} here, and ran to {number(learnt['longest'])} in training. If so, "
+            "convert it before using any figure here."
+        )
 
 
 def unit_that_fits(horizon: float, known: Sequence[float], unit: str) -> str:

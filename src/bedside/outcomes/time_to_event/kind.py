@@ -1,6 +1,6 @@
 """The time to an event, with censoring and perhaps competing events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from bedside.arrays import Floats
@@ -73,6 +73,9 @@ class TimeToEvent(HazardModels):
     def aligned(self, saved: SavedModel, record: OutcomeRecord) -> tuple[SavedModel, list[str]]:
         assert isinstance(record, FollowUpRecord)
         return aligning.at_same_horizon(saved, record)
+
+    def unlike(self, remembered: Mapping[str, Any], outcome: Outcome) -> Iterator[str]:
+        return aligning.doubts(remembered["follow_up"], outcome)
 
     def counts(self, record: OutcomeRecord, target: Target) -> tuple[int | None, dict[str, int]]:
         """The events are those by the horizon; the rows of each status, over all follow-up."""

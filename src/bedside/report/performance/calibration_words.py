@@ -68,7 +68,7 @@ def _is_suspect(ratio: Estimate) -> bool:
 
 
 def _slope_end(slope: float) -> str:
-    meaning = "" if _is_slight(slope) else f" (risks {_spread(Estimate(slope))})"
+    meaning = "" if _is_slight(slope) else f" (risks {_spread(Estimate(slope, slope, slope))})"
     return decimal(slope, 2) + meaning
 
 
@@ -87,7 +87,8 @@ def _level(ratio: Estimate) -> str:
 
 
 def _spread(slope: Estimate) -> str:
-    return _too(slope, "extreme", "moderate") if slope.value > 0 else "in the wrong order"
+    """Near 0, whatever the sign, the risks only vary more than the outcomes bear out."""
+    return "in the wrong order" if slope.high < 0 else _too(slope, "extreme", "moderate")
 
 
 def _too(ratio: Estimate, below_one: str, above_one: str) -> str:

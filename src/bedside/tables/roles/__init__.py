@@ -40,6 +40,11 @@ class BinaryOutcome:
     """The event is the last."""
 
 
+def yes_or_no(label: str) -> bool | None:
+    key = category_key(label)
+    return True if key in _YES else False if key in _NO else None
+
+
 def outcome_classes(table: Table, name: str) -> Categories:
     """An outcome's classes. NA is never one of them, even among words."""
     classes = table.categories(name, words_may_be_missing=True)
@@ -72,20 +77,20 @@ def binary_outcome(
     if not classes.labels:
         raise InputError(f"{column}: the {role.name} is missing in every row. Check --{role.name}.")
     keys = outcome_keys(classes, positive)
-    yes_or_no = set(keys) <= _YES | _NO and not {"0", "-1"} <= set(keys)
-    if len(keys) > 2 and not yes_or_no:
+    is_yes_or_no = set(keys) <= _YES | _NO and not {"0", "-1"} <= set(keys)
+    if len(keys) > 2 and not is_yes_or_no:
         raise _too_many(table, name, classes, role)
-    if positive is None and not yes_or_no and len(keys) == 2:
+    if positive is None and not is_yes_or_no and len(keys) == 2:
         raise InputError(
             f"{column}: the {role.name} holds {listing(classes.labels)}. "
             f"Say which is {role.marked} with {role.option}."
         )
-    if len(keys) == 1 or (yes_or_no and len({key in _YES for key in keys}) == 1):
+    if len(keys) == 1 or (is_yes_or_no and len({key in _YES for key in keys}) == 1):
         raise InputError(
             f"{column}: the {role.name} is {listing(classes.labels[:1])} in every row that has "
             f"one. {role.both} are needed; check --{role.name}."
         )
-    events = _events(classes, keys, yes_or_no, positive)
+    events = _events(classes, keys, is_yes_or_no, positive)
     if events is None:
         raise InputError(
             f"{role.option}: {column} has no value {listing([positive])}. "
@@ -97,11 +102,11 @@ def binary_outcome(
 
 
 def _events(
-    classes: Categories, keys: list[str], yes_or_no: bool, positive: object
+    classes: Categories, keys: list[str], is_yes_or_no: bool, positive: object
 ) -> list[bool] | None:
     """For each label, whether it marks an event."""
     wanted = "1" if positive is None else category_key(str(positive)).removeprefix("+")
-    if yes_or_no and wanted in _YES | _NO:
+    if is_yes_or_no and wanted in _YES | _NO:
         return [(key in _YES) == (wanted in _YES) for key in keys]
     return [key == wanted for key in keys] if wanted in keys else None
 

@@ -99,10 +99,8 @@ def model_building(study: FitStudy) -> str:
             f"{naming.term(name)} at {in_words(f'{knot:.4g}' for knot in own)}"
             for name, own in study.equation.knots.items()
         )
-        text += (
-            f" Restricted cubic splines had knots for {'; for '.join(knots)}. Knots at quantiles "
-            "were placed afresh in each training set."
-        )
+        text += f" Restricted cubic splines had knots for {'; for '.join(knots)}."
+        text += " Knots at quantiles were placed afresh in each training set." * study.places_knots
     if study.saved.model.columns.texts:
         text += " Free text was turned into TF-IDF weights of its words."
     return text + (" Its settings were tuned by inner cross-validation." * _is_tuned(study))
