@@ -246,6 +246,20 @@ def test_a_failure_is_in_view_beside_its_field_with_the_choices_kept(page):
     expect(page.locator("[aria-invalid]")).to_be_in_viewport()
 
 
+def test_a_serial_interval_is_a_table_or_two_numbers(page):
+    ask(page, "growth")
+    upload(page, "cases.csv", cases())
+    gaps = {"name": "gaps.csv", "mimeType": "text/csv", "buffer": b"day,probability\n1,.5\n2,.5\n"}
+    page.get_by_label("a table instead").set_input_files(gaps)
+    run(page)
+    assert results(page)["options"]["serial_interval"] == "gaps.csv"
+    page.click("text=Change the choices")
+    page.get_by_label("the table").select_option("")
+    page.fill("#serial_interval", "4.7, 2.9")
+    run(page)
+    assert results(page)["options"]["serial_interval"] == [4.7, 2.9]
+
+
 def test_a_sheet_is_chosen_from_a_list(page):
     with xlsxwriter.Workbook(book := io.BytesIO()) as workbook:
         for sheet, column in (("2023", "age"), ("2024", "weight")):

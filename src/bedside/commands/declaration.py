@@ -18,7 +18,7 @@ Holds = Literal[
     "formula", "sheet", "tiers",
 ]  # fmt: skip
 """`value` is one of a column's values, and `names` are several of the `choices`.
-`numbers` may also be a table's path, but never from the web app. `tiers` are lists of columns."""
+`numbers` may also be a table, which a form takes as an upload. `tiers` are lists of columns."""
 Guess = Literal[
     "outcome", "event", "risks", "follow-up", "horizon", "other follow-up", "text", "treatment",
     "time", "site", "value", "cases", "reported", "versions", "state",

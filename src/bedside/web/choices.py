@@ -24,7 +24,7 @@ def options_of(fields: Iterable[Field], choices: Choices) -> dict[str, Any]:
     return {
         field.name: _option(field, values)
         for field in fields
-        if not field.is_file and (values := choices.get(field.name))
+        if (values := choices.get(field.name)) and not field.names_file(values)
     }
 
 

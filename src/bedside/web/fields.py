@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bedside.commands.declaration import Declared, Guess, declared, flag
 from bedside.commands.shared_options import Reading
+from bedside.web.store import IDENTIFIER
 
 _KINDS = {bool: "flag", int: "integer", float: "number"}
 
@@ -35,6 +36,17 @@ class Field:
     @property
     def is_file(self) -> bool:
         return self.kind in ("table", "model")
+
+    @property
+    def takes_file(self) -> bool:
+        """Perhaps in place of typed numbers."""
+        return self.is_file or self.kind == "numbers"
+
+    def names_file(self, values: list[str]) -> bool:
+        """Whether these values are the identifier of a file on the server."""
+        if self.kind == "numbers":
+            return len(values) == 1 and IDENTIFIER.fullmatch(values[0]) is not None
+        return self.is_file and bool(values)
 
     @property
     def is_list(self) -> bool:

@@ -34,7 +34,7 @@ from bedside.web.workspace_folder import WorkspaceFolder, digest
 
 _MOST_FIELDS, _LONGEST_FIELD = 3000, 100_000
 # A browser sends a part for each chooser of a file, even an empty one.
-_MOST_FILES = 1 + max(sum(field.is_file for field in each.fields) for each in COMMANDS.values())
+_MOST_FILES = 1 + max(sum(field.takes_file for field in each.fields) for each in COMMANDS.values())
 _LONGEST_SWEEP_SECONDS = 30
 _IMMEDIATE = [name for name, command in COMMANDS.items() if command.form.immediate]
 _WORK = ("bedside.web.work", *(f"bedside.commands.{name}.function" for name in _IMMEDIATE))
@@ -148,7 +148,7 @@ class JobService:
             values = [value.strip() for value in sent if isinstance(value, str) and value.strip()]
             for file in sent:
                 if isinstance(file, UploadFile) and (file.filename or file.size):
-                    if not field.is_file:
+                    if not field.takes_file:
                         raise InputError(f"{field.flag} takes text, not a file.")
                     values = [(await self.receive(visitor, file)).id]
             if field.kind == "tiers":
@@ -180,7 +180,7 @@ class JobService:
         return job
 
     def files(self, fields: Iterable[Field], choices: Choices) -> dict[str, Held]:
-        sent = [field for field in fields if field.is_file and field.name in choices]
+        sent = [field for field in fields if field.names_file(choices.get(field.name, []))]
         return {field.name: self._file(field, choices[field.name][-1]) for field in sent}
 
     def _file(self, field: Field, id: str) -> Held:

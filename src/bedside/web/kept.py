@@ -106,7 +106,8 @@ async def run_again(request: Request, id: str) -> Response:
     command, choices = COMMANDS[earlier.command], dict(earlier.choices)
     present = service.store.titles(choices)
     for field in command.fields:
-        if field.is_file and not all(id in present for id in choices.get(field.name, [])):
+        values = choices.get(field.name, [])
+        if field.names_file(values) and not all(id in present for id in values):
             raise InputError(
                 f'The file that "{earlier.title}" used for "{field.label}" is no longer here. '
                 'Open that study, press "Change the choices", and choose another.'

@@ -23,7 +23,7 @@ def chosen(job: Job, titles: dict[str, str], most: int | None = None) -> list[tu
     said = []
     for field in COMMANDS[job.command].fields:
         values = job.choices.get(field.name, [])
-        if field.is_file:
+        if field.names_file(values):
             values = [titles.get(id, "a file that is no longer here") for id in values]
         if field.kind == "tiers" and values:
             values = ["; then ".join(map(in_words, tiers.columns_of(values)))]

@@ -26,7 +26,8 @@ class TrendOptions(shared.ReportedOptions):
         "probabilities.",
         "Serial interval",
         "numbers",
-        hint="For Rt: its mean and standard deviation in days, such as 4.7,2.9.",
+        hint="For Rt: its mean and standard deviation in days, such as 4.7,2.9; or a table of "
+        "days and probabilities.",
     ).default(None)
 
 
