@@ -97,6 +97,9 @@ def test_ten_thousand_columns_make_a_short_report():
         (range(7), [7, 8, 9], None),
         (range(60, 97), [97, 98, 99], None),
         (range(4), [-3, -2, -1], None),
+        (range(85, 92), [96, 97, 98, 99], None),
+        (range(20, 62), [77, 88], None),
+        (range(3), [-5, -4], None),
     ],
 )
 def test_codes_for_missing_do_not_hide_each_other(usual, codes, said):

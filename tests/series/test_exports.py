@@ -233,7 +233,16 @@ def test_a_point_between_thousands_is_not_taken_for_decimals(read, sites, usual,
     assert read(text, time="date", decimal=",").values[-1, 0, 0] == int(last.replace(".", ""))
 
 
-@pytest.mark.parametrize("values", [[1.125, 2, 3.375, 1.625], [120, 1.125, 2.5], [1.021, 1.015]])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1.125, 2, 3.375, 1.625],
+        [120, 1.125, 2.5],
+        [1.021, 1.015],
+        [120, 134.321, 141],
+        [120, 3.125, 88.731, 120],
+    ],
+)
 def test_three_decimals_are_decimals_where_nothing_speaks_against_it(read, values):
     rows = (f"{day},{value}" for day, value in zip(dates(4), values, strict=False))
     assert_array_equal(read(lines("date,n", rows), time="date").values.ravel(), values)
@@ -331,3 +340,169 @@ def test_a_list_of_cases_that_holds_counts_is_questioned(read):
     (warning,) = read(text, time="onset", line_list=True).warnings
     assert 'pass --value "cases"' in warning
     assert not read(text, time="onset", line_list=True, value="cases").warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "noun", "last"),
+    [
+        ("week", [f"2023.{n}" for n in range(1, 13)], "week", "2023-03-19"),
+        ("week", [f"{n}/2023" for n in range(1, 13)], "week", "2023-03-19"),
+        ("date", [f"{n}/2023" for n in range(1, 13)], "month", "2023-12-01"),
+        ("date", [f"2023.{n:02}" for n in range(1, 13)], "month", "2023-12-01"),
+        ("month", [float(f"2023.{n:02}") for n in range(1, 13)], "month", "2023-12-01"),
+        ("yw", [float(f"2023.{n:02}") for n in range(1, 31)], "week", "2023-07-23"),
+        (
+            "quarter",
+            [f"{y}.{n}" for y in (2022, 2023) for n in range(1, 5)],
+            "period",
+            "2023-10-01",
+        ),
+        ("season", [f"{2000 + n}/{n + 1:02}" for n in range(5, 20)], "period", "2019"),
+        ("onset", range(43831, 43841), "day", "2020-01-10"),
+        ("index", range(43831, 43841), "period", "43840"),
+        ("day", range(190, 260), "period", "259"),
+    ],
+)
+def test_periods_that_look_like_numbers(read, name, cells, noun, last):
+    panel = read(lines(f"{name},n", (f"{cell},{n}" for n, cell in enumerate(cells))), time=name)
+    assert (panel.timeline.noun, panel.timeline.label(len(cells) - 1)) == (noun, last)
+    assert_array_equal(panel.values.ravel(), range(len(cells)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [
+        ([f"2023.{n}" for n in range(1, 13)], "weeks or months"),
+        ([float(f"2023.{n}") for n in range(1, 13)], "the first or the tenth"),
+        ([f"{day:%y%m%d}" for day in dates(40, 1)], "without separators"),
+        ([f"{day:%y%m%d}" for day in dates(20)], "without separators"),
+        ([f"{day:%d%m%Y}" for day in dates(40, 1)], "without separators"),
+        ([f"{day:%y%W}" for day in dates(60)], "without separators"),
+        ([*dates(40, 1), "2021-02"], 'line 42.*"2021-02" has no day'),
+        ([*dates(40, 1), *["1900-01-01"] * 9], 'line 42.*"1900-01-01" lies far'),
+        ([*dates(40, 1), *["2099-12-31"] * 90], 'line 42.*"2099-12-31" lies far'),
+    ],
+)
+def test_times_that_would_be_misplaced_are_refused(read, cells, said):
+    with pytest.raises(InputError, match=said):
+        read(lines("when", map(str, cells)), time="when", line_list=True)
+
+
+def test_day_numbers_of_doubtful_origin_are_questioned(read):
+    for name, first, said in (("onset", 45000, "only counts"), ("date", 23000, "Stata")):
+        text = lines(f"{name},n", (f"{first + n},5" for n in range(9)))
+        assert said in read(text, time=name).warnings[0]
+
+
+def test_months_sorted_by_name_are_still_months(read):
+    rows = (f"{date(y, m, 1):%b-%y},5" for m in range(1, 13) for y in range(2010, 2025))
+    assert len(read(lines("date,n", rows), time="date").timeline) == 180
+
+
+def test_dates_that_a_spreadsheet_turned_round_are_questioned(read):
+    days = dates(110, 1)[60:]
+    turned = (f"{day:%Y-%d-%m}" if day.day <= 12 else str(day) for day in days)
+    (warning,) = read(lines("onset", turned), time="onset", line_list=True).warnings
+    assert "day and month exchanged" in warning
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        ([*counts(20, 40), 0, 0, 0], "drop abruptly to 0 from 2021-05-24"),
+        ([*counts(20, 200), *[203] * 6], "stop changing from 2021-05-31"),
+        ([*counts(20, 500) / 100, 0.051, 0.049], "far smaller from 2021-05-24"),
+        ([*counts(9, 40), 0, 0, 0, *counts(9, 40), 0, 0, 0], None),
+        ([*counts(20, 1), *[0] * 9], None),
+        ([*[200] * 9, *[220] * 9], None),
+        (list(5.5 * 0.6 ** np.arange(20)), None),
+    ],
+)
+def test_latest_values_that_were_not_counted_are_questioned(read, values, said):
+    panel = read({"calm": counts(len(values)), "n": np.array(values, float)})
+    assert [said in warning for warning in panel.warnings] == [True] * bool(said)
+
+
+def test_a_genuine_negative_change_draws_no_warning(read):
+    assert not read({"growth": [*counts(20) / 10, -1.0]}).warnings
+
+
+def test_a_change_from_daily_to_weekly_reports_is_questioned(read):
+    days = dates(90, 1)
+    text = lines(
+        "date,n", (f"{day},{n}" for day, n in zip(days[:40] + days[46::7], counts(47), strict=True))
+    )
+    (warning,) = read(text, time="date").warnings
+    assert f"weekly from {days[39]}" in warning
+
+
+@pytest.mark.parametrize(
+    ("names", "alike"),
+    [
+        (("Bogotá", "Bogota"), True),
+        (("St. Ann", "St Ann"), True),
+        (("01", "1"), True),
+        (("1-4", "14"), False),
+        (("A-", "A"), False),
+        (("100", "10"), False),
+    ],
+)
+@pytest.mark.parametrize("line_list", [False, True])
+def test_a_site_under_two_spellings_is_questioned(read, names, alike, line_list):
+    rows = (f"{day},{names[n > 5]},{n + 3}" for n, day in enumerate(dates(9)))
+    panel = read(lines("date,site,age", rows), time="date", site="site", line_list=line_list)
+    assert ["two sites" in warning for warning in panel.warnings] == [True] * alike
+
+
+def test_a_unit_may_differ_between_series_but_not_within_one(tmp_path):
+    def warnings(last_unit):
+        rows = [f"{day},{site}" for day in dates(4) for site in ("A,5,count", "B,7,%")]
+        path = tmp_path / "units.csv"
+        path.write_text(lines("date,site,value,unit", [*rows, f"{dates(5)[4]},A,1,{last_unit}"]))
+        return read_series(path, time="date", site="site")[1][0].warnings
+
+    assert not warnings("Count")
+    assert '"count" and "per 100,000"' in warnings('"per 100,000"')[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "said"),
+    [
+        ("classification", ("Confirmed", "Not a case"), '"Not a case" for 4 cases'),
+        ("Test Result", ("Positive", "Negative"), '"Negative" for 4 cases'),
+        ("disease", ("Measles", "Cholera"), "counted together"),
+        ("hiv_status", ("Positive", "Negative"), None),
+        ("status", ("Confirmed", "Suspected"), None),
+    ],
+)
+def test_rows_that_are_no_cases_are_questioned(read, name, labels, said):
+    text = lines(f"onset,{name}", (f"{day},{labels[n % 2]}" for n, day in enumerate(dates(8, 1))))
+    panel = read(text, time="onset", line_list=True)
+    assert [said in warning for warning in panel.warnings] == [True] * bool(said)
+    assert not read(text, time="onset", line_list=True, site=name).warnings
+
+
+@pytest.mark.parametrize(
+    ("edit", "said"),
+    [
+        (lambda rows: rows, None),
+        (lambda rows: [row for row in rows if row[0].weekday() < 5], None),
+        (lambda rows: rows[::7], None),
+        (lambda rows: rows + rows[-5:], "5 rows repeat an earlier one"),
+        (lambda rows: rows[:-4] + rows[-1:], "have no row"),
+        (lambda rows: rows[4:], "4 days into its first period"),
+        (lambda rows: [(rows[0][0], 9999), *rows[1:]], 'line 2, column "n": 9999 may be a code'),
+        (lambda rows: [(day, 40 * at + n % 9) for at, (day, n) in enumerate(rows)], "totals"),
+    ],
+)
+def test_daily_counts_keep_their_checks_when_added_up_by_week(read, edit, said):
+    rows = edit(list(zip(dates(56, 1), counts(56, 40), strict=True)))
+    text = lines("date,n", (f"{day},{n}" for day, n in rows))
+    panel = read(text, time="date", value="n", line_list=True, step="week", weeks="iso")
+    assert [said in warning for warning in panel.warnings] == [True] * bool(said)
+
+
+def test_the_date_of_an_export_is_no_date_of_report(read):
+    text = lines("onset,extracted", (f"{day},2021-02-01" for day in dates(20, 1)))
+    with pytest.raises(InputError, match="same in every row"):
+        read(text, time="onset", reported="extracted")

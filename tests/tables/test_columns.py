@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from bedside import InputError
+from bedside.studies.features import read_features
 from bedside.tables import (
     binary_outcome,
     looks_like_follow_up_time,
@@ -225,3 +226,29 @@ def test_identifiers(column, name, cells, expected):
 )
 def test_follow_up_times(column, name, cells, expected):
     assert looks_like_follow_up_time(column(*cells, name=name), name) == expected
+
+
+def test_a_fraction_among_percentages_is_questioned(column):
+    for cell, said in (("0.5", ["taken as 50%"]), ("0", [])):
+        table = column("12%", cell)
+        assert table.numbers("x").tolist() == [0.12, float(cell)]
+        assert len(table.origin.warnings) == len(said)
+        assert all(words in table.origin.warnings[0] for words in said)
+
+
+@pytest.mark.parametrize(("labels", "warned"), [(("M", "F"), True), (("EU", "AS"), False)])
+def test_na_among_the_words_of_a_predictor_is_questioned(column, labels, warned):
+    table = column(*labels, "NA")
+    table.categories("x")
+    assert not table.origin.warnings
+    read_features(table, ["x"])
+    assert ["--missing NA" in warning for warning in table.origin.warnings] == [True] * warned
+
+
+@pytest.mark.parametrize(("unit", "warned"), [("µmol/L", True), ("MG/DL", False), ("NA", False)])
+def test_a_predictor_in_two_units_is_questioned(read, unit, warned):
+    table = read(f"crea,crea_unit,age\n1.1,mg/dL,50\n0.9,mg/dL,60\n88,{unit},70\n")
+    read_features(table, ["age"])
+    assert not table.origin.warnings
+    read_features(table, ["crea"])
+    assert ["one unit" in warning for warning in table.origin.warnings] == [True] * warned

@@ -361,3 +361,28 @@ def test_a_last_row_that_happens_to_be_a_sum_can_be_kept(read):
 
 def test_a_first_column_named_like_the_mark_of_parquet(read):
     assert read("PAR1\tPAR2\n1\t2\n").names == ("PAR1", "PAR2")
+
+
+@pytest.mark.parametrize(
+    "subtotal", ["Subtotal,,{},{}", "{ward} Total,,{},{}", "{ward},Subtotal,{},{}", "Total,,{},{}"]
+)
+def test_subtotals_are_left_out_and_named(read, subtotal):
+    text = "ward,name,age,died\n"
+    for ward, ages in (("North", (61, 70, 45)), ("South", (52, 80)), ("West", (33, 90))):
+        text += "".join(f"{ward},P{age},{age},{age % 2}\n" for age in ages)
+        text += subtotal.format(sum(ages), sum(age % 2 for age in ages), ward=ward) + "\n"
+    table = read(text + "Grand Total,,431,3\n")
+    assert table.numbers("age").tolist() == [61, 70, 45, 52, 80, 33, 90]
+    assert "rows of subtotals, the first on line 5" in table.origin.warnings[0]
+    assert read(text, all_rows=True).rows == 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "operation,age,died\nDistal,50,1\nDistal,61,0\nSubtotal,70,1\nWedge,44,0\nWedge,58,0\n",
+        "site,week,a,b\nA,1,2,3\nB,1,4,5\nTotal,1,6,8\nA,2,1,1\nB,2,2,2\nTotal,2,3,3\n",
+    ],
+)
+def test_an_operation_or_a_series_called_total_is_data(read, text):
+    assert read(text).rows == text.count("\n") - 1

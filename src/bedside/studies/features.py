@@ -7,6 +7,7 @@ import numpy as np
 from bedside.arrays import Floats
 from bedside.fitted.features import Features
 from bedside.tables import Table
+from bedside.tables.units import question_units
 
 
 def read_features(
@@ -22,6 +23,7 @@ def read_features(
     unless `references` names another.
     """
     coded = {name for name in names if name in categorical or table.kind(name) == "text"}
+    question_units(table, names)
     levels = {}
     if not coded and names:
         values = table.matrix(names)
@@ -44,7 +46,7 @@ def free_text(table: Table, name: str) -> np.ndarray:
 def _reference_first(
     table: Table, name: str, reference: str | None
 ) -> tuple[Floats, tuple[str, ...]]:
-    found = table.categories(name)
+    found = table.groups(name)
     first = np.argmax([*found.counts, 0]) if reference is None else found.labels.index(reference)
     order = np.argsort(np.arange(len(found.labels)) != first, kind="stable")
     # The code -1, for a missing value, picks the NaN at the end.

@@ -10,6 +10,7 @@ from bedside.errors import InputError, counted, in_words, listing
 from bedside.studies.lists import Names, Numbers, listed_columns, listed_numbers
 from bedside.tables import Table
 from bedside.tables.roles.columns import why_no_model
+from bedside.tables.units import question_units
 
 MOST_MODELS = 50
 MOST_THRESHOLDS = 100
@@ -59,6 +60,7 @@ def _why_no_risks(table: Table, name: str, percent: bool) -> str:
 def read_scores(table: Table, name: str, percent: bool, is_marker: bool = False) -> Scores:
     """Only values within [0, 1], or declared as percentages, are ever taken as probabilities."""
     typed = table.numbers(name)
+    question_units(table, [name])
     if is_marker:
         return Scores(typed, False)
     scaled = percent and not table.is_percent(name)

@@ -5,7 +5,9 @@ from typing import Unpack
 from bedside.errors import InputError, choose, listing
 from bedside.studies.lists import Names, listed_columns
 from bedside.tables import Origin, Source, Table, read_table
-from bedside.tables.line_list import Listing, read_line_list, refuse_counts_as_cases
+from bedside.tables.case_doubts import refuse_counts_as_cases
+from bedside.tables.cases import Listing
+from bedside.tables.line_list import read_line_list
 from bedside.tables.options import ReadOptions
 from bedside.tables.panel import Panel
 from bedside.tables.roles.series import period_columns

@@ -13,7 +13,7 @@ def read_sites(
     table: Table, column: str, kept: Flags | None = None
 ) -> tuple[Integers, tuple[str, ...]]:
     """Each kept row's site, as a place among the names of those that have any such row."""
-    found = table.categories(column)
+    found = table.groups(column)
     kept = np.ones(table.rows, bool) if kept is None else kept
     if (unknown := (found.codes < 0) & kept).any():
         where = table.where(int(unknown.argmax()), column)

@@ -54,7 +54,7 @@ def find_subgroups(table: Table, columns: Sequence[str], kept: Flags) -> list[Me
     """Each subgroup's column, level and rows, counted among the rows kept."""
     found: list[Members] = []
     for column in columns:
-        categories = table.categories(column)
+        categories = table.groups(column)
         codes = categories.codes[kept]
         present = np.unique(codes)
         if len(found) + present.size > MOST_SUBGROUPS:

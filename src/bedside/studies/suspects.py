@@ -27,22 +27,7 @@ _RANGES = {
 }
 _HIGH_CODES = frozenset({9, 77, 88, 98, 99, 99.9, 777, 888, 998, 999, 999.9, 8888, 9999, 99999})
 _LOW_CODES = frozenset({-1, -7, -8, -9, -77, -88, -99, -888, -999, -9999})
-_BESIDE_HIGH_CODES = _HIGH_CODES | {
-    7,
-    8,
-    66,
-    96,
-    97,
-    666,
-    996,
-    997,
-    6666,
-    7777,
-    9997,
-    9998,
-    77777,
-    88888,
-}
+_BESIDE_HIGH_CODES = _HIGH_CODES | {7, 8, 96, 97, 666, 996, 997, 7777, 9997, 9998, 77777, 88888}
 _BESIDE_LOW_CODES = _LOW_CODES | {-2, -3, -4, -5, -6, -66, -97, -98, -777, -997, -998, -7777, -8888}
 _UNKNOWN = re.compile(
     r"\?+|-+|\.|n/?a|nan|null|unk(?:nown)?|missing|not (?:known|recorded|stated|available|done)",
@@ -157,7 +142,9 @@ def _high_codes(distinct: Floats) -> tuple[Floats, str]:
     run = len(list(takewhile(_BESIDE_HIGH_CODES.__contains__, distinct[:0:-1])))
     for count in range(run if distinct[-1] in _HIGH_CODES else 0, 0, -1):
         codes, others = distinct[-count:], distinct[:-count]
-        if _far_above(codes[0], others):
+        # Saturations of 96 to 99 are no codes, and nor are the ages 77 and 88.
+        is_set = count == 1 or (others[0] < codes[0] / 2 and codes[-1] not in (77, 88))
+        if is_set and _far_above(codes[0], others):
             return codes, f"and otherwise at most {others[-1]:g}"
     return distinct[:0], ""
 
@@ -166,8 +153,9 @@ def _low_codes(distinct: Floats) -> tuple[Floats, str]:
     run = len(list(takewhile(_BESIDE_LOW_CODES.__contains__, distinct[:-1])))
     for count in range(run, 0, -1):
         codes, others = distinct[:count], distinct[count:]
-        # Changes of -2, -1, 0 and 1 leave no gap.
-        stand_out = codes[0] in _LOW_CODES if count == 1 else others[0] - codes[-1] > 3
+        # Changes of -2, -1, 0 and 1 leave no gap, and a scale of sedation may hold -5, -4 and 0.
+        is_set = (codes[0] <= -7 or codes[-1] == -1) and others[0] - codes[-1] > 3
+        stand_out = codes[0] in _LOW_CODES if count == 1 else is_set
         if stand_out and (why := _why_apart(codes[-1], others)):
             return codes, why
     return distinct[:0], ""

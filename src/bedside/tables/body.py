@@ -15,6 +15,7 @@ from bedside.tables.limits import limits
 from bedside.tables.remarks import SURE_HABIT, Remarks
 from bedside.tables.roles.totals import is_statistic, is_total
 from bedside.tables.rows import RowBlock
+from bedside.tables.subtotals import subtotal_rows
 
 _FOOTNOTE = re.compile(
     r"[#*†]|```|\(\d+ rows?\b|(?:sources?|notes?|generated|exported|printed|created|end of)\b",
@@ -46,10 +47,10 @@ class Body:
         held = None
         for block in filter(len, map(self._without_fillers, blocks)):
             if held is not None:
-                yield self._checked(held)
+                yield self._checked(self._without_subtotals(held))
             held = self._without_leading_total(block) if held is None else block
         if held is not None and len(held := self._without_footer(held)):
-            yield self._checked(held)
+            yield self._checked(self._without_subtotals(held))
         if not self._rows:
             raise InputError(f"{self.name} has a header and no rows.")
 
@@ -76,6 +77,17 @@ class Body:
             return block
         self.remarks.leave_out(int(block.lines[0]), "holds totals")
         return block.take(np.arange(1, len(block)))
+
+    def _without_subtotals(self, block: RowBlock) -> RowBlock:
+        if self.kept.totals or self.kept.everything:
+            return block
+        if not len(rows := subtotal_rows(block, self.layout.kept[0])):
+            return block
+        self.remarks.warn(
+            f"Left out of {self.name}: {counted(len(rows), 'row')} of subtotals, the first on line "
+            f"{block.lines[rows[0]]}. Pass --all-rows to read them as data."
+        )
+        return block.take(np.delete(np.arange(len(block)), rows))
 
     def _without_footer(self, block: RowBlock) -> RowBlock:
         if self.kept.everything:

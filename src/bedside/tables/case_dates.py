@@ -17,7 +17,7 @@ from bedside.tables.weeks import named_system
 _MONDAY, _SATURDAY, _SUNDAY = 4, 2, 3
 """Days since 1970, modulo 7."""
 _FEWEST_TO_SHOW_A_STEP = 4
-_LONG_GAP = 300
+_LONG_GAP, _FEWEST_BESIDE_DEFAULT = 300, 10
 _WEEK, _BUSY_WEEK = 7, 20
 
 
@@ -72,9 +72,14 @@ def _refuse_strays(table: Table, column: str, ticks: Integers) -> None:
     fewer = np.minimum(before, ticks.size - before)
     # A rare disease has long gaps throughout.
     long = gaps > max(_LONG_GAP, 10 * np.quantile(gaps, 0.8, method="lower"))
-    if (stray := long & (fewer <= max(3, ticks.size // 100))).any():
+    # A form's default, such as 1900-01-01, may stand in many rows.
+    alone = np.isin(np.arange(gaps.size), (0, gaps.size - 1)) & (
+        gaps.size >= _FEWEST_BESIDE_DEFAULT
+    )
+    if (stray := long & (alone | (fewer <= max(3, ticks.size // 100)))).any():
         place = int(np.argmax(gaps * stray))
-        row = int(rows[place + (before[place] > fewer[place])])
+        is_later = place > 0 if alone[place] else before[place] > fewer[place]
+        row = int(rows[place + is_later])
         typed = shorten(table.text(column)[row])
         raise InputError(
             f'{table.where(row, column)}: "{typed}" lies far from the other dates, with no case '

@@ -81,3 +81,10 @@ def bare(place: str, cells: pl.Series, lines: list[int], row_word: str) -> str:
         f"{place}: {listing(cells[:1])} has no percent sign, where other cells of the column have "
         "one. Write them all in the same way."
     )
+
+
+def fraction(place: str, value: float) -> str:
+    return (
+        f"{place}: {value:g} has no percent sign, where other cells of the column have one. It was "
+        f"taken as {100 * value:g}%. If it means {value:g}%, add the sign."
+    )

@@ -38,6 +38,7 @@ _PLAIN_SPELLINGS = (
     rf"(?<month>[a-z]+){_GAP}{_DAY_NUMBER}[-/., ]+{_YEAR}",
     rf"(?<month>[a-z]+){_GAP}{_YEAR}",
 )
+_FEWEST_SURE_DAYS = 5
 _OPEN_SPELLING = r"^(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)$"
 
 
@@ -109,10 +110,12 @@ def _days(
     distinct = texts.unique(maintain_order=True)
     which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
     days, read = np.zeros(len(distinct), np.int64), np.zeros(len(distinct), bool)
+    dayless = np.zeros_like(read)
     for spelling in _PLAIN_SPELLINGS:
         parts = distinct.str.extract_groups(f"^{spelling}$").struct.unnest()
         day = _whole(parts["day"], 1) if "day" in parts.columns else np.ones_like(days)
         found, real = civil_days(_years(parts["year"]), month_numbers(parts["month"]), day)
+        dayless |= real & ~read & ("day" not in parts.columns or parts["day"].is_null().to_numpy())
         days, read = np.where(real & ~read, found, days), read | real
 
     first, second, third = distinct.str.extract_groups(_OPEN_SPELLING).struct.unnest()
@@ -125,6 +128,7 @@ def _days(
             "2024-01-31, or months like 2024-01.",
         )
     if not unordered.any():
+        _refuse_months_among_days(cells, days[which], dayless[which])
         return days[which], ()
     fields = {"dmy": (third, second, first), "mdy": (third, first, second)}
     fields["ymd"] = (first, second, third)
@@ -137,7 +141,39 @@ def _days(
     cells.refuse(
         ~real, f"is not a date with the {ORDERS[order]}, as the others are read. Correct it."
     )
+    _refuse_months_among_days(cells, days, dayless[which])
     return days, (f"Dates were read with the {ORDERS[order]}.",)
+
+
+def _refuse_months_among_days(cells: DateCells, days: Integers, dayless: Flags) -> None:
+    """Cases whose day is unknown would pile up on the first of the month."""
+    if dayless.any() and _month_and_day(days)[1].max() > 1:
+        cells.refuse(
+            dayless, "has no day, as other dates have. Correct it, or declare it with --missing."
+        )
+
+
+def exchanged_days(cells: DateCells, days: Integers) -> tuple[str, ...]:
+    """A spreadsheet set for another country turns 03/04 round, and leaves 23/04 as it was."""
+    month, day = _month_and_day(days)
+    if np.unique(sure := days[day > 12]).size < _FEWEST_SURE_DAYS:
+        return ()
+    low, high = sure.min(), sure.max()
+    outside = (days < low - 31) | (days > high + 31)
+    turned = civil_days(1970 + month[outside] // 12, day[outside], month[outside] % 12 + 1)[0]
+    if np.unique(turned).size < 3 or np.any((turned < low - 15) | (turned > high + 15)):
+        return ()
+    return (
+        f"{cells.describe(outside)} lies apart from the other dates, but would lie among them with "
+        f"its day and month exchanged, as would {np.unique(turned).size - 1} more. A spreadsheet "
+        "may have turned them round. They were used as they stand: restore them from the original.",
+    )
+
+
+def _month_and_day(days: Integers) -> tuple[Integers, Integers]:
+    """Months since 1970, and the day of each month."""
+    months = days.astype("datetime64[D]").astype("datetime64[M]")
+    return months.astype(np.int64), days - months.astype("datetime64[D]").astype(np.int64) + 1
 
 
 def _lack_their_year(texts: pl.Series) -> bool:
@@ -146,7 +182,9 @@ def _lack_their_year(texts: pl.Series) -> bool:
     days = _whole(number, 0)
     if not ((days >= 1) & (days <= 31)).all() or np.ptp(days) < 7:
         return False
-    return bool(np.ptp(days) >= 27 or np.mean(np.diff(month_numbers(month)) == 0) >= 0.5)
+    # Months that were sorted by name follow each other too, but share each year.
+    in_a_row = np.mean(np.diff(month_numbers(month)) == 0) >= 0.5 and np.bincount(days).max() < 4
+    return bool(np.ptp(days) >= 27 or in_a_row)
 
 
 def _only_order(cells: DateCells, readings: dict[str, tuple[Integers, Flags]]) -> str:

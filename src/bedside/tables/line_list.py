@@ -1,14 +1,13 @@
 """A list of cases, or of counts of reports, as a panel of series."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, counted, listing, shorten
+from bedside.tables.breaks import respelt_sites
 from bedside.tables.case_dates import (
     Calendar,
     CaseDates,
@@ -17,57 +16,16 @@ from bedside.tables.case_dates import (
     lone_last_date,
     read_case_dates,
 )
+from bedside.tables.case_doubts import doubts_of_counts, doubts_of_rows, late_start
+from bedside.tables.cases import NO_SITE, Cases, Listing, first_line
 from bedside.tables.neighbours import read_neighbours
 from bedside.tables.panel import LONE_CHANNEL, Panel
 from bedside.tables.periods import find_tick
 from bedside.tables.reports import Reports, check_size, known_at, usual_max_delay
-from bedside.tables.roles.identifiers import tells_rows_apart
-from bedside.tables.roles.patients import comparable, person_column
 from bedside.tables.table import Table
 from bedside.tables.timed_rows import read_sites
 from bedside.tables.timeline import WEEKDAYS, Timeline
 from bedside.tables.times import Dating
-
-_COUNT_NAME = re.compile(r"(?:new[_ ]?)?(?:n|counts?|cases|value|confirm|freq|anzahl)", re.I)
-_NO_SITE = "(not given)"
-_MOST_GROUPS = 60
-
-
-@dataclass(frozen=True)
-class Listing:
-    """How the rows are to be counted. Columns are in the table's own spelling."""
-
-    time: Sequence[str]
-    site: Sequence[str] = ()
-    value: Sequence[str] = ()
-    reported: str | None = None
-    step: str | None = None
-    now: str | None = None
-    max_delay: int | None = None
-    cumulative: bool = False
-    empty_is_zero: bool = False
-
-
-@dataclass(frozen=True)
-class _Cases:
-    """The rows that were known by now."""
-
-    table: Table
-    counts: Floats
-    """Rows by columns of values."""
-    site: Integers
-    shape: tuple[int, int]
-    """The number of periods, and of sites."""
-
-    def total(self, rows: Flags) -> str:
-        return counted(round(self.counts[rows].sum()), "case")
-
-    def tally(self, rows: Flags, cell: Integers, each_period: int = 1) -> Floats:
-        """Cells by series."""
-        periods, sites = self.shape
-        places, size = cell[rows] * sites + self.site[rows], periods * each_period * sites
-        sums = [np.bincount(places, column, size) for column in self.counts[rows].T]
-        return np.stack(sums, axis=-1, dtype=float).reshape(periods * each_period, -1)
 
 
 def read_line_list(
@@ -89,20 +47,21 @@ def read_line_list(
         )
 
     rows = table.take(seen)
-    codes, sites = read_sites(rows, how.site, _NO_SITE)
+    codes, sites = read_sites(rows, how.site, NO_SITE)
     check_size(length, 1, len(sites) * max(len(how.value), 1))
     period, dated = period[seen] - first, onset.given[seen]
     counts = _counts(rows, how)
     if how.cumulative and report is not None:
         counts = _rises(counts, report.ticks[seen], onset.ticks[seen], codes)
-    cases = _Cases(rows, counts, codes, (length, len(sites)))
+    cases = Cases(rows, counts, codes, (length, len(sites)))
     whole = dated & (period < length)
     said = list(_said_of_periods(cases, dated & ~whole, timeline, calendar.day_label(now)))
     if calendar.size == 7 and onset.step == "day" and dating.weeks is None:
         said.append(f"Weeks start on {WEEKDAYS[-1]}. --weeks iso starts them on Monday.")
-    warnings = [*onset.warnings, *_doubts(cases, how)]
-    if not how.value:
-        warnings += [*_uncounted(table, how), *_repeated_cases(cases, onset.ticks[seen])]
+    warnings = list(dict.fromkeys([*onset.warnings, *(report or onset).warnings]))
+    warnings += [*doubts_of_rows(cases, how, onset.ticks[seen]), *respelt_sites(sites)]
+    if onset.step == "day":
+        warnings += late_start(cases, calendar, onset.ticks[seen], dated)
     if how.now is None:
         warnings += lone_last_date(table, how.reported or how.time[-1], report or onset)
     reports, unplaced = None, ~dated
@@ -122,7 +81,7 @@ def read_line_list(
     if unplaced.any():
         warnings.append(
             f"Left out for having no date in {listing(how.time)}: {cases.total(unplaced)} of "
-            f"{round(counts.sum()):,}, the first on {_line(rows, unplaced)}."
+            f"{round(counts.sum()):,}, the first on {first_line(rows, unplaced)}."
         )
     names = tuple(how.value) or ("cases",)
     sites, channels = (sites, names) if how.site else (names, (LONE_CHANNEL,))
@@ -136,36 +95,15 @@ def read_line_list(
         left_out=tuple(said),
         reports=reports,
     )
+    if how.value and report is None:
+        doubts = doubts_of_counts(cases, how, panel, onset.ticks[seen], dated)
+        panel = replace(panel, warnings=(*panel.warnings, *doubts))
     _refuse_negative(table, panel)
     table.note(
         f"{counted(round(values.sum()), 'case')} were counted by {timeline.noun}, from "
         f"{timeline.label(0)} to {timeline.label(length - 1)}. A {timeline.noun} without one is 0."
     )
     return panel
-
-
-def refuse_counts_as_cases(table: Table) -> None:
-    for name in _count_columns(table):
-        raise InputError(
-            f'{table.origin.name} has a column "{name}". If it counts the cases of each row, '
-            f'pass --value "{name}". If each row is one case, pass --line-list.'
-        )
-
-
-def _count_columns(table: Table) -> Iterator[str]:
-    for name in filter(_COUNT_NAME.fullmatch, table.names):
-        if table.kind(name) == "number" and np.any(comparable(table, name) != 1):
-            yield name
-
-
-def _uncounted(table: Table, how: Listing) -> Iterator[str]:
-    for name in _count_columns(table):
-        is_whole = not (comparable(table, name) % 1 > 0).any()
-        if is_whole and name not in (*how.time, *how.site) and not tells_rows_apart(table, name):
-            yield (
-                f'Each row was counted as one case, whatever "{name}" holds. If that counts the '
-                f'cases of each row, pass --value "{name}".'
-            )
 
 
 def _report_dates(
@@ -178,6 +116,11 @@ def _report_dates(
             "number the periods in the same way."
         )
     both = onset.given & report.given
+    if both.any() and not np.ptp(report.ticks[both]) and np.unique(onset.ticks[both]).size > 7:
+        raise InputError(
+            f"{listing([how.reported])} is the same in every row, like the date of an export, so "
+            "it shows no delays. --reported needs the date on which each case became known."
+        )
     if 2 * np.sum(early := both & _before(report, onset, calendar)) > both.sum():
         raise InputError(
             f"{table.where(int(early.argmax()), how.reported)}: the report comes before "
@@ -253,7 +196,7 @@ def _rises(totals: Floats, report: Integers, onset: Integers, site: Integers) ->
 
 
 def _triangle(
-    cases: _Cases,
+    cases: Cases,
     whole: Flags,
     dated: Flags,
     timed: Flags,
@@ -276,11 +219,7 @@ def _triangle(
     return Reports(known, undated, ""), late
 
 
-def _line(table: Table, rows: Flags) -> str:
-    return table.where(int(np.argmax(rows))).rpartition(", ")[2]
-
-
-def _said_of_periods(cases: _Cases, open_: Flags, timeline: Timeline, now: str) -> Iterator[str]:
+def _said_of_periods(cases: Cases, open_: Flags, timeline: Timeline, now: str) -> Iterator[str]:
     if open_.any():
         yield (
             f"The {timeline.noun} of {timeline.label(len(timeline))} was not over on {now}, so it "
@@ -289,7 +228,7 @@ def _said_of_periods(cases: _Cases, open_: Flags, timeline: Timeline, now: str) 
 
 
 def _said_of_reports(
-    cases: _Cases,
+    cases: Cases,
     dated: Flags,
     timed: Flags,
     late: Flags,
@@ -309,7 +248,7 @@ def _said_of_reports(
         yield (
             f"Left out for being reported over {counted(reports.max_delay, timeline.noun)} late: "
             f"{cases.total(late)}. The longest delay is {delay[late].max():,}, on "
-            f"{_line(cases.table, slowest)}. --max-delay sets the limit."
+            f"{first_line(cases.table, slowest)}. --max-delay sets the limit."
         )
 
 
@@ -328,37 +267,6 @@ def _early_reports(
             f"comes before the case's own date, {own}.{more} Such "
             "a case is counted on its own date, unless that is still to come, and its delay is "
             "not used. Correct it."
-        )
-
-
-def _doubts(cases: _Cases, how: Listing) -> Iterator[str]:
-    """Counts for a total and for its parts would be added up."""
-    table, counts = cases.table, cases.counts[:, 0]
-    roles = {*how.time, *how.site, *how.value, how.reported}
-    for name in table.names[:_MOST_GROUPS] if how.value else ():
-        if name in roles or not 3 <= table.text(name).n_unique() <= _MOST_GROUPS:
-            continue
-        codes, groups = read_sites(table, [name], _NO_SITE)
-        totals = np.bincount(codes, counts)
-        if table.kind(name) == "text" and abs(2 * totals.max() - totals.sum()) < totals.sum() / 100:
-            yield (
-                f'The rows were added up over "{name}", where "{shorten(groups[totals.argmax()])}" '
-                "is as large as the others together. If it is their total, every case is counted "
-                f'twice: pass --site "{",".join([*how.site, name])}".'
-            )
-
-
-def _repeated_cases(cases: _Cases, dates: Integers) -> Iterator[str]:
-    """A laboratory's export has a row for each test. On another date it may be a new illness."""
-    if (column := person_column(cases.table)) is None:
-        return
-    keys = pl.DataFrame({"who": cases.table.text(column), "when": dates, "site": cases.site})
-    again = keys.select(~pl.struct(pl.all()).is_first_distinct() & pl.col("who").is_not_null())
-    if (repeats := again.to_series().to_numpy()).any():
-        yield (
-            f"{counted(int(repeats.sum()), 'row repeats', 'rows repeat')} the {listing([column])} "
-            f"and the date of an earlier one, the first on {_line(cases.table, repeats)}. Each was "
-            "counted as a case: keep one row for each."
         )
 
 

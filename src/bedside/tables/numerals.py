@@ -13,6 +13,7 @@ BUILT_IN_MISSING = frozenset({"na", "n/a", "nan", "null", "."})
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _SPACED = r"^[-+]?[0-9]{1,3}(?:[ '’\u{a0}\u{202f}\u{2009}][0-9]{3})+(?:[.,][0-9]+)?$"
 _THOUSANDS = r"^\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
+_FAR = 50
 CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
 """Digits that a number would not keep: leading zeros, or more than a float can hold."""
 
@@ -53,6 +54,8 @@ class Numerals:
     """Cells such as 1,234."""
     bare: Flags | None = None
     """Cells such as 30 in a column of percentages."""
+    fractions: Flags | None = None
+    """Cells such as 0.5 in a column of percentages, which may mean 0.5% or 50%."""
     percent: bool = False
     commas: bool = False
     grouped: bool = False
@@ -92,8 +95,14 @@ def may_group_by_points(cells: pl.Series, values: Floats) -> bool:
         len(marked) and all(part.str.contains(_THOUSANDS).all() for part in (marked[:9], marked))
     ):
         return False
-    bare = values[known & ~pointed.to_numpy()]
-    return bool((bare >= 100).any() or np.count_nonzero(bare) > 4 * len(marked))
+    bare = np.abs(values[known & ~pointed.to_numpy() & (values != 0)])
+    if not ((bare >= 100).any() or len(bare) > 4 * len(marked)):
+        return False
+    # An imputed 54.321 lies among the other ages, and as thousands would lie far above them. One
+    # whole number that recurs among decimals is a limit, such as the end of follow-up.
+    decimals = np.abs(values[known & pointed.to_numpy()])
+    far = 1000 * decimals.min() > _FAR * bare.max() or not np.ptp(bare)
+    return not (far and 2 * decimals.max() >= bare.min())
 
 
 def _is_missing(text: pl.Series, conventions: Conventions) -> pl.Series:
@@ -151,17 +160,19 @@ def _spelt(cells: pl.Series, name: str, conventions: Conventions) -> Numerals:
     readable = (point | comma).to_numpy() & np.isfinite(values)
     values[~readable] = np.nan
     signed = percent.to_numpy() & readable
-    bare = None
+    bare = fractions = None
     if signed.any():
         # Moving the exponent gives the float nearest to 0.007, which 0.7 / 100 does not.
         moved = (plain + "e-2").cast(pl.Float64, strict=False).to_numpy()
         bare = ~signed & (np.abs(values) > 1)
+        fractions = ~signed & ~bare & (np.abs(values) > 0)
         values = np.where(signed, np.where(np.isnan(moved), values / 100, moved), values)
     return Numerals(
         values,
         strays=_if_any(~readable & ~missing.to_numpy()),
         unclear=_if_any(unclear.to_numpy()),
         bare=_if_any(bare),
+        fractions=_if_any(fractions),
         percent=bool(signed.any()),
         commas=bool((by_comma & has_comma & ~unclear).any()),
         grouped=bool((((by_comma & has_point) | (point & ~by_comma & has_comma)) & ~unclear).any()),

@@ -3,7 +3,7 @@
 Arrays are periods by series, with NaN for gaps.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -21,12 +21,11 @@ _POSITIVE_CODES = (99, 888, 998, 999, 8888, 9998, 9999, 99999, 999999)
 _FAR = 3
 _RARE = 0.1
 _FEWEST_REPORTS = 8
-_FEWEST_ZEROS, _BUSY = 3, 10
 
 
-def check_codes(values: Floats, where: Where) -> Iterator[str]:
+def check_codes(values: Floats, names: Sequence[str], where: Where) -> Iterator[str]:
     """Stop at a number that can only be a code for missing, and warn of one that may be."""
-    small = np.isin(values, _SMALL_CODES) & ~_whole(values)
+    small = np.isin(values, _SMALL_CODES) & ~_whole(values) & ~_signed(names)
     coded = small | np.isin(values, _NEGATIVE_CODES + _POSITIVE_CODES)
     if not coded.any():
         return
@@ -64,8 +63,7 @@ def negative_counts(panel: Panel, where: Where) -> Iterator[str]:
     rare = negative.sum(axis=0) <= np.maximum(_RARE * (~np.isnan(values)).sum(axis=0), 1)
     alike = ~(negative & (values != lowest)).any(axis=0)
     one_code = alike & np.isin(lowest, _SMALL_CODES + _NEGATIVE_CODES)
-    signed = np.array([may_be_negative(name) for name in panel.series_names])
-    negative &= _whole(values) & (rare | one_code) & ~signed
+    negative &= _whole(values) & (rare | one_code) & ~_signed(panel.series_names)
     if negative.any():
         period, series = _latest(negative)
         value, count = values[period, series], int(negative.sum())
@@ -97,17 +95,8 @@ def absent_zeros(panel: Panel) -> Iterator[str]:
         )
 
 
-def zeros_at_the_end(panel: Panel) -> Iterator[str]:
-    """A sheet that was laid out for the whole year, whose sums are 0 in the weeks to come."""
-    totals = np.nansum(np.abs(panel.by_series), axis=1)
-    start = int(np.flatnonzero(totals).max(initial=-1)) + 1
-    before, zeros = totals[:start][-_FEWEST_REPORTS:], len(totals) - start
-    if zeros >= _FEWEST_ZEROS and before.size and before.min() >= _BUSY:
-        yield (
-            f"Every value is 0 in the last {counted(zeros, panel.timeline.noun)}, from "
-            f"{panel.timeline.label(start)}, after a total of {before[-1]:g}. If those are not yet "
-            "reported, this result is too reassuring: delete their rows."
-        )
+def _signed(names: Sequence[str]) -> Flags:
+    return np.array([may_be_negative(name) for name in names])
 
 
 def _whole(values: Floats) -> Flags:

@@ -21,6 +21,7 @@ class Remarks:
     _lines_left_out: dict[int, str] = field(default_factory=dict)
     _left_out: Counter[str] = field(default_factory=Counter)
     _columns: dict[str, dict[str, None]] = field(default_factory=dict)
+    _doubted_columns: dict[str, dict[str, None]] = field(default_factory=dict)
 
     def add(self, *sentences: str) -> None:
         self._sentences.update(dict.fromkeys(sentences))
@@ -33,6 +34,10 @@ class Remarks:
         """`sentence` has `{}` where the columns that it holds for are listed."""
         self._columns.setdefault(sentence, {})[name] = None
 
+    def warn_of_column(self, sentence: str, name: str) -> None:
+        """As `add_column`, for a warning."""
+        self._doubted_columns.setdefault(sentence, {})[name] = None
+
     def leave_out(self, line: int, reason: str) -> None:
         """A line that holds something, and so might have been a patient."""
         self._lines_left_out[line] = reason
@@ -43,7 +48,7 @@ class Remarks:
             self._left_out[noun] += count
 
     def warnings(self, file: str) -> tuple[str, ...]:
-        said = list(self._doubts)
+        said = [*self._doubts, *_with_columns(self._doubted_columns)]
         if lines := sorted(self._lines_left_out.items()):
             reasons = in_words(f"line {line} {reason}" for line, reason in lines)
             said.append(
@@ -69,8 +74,12 @@ class Remarks:
                 f"{counted(self.short_rows, 'row')} ended early, the first on line "
                 f"{self.first_short_line}; the last cells were taken as missing."
             )
-        said += [sentence.format(listing(names)) for sentence, names in self._columns.items()]
+        said += _with_columns(self._columns)
         if self.codes:
             parts = (f'"{code}" in {counted(n, "cell")}' for code, n in sorted(self.codes.items()))
             said.append(f"Taken as missing: {in_words(parts)}.")
         return tuple(said)
+
+
+def _with_columns(sentences: dict[str, dict[str, None]]) -> list[str]:
+    return [sentence.format(listing(names)) for sentence, names in sentences.items()]

@@ -15,7 +15,7 @@ _SHORT_RISE = 30
 
 
 def totals_warning(panel: Panel) -> Iterator[str]:
-    if (totals := _look_like_totals(panel.by_series)).any():
+    if (totals := look_like_totals(panel.by_series)).any():
         mixed = "" if totals.all() else ", with --value to choose them if other columns are not"
         yield (
             f"The values of {panel.listed(totals)} look like running totals, since they hardly "
@@ -50,7 +50,7 @@ def as_new_counts(panel: Panel, gaps_are_zero: bool, where: Where) -> Panel:
     return replace(panel, values=values, suppressed=None, warnings=tuple(warnings))
 
 
-def _look_like_totals(values: Floats) -> Flags:
+def look_like_totals(values: Floats) -> Flags:
     """Which series keep rising, apart from a rare correction or a new year's start."""
     before = _previous(values)[0]
     restarts = (values < before / 4).sum(axis=0)

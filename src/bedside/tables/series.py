@@ -7,7 +7,7 @@ import numpy as np
 
 from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import InputError, choose, counted, listing, shorten
-from bedside.tables import plausible
+from bedside.tables import breaks, plausible
 from bedside.tables.neighbours import read_neighbours
 from bedside.tables.numerals import BUILT_IN_MISSING
 from bedside.tables.panel import GAPS_ADVICE, Panel, Vintages
@@ -18,6 +18,7 @@ from bedside.tables.suppressed import read_counts, suppression_warning
 from bedside.tables.table import Table
 from bedside.tables.timeline import Timeline
 from bedside.tables.times import Dating, filled_text, is_fluview, read_dates
+from bedside.tables.units import question_units
 
 MOST_PERIODS = 2_000_000
 MOST_CELLS = 50_000_000
@@ -103,6 +104,8 @@ def read_panel(
     elif most is not None:
         panel = replace(panel, suppressed=entries.spread(most))
     warnings = [*placed.timed.warnings, *_doubts(panel, entries, most, cumulative)]
+    # Sites may each have a unit of their own, as where they name what was measured.
+    question_units(table, columns, placed.site[:, 0] if site else 0)
     if time and as_of is None:
         warnings += _incomplete_end(entries, timeline)
     if cumulative:
@@ -111,7 +114,7 @@ def read_panel(
         panel = _with_zeros(panel, entries, unknown[:, None] | _declared_missing(entries))
     else:
         warnings += plausible.absent_zeros(panel)
-    warnings += plausible.zeros_at_the_end(panel)
+    warnings += breaks.at_the_end(panel)
     for sentence in (*panel.left_out, _description(panel)):
         table.note(sentence)
     unwritten = (
@@ -205,7 +208,7 @@ def _with_vintages(panel: Panel, entries: _Entries, dates: Integers, version: In
 
 def _doubts(panel: Panel, entries: _Entries, most: Floats | None, totals: bool) -> Iterator[str]:
     values, names = panel.by_series, panel.series_names
-    yield from plausible.check_codes(values, entries.where)
+    yield from plausible.check_codes(values, names, entries.where)
     yield from plausible.negative_counts(panel, entries.where)
     if most is not None and (hidden := ~np.isnan(most) & (entries.cell >= 0)).any():
         row, column = np.argwhere(hidden)[0]
@@ -222,6 +225,8 @@ def _doubts(panel: Panel, entries: _Entries, most: Floats | None, totals: bool) 
         )
     if not totals:
         yield from totals_warning(panel)
+        yield from breaks.daily_and_weekly(panel)
+    yield from breaks.respelt_sites(panel.sites, ~np.isnan(panel.values).all(axis=2))
 
 
 def _incomplete_end(entries: _Entries, timeline: Timeline) -> Iterator[str]:

@@ -115,6 +115,9 @@ class Table:
                 cells = self._stripped(name).gather(rows)
                 lines = [self.line(row) for row in rows[:6]]
                 raise InputError(complaint(self.where(rows[0], name), cells, lines, self._row_word))
+        if found.fractions is not None and (doubtful := self._own(found.fractions)).any():
+            row = int(np.argmax(doubtful))
+            self.warn(complaints.fraction(self.where(row, name), self._own(found.values)[row]))
         return self._own(found.values)
 
     def matrix(self, names: Sequence[str]) -> Floats:
@@ -147,6 +150,21 @@ class Table:
     def categories(self, name: str, *, words_may_be_missing: bool = False) -> Categories:
         """Among words NA is a label like any other, unless `words_may_be_missing`."""
         return self._codebook.labelled(name, self._stored_categories(name, words_may_be_missing))
+
+    def groups(self, name: str) -> Categories:
+        """Categories that a result rests on, so that NA among them is worth a warning."""
+        found = self.categories(name)
+        words = [label for label in found.labels if label.lower() not in self._conventions.built_in]
+        # Among EU and AS, NA is North America.
+        are_codes = "NA" in found.labels and all(len(w) == 2 and w.isupper() for w in words)
+        if len(words) < len(found.labels) and not (are_codes and len(words) > 1):
+            code = next(label for label in found.labels if label not in words)
+            self._remarks.warn_of_column(
+                f'"{code}" was taken as a category of its own in {{}}. If it means missing, pass '
+                f"--missing {code}.",
+                name,
+            )
+        return found
 
     def _stored_categories(self, name: str, words_may_be_missing: bool) -> Categories:
         kind, found = self.kind(name), self._numerals(name)

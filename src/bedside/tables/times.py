@@ -10,18 +10,28 @@ import polars as pl
 from bedside.arrays import Integers
 from bedside.errors import InputError, listing
 from bedside.tables import weeks as calendars
-from bedside.tables.dates import CLOCK, DateCells, civil_days, month_numbers, parse_dates
+from bedside.tables.dates import (
+    CLOCK,
+    DateCells,
+    civil_days,
+    exchanged_days,
+    month_numbers,
+    parse_dates,
+)
 from bedside.tables.table import Table
 from bedside.tables.timeline import DAY, Unit
 
 _WEEK_NAME = re.compile(r"week|wk|woche|kw|semaine|semana|mmwr|epi$", re.IGNORECASE)
 _MONTH_NAME = re.compile(r"mon|mois|mes|mth", re.IGNORECASE)
+_QUARTER_NAME = re.compile(r"quarter|qtr|quartal|trimestre", re.IGNORECASE)
+_COUNTER_NAME = re.compile(r"t|i|id|index|row|step|tick|sample|frame|sec.*|min.*|hours?", re.I)
 # DHIS2 writes 2024W5 for an ISO week, and 2024WedW5 for one that starts on Wednesday.
 _LETTERS = "w|q|kw|week|ew|" + "|".join(calendars.BY_FIRST_DAY)
-YEAR_AND_PART = rf"^((?:1[89]|2[01])\d\d)[-/_ ]?({_LETTERS})?[- ]?(\d{{1,2}})$"
+YEAR_AND_PART = rf"^((?:1[89]|2[01])\d\d)[-/_. ]?({_LETTERS})?[- ]?(\d{{1,2}})$"
+_USUAL_MONTH = r"^(?:\d{4}[-.]\d\d|\d\d?[-/.]\d{4})$"
 _WHOLE = r"^-?\d{1,15}(?:\.0*)?$"
-# Spreadsheets count days from the end of 1899; these are the years 1954 to 2064.
-_SERIAL_DAYS, _SERIAL_OF_1970 = (20_000, 60_000), 25_569
+# Spreadsheets count days from the end of 1899; these are the years 1954 to 2064, and 1990 to 2040.
+_SERIAL_DAYS, _RECENT_SERIAL_DAYS, _SERIAL_OF_1970 = (20_000, 60_000), (32_874, 51_136), 25_569
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,8 @@ def read_dates(table: Table, name: str, texts: pl.Series, order: str | None) -> 
     which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy()
     cells = DateCells(distinct, lambda index: table.where(int(np.argmax(which == index)), name))
     dates = parse_dates(cells, order)
-    return Times("second", dates.seconds[which], dates.notes, zones=dates.zones[which])
+    doubts = exchanged_days(cells, dates.seconds // DAY)
+    return Times("second", dates.seconds[which], dates.notes, doubts, zones=dates.zones[which])
 
 
 def is_fluview(table: Table) -> bool:
@@ -96,10 +107,13 @@ def _one_column(
 ) -> Times:
     cells = DateCells(texts, lambda row: table.where(row, name))
     texts = texts.str.replace(r"(?i)^(?:w|week) ?(\d\d?) (\d{4})$", "${2}w${1}")
+    texts = _restored_zeros(cells, texts.str.replace(r"^(\d\d?)[-/.](\d{4})$", "${2}-${1}"))
     whole = _mostly(texts, _WHOLE)
     if whole:
         texts = texts.str.replace(r"\.0*$", "")
-    if _mostly(texts, f"(?i){YEAR_AND_PART}") and (not whole or _mostly(texts, r"^\d{6}$")):
+    if _mostly(texts, f"(?i){YEAR_AND_PART}") and (
+        not whole or _mostly(texts, r"^(?:1[89]|20)\d{4}$")
+    ):
         year, letter, part = (
             texts.str.to_lowercase().str.extract_groups(YEAR_AND_PART).struct.unnest()
         )
@@ -110,8 +124,10 @@ def _one_column(
             odd = letter.ne_missing(usual).to_numpy()
             cells.refuse(odd, "starts on another weekday than the other weeks. Correct it.")
             system = calendars.BY_FIRST_DAY.get(usual, system)
+        if not letter[0] and np.ptp(years) and np.all((years + 1) % 100 == parts):
+            return Times("number", years, (f'"{name}" names seasons, each by its first year.',))
         _refuse_seasons(cells, years, parts)
-        if letter[0] == "q":
+        if letter[0] == "q" or (not letter[0] and _QUARTER_NAME.search(name) and parts.max() <= 4):
             return _months(cells, years, 3 * parts - 2)
         if letter[0] or _counts_weeks(table, name, years, parts, system):
             weeks = _weeks(table, name, years, parts, system, lettered=letter[0] in ("w", "kw"))
@@ -126,11 +142,56 @@ def _one_column(
             "starts again from 1 in the file's order, as at a new year. Add a column of years, and "
             "name both in --time.",
         )
-    low, high = _SERIAL_DAYS
-    if "date" in name.lower() and low <= numbers.min() and numbers.max() <= high:
-        note = f'"{name}" was read as a spreadsheet\'s day numbers, in which 43831 is 2020-01-01.'
-        return Times("second", DAY * (numbers - _SERIAL_OF_1970), (note,))
+    if days := _serial_days(name, numbers):
+        return days
+    if _packs_a_date(numbers):
+        cells.refuse(
+            numbers == numbers[0],
+            "looks like a date or a week without separators or century, which cannot be counted "
+            "as a number. Write it like 2024-01-31 or 2024-W05.",
+        )
     return Times("number", numbers, (f'"{name}" numbers the periods, so seasons are unknown.',))
+
+
+def _restored_zeros(cells: DateCells, texts: pl.Series) -> pl.Series:
+    """Once it has been saved as a number, 2023.10 is 2023.1."""
+    if not texts.str.contains(r"^\d{4}\.\d\d?$").all():
+        return texts
+    if texts.str.contains(r"\.0\d").any():
+        return texts if texts.str.ends_with("0").any() else texts.str.pad_end(7, "0")
+    if texts.str.contains(r"\.\d\d").any() and not texts.str.ends_with("0").any():
+        cells.refuse(
+            texts.str.ends_with(".1").to_numpy(),
+            "may be the first or the tenth of its year, since no period ends in 0. Write months "
+            "like 2024-10, and weeks like 2024-W10.",
+        )
+    return texts
+
+
+def _serial_days(name: str, numbers: Integers) -> Times | None:
+    is_named = "date" in name.lower()
+    low, high = _SERIAL_DAYS if is_named else _RECENT_SERIAL_DAYS
+    if _COUNTER_NAME.fullmatch(name) or numbers.min() < low or numbers.max() > high:
+        return None
+    ticks = DAY * (numbers - _SERIAL_OF_1970)
+    said = f'"{name}" was read as a spreadsheet\'s day numbers, in which 43831 is 2020-01-01.'
+    if not is_named:
+        return Times("second", ticks, (), (f'{said} If it only counts periods, name it "step".',))
+    if ticks.max() < 0:
+        doubt = "That puts it before 1970. If Stata, SAS or R counted these days, export dates."
+        return Times("second", ticks, (), (f"{said} {doubt}",))
+    return Times("second", ticks, (said,))
+
+
+def _packs_a_date(numbers: Integers) -> bool:
+    """From 2352 to 2401 is one week, and from 31012024 to 1022024 is one day."""
+    hundreds, last = np.divmod(np.unique(numbers), 100)
+    if hundreds.size < 8 or hundreds[0] < 1 or hundreds[0] == hundreds[-1]:
+        return False
+    if hundreds[0] >= 10**4 and hundreds[-1] < 10**6 and np.isin(hundreds % 100, (19, 20)).all():
+        return True
+    in_a_row = np.mean(np.diff(last) == 1) > 0.5
+    return bool(last.max() <= 53 and (in_a_row or (last.max() <= 31 and np.unique(last).size > 7)))
 
 
 def _spelling(typed: str) -> str:
@@ -165,7 +226,7 @@ def _within_years(
         )
         return Times("second", DAY * days)
     _refuse_seasons(cells, years, parts)
-    if "quarter" in name.lower() or _mostly(texts, r"^q"):
+    if _QUARTER_NAME.search(name) or _mostly(texts, r"^q"):
         return _months(cells, years, 3 * parts - 2)
     if not _mostly(texts, r"^[a-z]+$") and _counts_weeks(table, name, years, parts, system):
         return _weeks(table, name, years, parts, system)
@@ -212,7 +273,7 @@ def _counts_weeks(
         return False
     if np.unique(parts[parts > 12]).size > 1:
         return True
-    if np.ptp(years) == 0 and not table.text(name).str.contains(r"^\d{4}-\d\d$").all():
+    if np.ptp(years) == 0 and not table.text(name).str.contains(_USUAL_MONTH).all():
         raise InputError(
             f'{table.origin.name}: column "{name}" may count weeks or months. Pass --weeks mmwr or '
             '--weeks iso for weeks, or name the column "month".'

@@ -128,7 +128,7 @@ def _categories(
     coded: dict[str, Categories | None] = {}
     for name in names:
         if name in declared or table.kind(name) == "text":
-            found = outcome_classes(table, name) if name == target else table.categories(name)
+            found = outcome_classes(table, name) if name == target else table.groups(name)
             coded[name] = found if len(found.labels) <= most else None
             if coded[name] is None and (name == target or name in declared):
                 raise InputError(

@@ -90,7 +90,9 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
     rows = read_rows(table, times, site, Dating(options.weeks, options.date_order))
     states = _states(table, state)
     signals, left_out = _signals(table, options.features, {*times, state, *site})
-    codes = list(check_codes(table.matrix(signals), lambda row, at: table.where(row, signals[at])))
+    codes = list(
+        check_codes(table.matrix(signals), signals, lambda row, at: table.where(row, signals[at]))
+    )
     pairs = None if links is None else read_neighbours(links, rows.sites)
     recording, place = _recording(table, rows, signals, states, pairs, options.memory)
 

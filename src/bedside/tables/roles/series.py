@@ -38,8 +38,8 @@ _PERIOD = re.compile("|".join(_PERIOD_SPELLINGS), re.IGNORECASE)
 _WITHIN_YEAR = rf"(?i)^(?:(?:week|wk|w|kw|ew|q)? ?(?:[0-4]?\d|5[0-3])(?:\.0)?|{_MONTH})$"
 _PART_OF_YEAR = re.compile(r"(?:iso|mmwr|epi)?[_ ]?(?:week|month|quarter)\b.*", re.IGNORECASE)
 _SIGNED = re.compile(
-    r"\b(?:(?:mean|min|max|avg)?temp(?:[cf]|erat\w+)?|changes?|(?<!\bc )diff(?:erence)?|slope"
-    r"|anomaly|excess|balance|z?score)\b"
+    r"\b(?:(?:mean|min|max|avg)?temp(?:[cf]|erat\w+)?|changes?|(?<!\bc )diff(?:erences?)?|slope"
+    r"|anomal\w+|excess\w*|growth|balance|z?scores?)\b"
 )
 _INCOMPLETE = re.compile(r"(?:is[_ ]?)?(?:incomplete|provisional|preliminary)", re.IGNORECASE)
 _NOT_MARKED = ("", "0", "0.0", "false", "no", "n", "f")
