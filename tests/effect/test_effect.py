@@ -147,6 +147,8 @@ def test_censored_outcomes_are_refused():
             effect(data, **options)
     whole = data.with_columns(pl.col("follow_up_days").clip(900 * (1 - pl.col("died"))))
     assert effect(whole).difference == effect(data, uncensored=True).difference
+    gapped = whole.with_columns(whole["follow_up_days"].scatter(0, None))
+    assert effect(gapped).difference == effect(whole).difference
 
 
 @pytest.mark.parametrize(
@@ -154,6 +156,7 @@ def test_censored_outcomes_are_refused():
     [
         ({"treatment": "site"}, "the treatment must have two values"),
         ({"adjust": "x,died"}, "named by --outcome"),
+        ({"kind": "continuous", "positive": 0}, "an amount has none"),
         ({"adjust": "log(x)"}, "has no logarithm"),
         ({"outcome": "drug"}, "a different column"),
         ({"kind": "ordinal"}, "--kind does not know"),

@@ -125,3 +125,21 @@ def test_a_models_competing_event_is_not_its_event():
     model = bedside.fit(FIRST.with_columns(causes), positive=1, **TIMED).model
     found = bedside.evaluate(LATER.with_columns(causes), model_file=model, positive=2)
     assert '"2" is a competing event' in _said(found)
+
+
+def test_a_last_column_is_not_taken_for_the_outcome_in_silence(logistic):
+    found = bedside.evaluate(LATER.rename({"died": "icu"}), model_file=logistic)
+    assert '"icu", was taken for the outcome' in _said(found)
+
+
+def test_a_prevalence_is_not_taken_for_a_weighting(logistic):
+    for prevalence, is_said in (("2%", True), (LATER["died"].mean(), False)):
+        found = bedside.evaluate(LATER, model_file=logistic, prevalence=prevalence)
+        assert ("only the predictive values" in _said(found)) == is_said
+
+
+def test_other_classes_than_the_models_are_named():
+    wards = FIRST.with_columns(died=pl.Series(list("abcd") * 75))
+    model = bedside.fit(wards, **BINARY).model
+    with pytest.raises(bedside.InputError, match="the model's classes are"):
+        bedside.evaluate(wards.filter(pl.col("died") != "b"), model_file=model)

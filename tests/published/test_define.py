@@ -118,3 +118,38 @@ def test_a_file_that_does_not_suit_the_table_is_refused(defined, more, patients,
 def test_no_row_is_dropped_for_looking_like_a_total(tmp_path):
     (tmp_path / "paper.csv").write_text("term,coefficient\n(intercept),-1\nage,2\nsex,3\ntotal,4\n")
     assert bedside.define(tmp_path / "paper.csv").columns == ("age", "sex", "total")
+
+
+def _paper(**columns):
+    return bedside.define(pl.DataFrame(columns, strict=False))
+
+
+def test_levels_and_centres_may_have_columns_of_their_own():
+    paper = _paper(
+        variable=["(intercept)", "smoker", None, "age"],
+        level=[None, "1", "0", None],
+        beta=["-1", "ref", "-0.5", "0.03"],
+        **{"centred at": [None, None, None, 60], "Std. Err.": [0.1] * 4, "P>|z|": [0.01] * 4},
+    )
+    found = paper.model.predict([{"smoker": 0, "age": 70}, {"smoker": 1, "age": 60}])
+    assert found.table["risk"].to_list() == pytest.approx([expit(-1.2), expit(-1)])
+    assert not paper.warnings
+
+
+def test_a_column_that_may_scale_the_terms_is_not_ignored_in_silence():
+    paper = _paper(term=["(intercept)", "age"], beta=[-1, 0.3], sd=[None, 10])
+    assert 'takes nothing from "sd"' in paper.warnings[0]
+
+
+def test_protective_ratios_are_no_coefficients():
+    table = {"term": ["(intercept)", "age", "statin", "aspirin"], "estimate": [2.0, 0.97, 0.6, 0.5]}
+    with pytest.raises(bedside.InputError, match="odds or hazard ratios"):
+        _paper(**table)
+    model = bedside.define(pl.DataFrame(table), scale="coefficients").model
+    assert "all but 1" in model.predict([{"age": 70, "statin": 1, "aspirin": 0}]).warnings[0]
+
+
+def test_a_flag_coded_1_and_2_is_questioned():
+    model = _paper(term=["(intercept)", "smoker"], beta=[-1, 0.5]).model
+    assert "only 1 and 2" in model.predict(pl.DataFrame({"smoker": [1, 2] * 10})).warnings[0]
+    assert not model.predict(pl.DataFrame({"smoker": ["no", "yes"] * 10})).warnings

@@ -77,6 +77,8 @@ def apply_model_file(data: Source, options: Options) -> AppliedModel:
         raise InputError(
             f"{listing([column])} is one of the model's predictors. Name the --outcome."
         )
+    # A model that was defined without --outcome has this name for it.
+    is_guessed = not (options.outcome or table.has(saved.outcome) or saved.outcome == "outcome")
     options = replace(options, kind=saved.kind, outcome=column, reading=reading)
     kind, event = kind_named(saved.kind), kind_named(saved.kind).saved_record(saved).event
     classes, is_stated = table.categories(column), options.positive is not None
@@ -93,6 +95,11 @@ def apply_model_file(data: Source, options: Options) -> AppliedModel:
         )
     saved, notes = kind.aligned(saved, record)
     notes += kind.unlike(learnt, outcome)
+    if is_guessed:
+        notes.append(
+            f"{table.origin.name} has no column {listing([saved.outcome])}, so its last, "
+            f"{listing([column])}, was taken for the outcome. If it is not, pass --outcome."
+        )
     if is_recoded and not is_stated and record.event != event:
         notes.append(
             f"The model learnt from an outcome coded {listing(sorted(saved.labels))}, whose event "

@@ -35,7 +35,7 @@ class Features:
 
     @property
     def with_gaps(self) -> list[str]:
-        return list(compress(self.names, np.isnan(self.values).any(axis=0)))
+        return list(compress(self.names, np.isnan(self.values).sum(axis=0)))
 
     @property
     def zero_or_one(self) -> list[str]:

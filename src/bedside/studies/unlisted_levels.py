@@ -10,10 +10,20 @@ from bedside.fitted.features import ANY_OTHER
 from bedside.studies.matching import Matched
 from bedside.tables import Table
 
+_FEWEST_CODES = 20
+
 
 def check_levels(table: Table, matched: Matched, places: Mapping[str, str]) -> None:
     """`places` say where the paper's table names each column and level."""
     features = matched.features
+    for name, values in zip(features.names, features.values.T, strict=True):
+        known = values[~np.isnan(values)]
+        are_codes = known.size >= _FEWEST_CODES and np.array_equal(np.unique(known), [1, 2])
+        if are_codes and name not in features.levels:
+            table.warn(
+                f"{listing([name])} holds only 1 and 2, which the model takes as amounts. If the "
+                f"paper means 0 and 1, recode it, or define the term as {name}=1 or {name}=2."
+            )
     for name, levels in features.levels.items():
         rows = matched.unlisted.get(name, matched.unseen[name])
         if not rows.any():

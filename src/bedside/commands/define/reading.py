@@ -1,7 +1,7 @@
 """A paper's table, as terms and the numbers that they are multiplied by."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +23,15 @@ _HEADINGS = {
     "points": re.compile(r"points?|score"),
     "ratios": re.compile(r"(adjusted|a|s)?(or|hr|(odds|hazard)ratios?)|exp(coef|b|beta)"),
 }
-_CENTRES = re.compile(r"mean|centre|center")
+_CENTRES = re.compile(
+    r"(sample)?(mean|average)s?(values?)?|cent(re|er|red|ered|ring|ering)(at|on|value)?"
+)
+_LEVELS = re.compile(r"levels?|category|classval0")
+# Any other column may change what the numbers mean, as "per" or "SD" can.
+_HARMLESS = re.compile(
+    r"(robust)?(se|s(td|tandard)err(or)?).*|.*(ci|conf|lower|upper|wald|chisq).*|[\d_]+|[lu]c?l|low|high"
+    r"|[nptz](val(ue)?)?|pr?[tz]|sig|df|statistic|events|knots|labels?|descriptions?|notes?|comments?"
+)
 _INTERCEPT = re.compile(r"\(?(?:intercept|constant|const|_cons)\)?\s*(?:$|(?=[\w ]*[>≥]))", re.I)
 _REFERENCE = re.compile(r"(?:[01](?:[.,]0+)? *)?\(?ref(?:erence|erent)?\.?\)?|[-–—]", re.I)
 _NEAR_ONE = (0.8, 1.25)
@@ -71,7 +79,7 @@ def read_published(
     sources, headed = (
         (classes, "coefficients") if classes else _numbers_column(table, column, scale)
     )
-    texts = table.text(column).to_list()
+    texts = _with_levels(table, column)
     values = np.column_stack([_values(table, name, texts) for name in sources])
     if (scale or headed) == "ratios":
         values = _logarithms(table, sources[0], values, has_ratios)
@@ -81,7 +89,7 @@ def read_published(
         if text and ((found := _INTERCEPT.match(text)) or ("|" in text and "=" not in text))
     }
     rows = [row for row, text in enumerate(texts) if text and row not in starts]
-    terms = dict(zip(rows, read_terms(table, column, rows), strict=True))
+    terms = dict(zip(rows, read_terms(table, texts, rows), strict=True))
     for row in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
         if texts[row] and (row in starts or terms[row].operation != "level"):
             raise InputError(
@@ -100,6 +108,7 @@ def read_published(
         for name in (*term.columns, *(part.title for part in term.parts() if part.is_leaf)):
             places.setdefault(name, table.where(row))
     centre = _headed(table, _CENTRES)
+    warnings += _unread(table, {column, *sources, centre, _headed(table, _LEVELS)})
     return Published(
         table.origin.name,
         scale or headed,
@@ -112,8 +121,36 @@ def read_published(
     )
 
 
+def _with_levels(table: Table, column: str) -> list[str]:
+    """A level in a column of its own belongs to the term beside it, or else to that above."""
+    terms, name = table.text(column), _headed(table, _LEVELS)
+    if name not in (None, column):
+        levels = table.text(name)
+        terms = (terms.forward_fill() + "=" + levels).fill_null(terms)
+    return terms.to_list()
+
+
+def _unread(table: Table, read: Collection[str | None]) -> Iterator[str]:
+    known = (_HARMLESS, *_HEADINGS.values())
+    if others := [
+        name
+        for name in table.names
+        if name not in read
+        and table.kind(name) != "empty"
+        and not any(each.fullmatch(_bare(name)) for each in known)
+    ]:
+        yield (
+            f"The model takes nothing from {listing(others)}. If the paper centres or scales a "
+            "term, write that into the term, as in (age-60)/10."
+        )
+
+
+def _bare(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
 def _headings(table: Table, pattern: re.Pattern[str]) -> list[str]:
-    return [name for name in table.names if pattern.fullmatch(re.sub(r"[\W_]", "", name.lower()))]
+    return [name for name in table.names if pattern.fullmatch(_bare(name))]
 
 
 def _headed(table: Table, pattern: re.Pattern[str]) -> str | None:
@@ -171,15 +208,21 @@ def _question_ratios(
     table: Table, terms: Sequence[Expression], slopes: Floats, has_others: bool
 ) -> list[str]:
     """It stops, unless the table `has_others` that cannot be ratios, as an intercept below 0."""
-    if slopes.min() < 0.1 or np.median(slopes) < 0.9:
+    low, high = _NEAR_ONE
+    near = [
+        term.column.lower()
+        for term, slope in zip(terms, slopes, strict=True)
+        if term.operation == "column" and low < slope < high
+    ]
+    # No year of age doubles the odds, however protective the other terms are.
+    is_suspect = np.median(slopes) >= 0.9 or ("age" in near and not has_others)
+    if slopes.min() < 0.1 or not is_suspect:
         return []
     question = (
         f"Are the numbers in {table.origin.name} odds or hazard ratios? Every term's is above 0, "
-        "and most are near 1 or above it. If so, pass --scale ratios, and their logarithms will be "
+        "and some are near 1 or above it. If so, pass --scale ratios, and their logarithms will be "
         "taken. If they are coefficients, pass --scale coefficients."
     )
-    low, high = _NEAR_ONE
-    near = [t.operation == "column" and low < x < high for t, x in zip(terms, slopes, strict=True)]
-    if any(near) and len(terms) > 1 and not has_others:
+    if near and len(terms) > 1 and not has_others:
         raise InputError(question)
     return [GraveWarning(question)]

@@ -16,9 +16,9 @@ from bedside.tables.categories import category_key
 from bedside.tables.names import letters
 
 
-def read_terms(table: Table, column: str, rows: Sequence[int]) -> list[Expression]:
+def read_terms(table: Table, texts: Sequence[str], rows: Sequence[int]) -> list[Expression]:
     """One for each row. Each column and level keeps the spelling that it first had."""
-    texts, knots = table.text(column), _knots(table, column)
+    knots = _knots(table, texts)
     terms = [read_term(texts[row], table.where(row), knots) for row in rows]
     amounts = {letters(p.column) for t in terms for p in t.parts() if p.operation == "column"}
     names: dict[str, str] = {}
@@ -67,11 +67,11 @@ def _as_band(part: Expression) -> Expression:
     return part
 
 
-def _knots(table: Table, column: str) -> Mapping[str, list[float]]:
+def _knots(table: Table, texts: Sequence[str]) -> Mapping[str, list[float]]:
     if (name := table.has("knots")) is None:
         return {}
     found = {}
-    for row, (term, cell) in enumerate(zip(table.text(column), table.text(name), strict=True)):
+    for row, (term, cell) in enumerate(zip(texts, table.text(name), strict=True)):
         if term and cell:
             inner = read_term(term.rstrip("'′’"), table.where(row))
             typed = re.split(r"[;,]?\s+|[;,]", cell.replace("−", "-"))

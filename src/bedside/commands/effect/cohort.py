@@ -174,7 +174,8 @@ def _censoring(table: Table, column: str, events: Floats) -> Iterator[str]:
     for name in times:
         time = table.numbers(name)
         # It censors nothing if everyone without the event was followed past the last of them.
-        if not time[events == 0].min() >= time[events == 1].max():
+        shortest, last = np.fmin.reduce(time[events == 0]), np.fmax.reduce(time[events == 1])
+        if not shortest >= last:
             raise InputError(
                 f"{listing([name])} looks like a follow-up time. {CENSORING} {_IF_UNCENSORED}"
             )

@@ -109,6 +109,8 @@ class EffectOptions(shared.RunOptions):
         super().__post_init__()
         if self.time is not None or self.kind == "time-to-event":
             raise InputError(CENSORING)
+        if self.positive is not None and self.kind == "continuous":
+            raise InputError("--positive names an event, and an amount has none. Leave it out.")
 
 
 _QUESTION = "Does the treatment work?"

@@ -11,7 +11,7 @@ from bedside.commands.evaluate import benefit, markers, out_of_fold, sites
 from bedside.commands.evaluate.options import EvaluateOptions
 from bedside.errors import InputError, listing
 from bedside.metrics.assessment import Plan
-from bedside.metrics.estimate import UNKNOWN
+from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.outcomes import characteristics
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.reading import read_outcome, weighting
@@ -124,6 +124,8 @@ def study_evaluation(
     events, class_counts = kind.counts(outcome.record, target)
     # A saved model comes first, and its risks are no marker.
     warnings += _marker_hint(dict(list(found.models.items())[options.model_file is not None :]))
+    if are_risks and found.event_rate:
+        warnings += _other_prevalence(plan.prevalence, found.event_rate)
     return EvaluationStudy(
         **vars(replace(found, warnings=(*warnings, *found.warnings))),
         inputs=(origin,),
@@ -162,6 +164,16 @@ def _marker_hint(models: Mapping[str, Any]) -> Iterator[str]:
         yield (
             f"The values of {listing(far)} are far from the observed risks. If that is because "
             f"they measure a marker and are no probabilities, pass --scores {','.join(far)}."
+        )
+
+
+def _other_prevalence(stated: float, rate: Estimate) -> Iterator[str]:
+    """In `fit` and `calibrate` the same option weights every figure, which invites a misreading."""
+    if stated < rate.low / _FAR_RATIO or stated > rate.high * _FAR_RATIO:
+        yield (
+            "--prevalence changes only the predictive values. Calibration and net benefit are "
+            f"those of these rows, of which {rate.value:.1%} had the event. If they are a "
+            "case-control sample, give each row its weight with --weights."
         )
 
 

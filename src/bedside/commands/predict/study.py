@@ -19,7 +19,7 @@ from bedside.studies.formulas.undefined import refuse_undefined
 from bedside.studies.lists import Numbers, listed
 from bedside.studies.matching import Matched, match_features
 from bedside.studies.risks import read_scores
-from bedside.studies.study import OutcomeRecord, Study
+from bedside.studies.study import GraveWarning, OutcomeRecord, Study
 from bedside.studies.unlisted_levels import check_levels
 from bedside.tables import Origin, Table
 from bedside.unrecorded import Unrecorded
@@ -133,7 +133,15 @@ class InputSurvey(doubts.DoubtCounts):
         of_gaps = "Rows without a score have no risk" if "scores" in saved.about else doubts.FILLED
         if not saved.model.encoding.fills_gaps:
             of_gaps = f"A published model gives no {noun} where a value is missing"
-        yield from self.sentences(saved.model.columns, noun, of_gaps)
+        columns = saved.model.columns
+        if saved.about.get("percent"):
+            columns = replace(columns, low=100 * columns.low, high=100 * columns.high)
+        yield from self.sentences(columns, noun, of_gaps)
+        if saved.about.get("places") and any(2 * n[-1] > n.sum() for n in self.histograms.values()):
+            yield GraveWarning(
+                "Most of the risks are all but 1. Check the units, whether the paper centres or "
+                "scales its terms, and whether its numbers are ratios."
+            )
         for model in (saved, *self.other_horizons):
             yield from kind_named(saved.kind).horizon_warnings(model)
         if saved.about.get("unlabelled"):

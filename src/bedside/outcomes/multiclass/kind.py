@@ -10,6 +10,7 @@ from bedside.arrays import Floats, Integers
 from bedside.errors import InputError, counted, listing
 from bedside.learners.findings import Fitted
 from bedside.metrics.assessment import Plan
+from bedside.modelfile import SavedModel
 from bedside.outcomes.binary.held_out import validation_warnings
 from bedside.outcomes.classes import SeveralClasses, class_columns
 from bedside.outcomes.design import Design
@@ -90,6 +91,14 @@ class Multiclass(SeveralClasses):
         place = {category_key(label): code for code, label in enumerate(record.labels)}
         places = [place[category_key(label)] for label in classes.labels]
         return _coded(record, np.array([*places, -1])[classes.codes])
+
+    def aligned(self, saved: SavedModel, record: OutcomeRecord) -> tuple[SavedModel, list[str]]:
+        if set(map(category_key, record.labels)) != set(map(category_key, saved.labels)):
+            raise InputError(
+                f"Column {listing([record.column])} holds {listing(record.labels, 20)}, but the "
+                f"model's classes are {listing(saved.labels, 20)}. Each must occur, and no other."
+            )
+        return saved, []
 
     def check_complete(self, record: OutcomeRecord, target: Target, where: str) -> None:
         if absent := [label for label, rows in self.counts(record, target)[1].items() if not rows]:
