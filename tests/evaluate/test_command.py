@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import bedside
+from bedside.report.performance import grids
 
 ROWS = 1200
 _rng = np.random.default_rng(0)
@@ -113,11 +114,11 @@ def test_the_opening_sentences_follow_the_numbers(risk, sentence):
 
 def test_each_gap_stands_beside_its_own_expected_range():
     result = bedside.evaluate(FRAME, predictions="right")
-    page = result.to_html()
+    (grid,) = grids.calibration(result.models)
+    cells = dict(zip(map(str.lower, grid.columns), grid.rows[0], strict=True))
     for name, usual in result.models["right"].if_calibrated.items():
         if not name.startswith("brier"):
-            row = rf"{name} expected if calibrated</th><td[^>]*>([\d.]+) to ([\d.]+)"
-            shown = re.search(row, page, re.IGNORECASE).groups()
+            shown = cells[f"{name} expected if calibrated"].split(" to ")
             assert [*map(float, shown)] == pytest.approx([usual.low, usual.high], abs=5e-4)
 
 

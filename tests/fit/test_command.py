@@ -152,4 +152,5 @@ def test_the_worst_leaks_of_support2_are_named(clinical):
     rows = pl.read_csv(clinical / "support2.csv.gz", infer_schema=False).head(1500)
     result = bedside.fit(rows, **QUICK | {"outcome": "hospdead", "model": "naive-bayes"})
     (leaks,) = (text for text in result.warnings if text.startswith("Possible leak"))
+    assert f'<p class="grave">Warning: {leaks[:14]}' in result.to_html()
     assert '"d.time"' in leaks and '"sfdm2"' in leaks

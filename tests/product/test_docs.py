@@ -15,9 +15,13 @@ from tests.product.surface import broken, recorded, surface
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.read_text("utf-8"))]
-OPENS_ON_THE_FIRST_SCREEN = """
-    document.querySelector('.verdict').getBoundingClientRect().bottom < 800
-    && (document.querySelector('figure')?.getBoundingClientRect().top ?? 0) < 500"""
+OPENS_ON_THE_FIRST_SCREEN = """['.verdict', 'main > figure img']
+    .every(part => document.querySelector(part).getBoundingClientRect().bottom <= 800)"""
+COLUMNS_OF_NUMBERS = """[...document.querySelectorAll('table')].flatMap(table =>
+    [...table.rows[0].cells].filter(head => head.matches('.number')).map(head =>
+        [...table.tBodies[0].rows].map(row => row.cells[head.cellIndex].textContent)))"""
+# Neither a count before its share nor a power of ten takes its column's decimals.
+DECIMALS = re.compile(r"\D*(?![\d,]+ \([\d.]+%\)|[\d.]+e)\d[\d,]*\.?(\d*)")
 LINKS_THAT_LEAD_NOWHERE = """[...document.links].map(link => link.hash.slice(1))
     .filter(id => id != 'top' && !document.getElementById(id))"""
 HIDDEN = "[...document.querySelectorAll('p, tr, img, dd')].filter(e => !e.checkVisibility()).length"
@@ -98,6 +102,9 @@ def test_every_report_is_short_fits_a_phone_and_prints_whole(demo, browser):
         assert page.evaluate("document.documentElement.scrollHeight") < 4000, report
         assert page.evaluate(OPENS_ON_THE_FIRST_SCREEN), report
         assert page.evaluate(LINKS_THAT_LEAD_NOWHERE) == [], report
+        for cells in page.evaluate(COLUMNS_OF_NUMBERS):
+            decimals = {len(found[1]) for cell in cells if (found := DECIMALS.match(cell))}
+            assert len(decimals) <= 1, (report, cells)
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, report
     page.goto((demo / "fit" / "report.html").as_uri())

@@ -20,11 +20,12 @@ from bedside.report.document import (
     Paragraph,
     Section,
     Setting,
+    even_bands,
     prefaced,
     qualified,
 )
 from bedside.report.drawing import Pictures
-from bedside.report.format import decimal, p_value, percent, ratio_interval, significant
+from bedside.report.format import p_value, percent, ratio_interval, significant
 from bedside.report.glossary import Glossary, terms
 from bedside.report.graph.layout import lay_out
 from bedside.report.outline import outline
@@ -51,14 +52,27 @@ def test_a_column_gains_true_digits_and_not_zeros():
 
 
 def test_a_tiny_number_neither_vanishes_nor_lengthens_the_others():
-    assert column(percent(0.00008), percent(0.225)) == ["0.008%", "22.5%"]
+    shares = map(percent, (0.00008, 0, 0.225, 1, 0.99999))
+    assert column(*shares) == ["<0.1%", "0.0%", "22.5%", "100.0%", ">99.9%"]
+    assert column(*map(percent, (0.00002, 0.00008, 0.003))) == ["0.002%", "0.008%", "0.300%"]
     assert column(p_value(1e-9), p_value(0.25)) == ["<0.001", "0.250"]
 
 
-def test_measures_in_rows_keep_their_own_decimals():
-    rows = [["AUC", decimal(0.77, 3), decimal(0.7, 2)], ["Slope", decimal(1, 2), decimal(2, 2)]]
-    evened = evened_rows(Grid("", ["Measure", "a", "b"], rows))
-    assert evened == [["AUC", "0.770", "0.700"], ["Slope", "1.00", "2.00"]]
+def test_each_band_of_a_wide_table_repeats_the_names():
+    grid = Grid("", [*"xabcde"], [[*"y12345"]], bands=even_bands(5))
+    bands = [["".join(row) for row in (each.columns, *each.rows)] for each in grid.in_bands()]
+    assert bands == [["xabc", "y123"], ["xde", "y45"]]
+
+
+def test_what_the_first_screen_cannot_hold_gives_way_to_the_figure():
+    def opening(inches, warnings):
+        sections = [Section("A", [Figure("a", "", print, (8.2, inches))])]
+        found = outline(Document("", "", ["It is so."], sections), warnings)
+        return found.figure_is_before_warnings, found.figure_room
+
+    assert opening(3, ["Short."]) == (False, None)
+    assert opening(3, ["Long. " * 50] * 6) == (True, None)
+    assert 550 < opening(9, [])[1] < 650
 
 
 def test_the_verdict_has_three_sentences_and_the_lead_loses_none():

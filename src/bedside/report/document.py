@@ -5,6 +5,7 @@ All text in a document is text, never markup, so users' names and values are saf
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 # Inches: one column and the full width of a journal page.
 HALF = (4.0, 3.7)
 WIDE = (8.2, 3.7)
+_PHONE = 4.2
+"""The inches across a figure whose lettering can still be read on a phone."""
+_MOST_ACROSS = 4
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,25 @@ class Grid:
     rows: Sequence[Sequence[str]]
     note: str = ""
     text_columns: int = 1
+    bands: Sequence[int] = ()
+    """If it is too wide for a page: how many columns of numbers each line of tables takes."""
 
-    @property
-    def has_a_measure_in_each_row(self) -> bool:
-        """Then it is the cells of a row, not of a column, that are alike."""
-        return self.columns[0].startswith(("Measure", "Quantity"))
+    def in_bands(self) -> list["Grid"]:
+        """Each repeats the columns of text."""
+        if not self.bands:
+            return [self]
+        names, bands = self.text_columns, []
+        for start, stop in pairwise(accumulate(self.bands, initial=names)):
+            columns, *rows = (
+                [*row[:names], *row[start:stop]] for row in (self.columns, *self.rows)
+            )
+            bands.append(replace(self, columns=columns, rows=rows, bands=[stop - start]))
+        return bands
+
+
+def even_bands(columns: int) -> list[int]:
+    count = -(-columns // _MOST_ACROSS)
+    return [(columns + later) // count for later in reversed(range(count))]
 
 
 @dataclass(frozen=True)
@@ -58,6 +76,14 @@ class Figure:
     caption: str
     draw: "Callable[[Canvas], object]"
     size: tuple[float, float] = HALF
+    phone_height: float | None = None
+    """A wide one that opens the page is drawn again for a phone, by default as high."""
+    is_rigid: bool = False
+    """It was laid out for its size, and cannot be drawn at another."""
+
+    @property
+    def phone_size(self) -> tuple[float, float]:
+        return _PHONE, self.phone_height or self.size[1]
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,20 @@ from bedside.report.fonts import families_for, lacking
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, INK, GREY = "#E69F00", "#56B4E9", "#222222", "#767676"
+PALE_GREY = "#BBBBBB"
 COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK, GREY)
 
 # Dashes and markers keep series apart in black and white too.
-DASHES = ("-", (5, 1.5), (4, 1.2, 1, 1.2), (2, 1))
+DASHES = (
+    "-",
+    (5, 1.5),
+    (4, 1.2, 1, 1.2),
+    (2, 1),
+    (10, 2),
+    (4, 1, 1, 1, 1, 1),
+    (1, 2),
+    (3, 3),
+)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
 GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.8, "zorder": 1}
 """The style of a reference line, such as the diagonal."""
@@ -40,6 +50,12 @@ _FAMILY = "DejaVu Sans"
 def render(figure: Figure, file_format: str, undrawn: set[str] | None = None) -> bytes:
     """The characters that come out as boxes, since no font has them, are added to `undrawn`."""
     return render_as(figure, {file_format: FORMATS[file_format]}, undrawn)[file_format]
+
+
+def for_phone(figure: Figure) -> bytes:
+    """As SVG."""
+    figure.draw(canvas := Canvas(figure.phone_size, is_for_phone=True))
+    return svg.write(canvas.shapes(), canvas.box)
 
 
 def render_as(

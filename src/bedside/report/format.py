@@ -2,37 +2,52 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
+from bedside.errors import listing
 from bedside.metrics.estimate import Estimate
 
 ABSENT = "–"
 _YEARS = (1800, 2200)
+_LONGEST_LISTING = 140
 
 
 class Number(str):
     """Text that remembers its value, so that a table can show it with more decimals."""
 
     decimals: int
+    fewest: int
+    """Those asked for. A share near none or all has more, which a table may do without."""
     with_decimals: Callable[[int], str]
 
 
-def _number(text: str, decimals: int, with_decimals: Callable[[int], str]) -> Number:
+def _number(
+    text: str, decimals: int, with_decimals: Callable[[int], str], fewest: int | None = None
+) -> Number:
     number = Number(text)
     number.decimals, number.with_decimals = decimals, with_decimals
+    number.fewest = decimals if fewest is None else fewest
     return number
 
 
 def joined(*parts: str) -> str:
     """Still a `Number`, if any part is one."""
-    decimals = [part.decimals for part in parts if isinstance(part, Number)]
-    text = "".join(parts)
-    return _number(text, max(decimals), partial(_joined_with, parts)) if decimals else text
+    text, numbers = "".join(parts), [part for part in parts if isinstance(part, Number)]
+    if not numbers:
+        return text
+    decimals, fewest = max(n.decimals for n in numbers), max(n.fewest for n in numbers)
+    return _number(text, decimals, partial(_joined_with, parts), fewest)
 
 
 def _joined_with(parts: tuple[str, ...], decimals: int) -> str:
     return "".join(p.with_decimals(decimals) if isinstance(p, Number) else p for p in parts)
+
+
+def brief_listing(names: Collection[str]) -> str:
+    """Fewer of them where they are long, so that a subtitle leaves room for the verdict."""
+    texts = (listing(names, most) for most in range(8, 1, -1))
+    return next((text for text in texts if len(text) <= _LONGEST_LISTING), listing(names, 1))
 
 
 def are_years(*values: float | None) -> bool:
@@ -84,9 +99,17 @@ def percent(value: float | None, digits: int = 1) -> str:
     """A share, with more digits where rounding would make it look like none or all."""
     if value is None or not math.isfinite(value):
         return ABSENT
+    shown = digits
     if 0 < (margin := 100 * min(value, 1 - value)) < 10**-digits:
-        digits = min(4, places(margin, 1, fewest=digits))
-    return joined(decimal(100 * value, digits), "%")
+        shown = min(4, places(margin, 1, fewest=digits))
+    return _number(f"{decimal(100 * value, shown)}%", shown, partial(_bounded, value), digits)
+
+
+def _bounded(share: float, digits: int) -> str:
+    step = 10**-digits
+    if 0 < 100 * min(share, 1 - share) < step:
+        return f"<{decimal(step, digits)}%" if share < 0.5 else f">{decimal(100 - step, digits)}%"
+    return f"{decimal(100 * share, digits)}%"
 
 
 def p_value(p: float | None) -> str:

@@ -29,10 +29,12 @@ _SENTENCES, _SENTENCES_OF_ONE_STATEMENT = 3, 2
 _SENTENCE_END = re.compile(r"(?:(?<=[a-z]{2}\.)|(?<=[\d)%\"]\.)) (?!If )(?=[A-Z\"])")
 _LONGEST_OPEN_TABLE, _ROWS_OF_A_LONGER = 24, 15
 _TOPICS_NAMED = 3
+_LETTERS_IN_A_BAND = 25
 
 # Pixels in a window 1,280 wide, by page.css. Fonts vary, so the estimates leave a margin.
 _TALLEST = 3800
 _WIDTH, _LETTER, _LINE = 976, 8.3, 24
+_FIRST_SCREEN, _TITLE, _FRAME, _LEAST_FIGURE = 790, 76, 40, 300
 _TITLE_AND_FOOTER, _HEADING, _FOLDED_HEADING = 260, 85, 44
 
 
@@ -52,6 +54,10 @@ class PageOutline:
     findings: Sequence[str]
     """The rest of the lead."""
     figure: Figure | None
+    figure_room: int | None
+    """The pixels that the first screen has left for it, if it is taller."""
+    figure_is_before_warnings: bool
+    """Where the first screen cannot hold both. The grave ones stay above the verdict."""
     main: Sequence[Section]
     folded: Sequence[Section]
 
@@ -69,7 +75,24 @@ def outline(document: Document, warnings: Sequence[str]) -> PageOutline:
     opening = _opening_height([*document.lead, *warnings], figure)
     room = _TALLEST - _TITLE_AND_FOOTER - opening - _FOLDED_HEADING * (len(sections) + 2)
     main, folded = _fitted(sections, room)
-    return PageOutline(setting, grave, verdict, findings, figure, main, folded)
+    left = _left_for(figure, [document.subtitle, *setting], grave, verdict)
+    spare = left - _drawn_height(figure, _WIDTH) if figure else 0
+    cautions = _FRAME + _LINE + _lines_height(warnings, _WIDTH - 60, 0.875, 4)
+    is_before = bool(figure and is_wide(figure) and spare < cautions)
+    fitted = max(_LEAST_FIGURE, round(left - 2 * _LINE)) if spare < 0 else None
+    return PageOutline(setting, grave, verdict, findings, figure, fitted, is_before, main, folded)
+
+
+def _left_for(
+    figure: Figure | None, header: Sequence[str], grave: Sequence[str], verdict: Sequence[Statement]
+) -> float:
+    """Of the first screen. A narrow figure stands beside the verdict, and a wide one below it."""
+    left = _FIRST_SCREEN - _TITLE - _lines_height(header, _WIDTH, 0.925, 4)
+    if figure and is_wide(figure):
+        left -= _FRAME + _lines_height(grave, _WIDTH - 70, 0.925, 28)
+        left -= _lines_height([each.text for each in verdict], _WIDTH - 40, 1.06, 7)
+        left -= _lines_height([each.qualifier for each in verdict], _WIDTH - 40, 0.875, 0)
+    return left
 
 
 def leading_figure(document: Document) -> Figure | None:
@@ -179,12 +202,14 @@ def _figure_rows(figures: Sequence[Figure]) -> Iterator[float]:
     for wide, alike in groupby(figures, is_wide):
         width, across = (_WIDTH, 1) if wide else (_WIDTH / 2 - 16, 2)
         heights = [
-            each.size[1] * min(PIXELS_AN_INCH, width / each.size[0])
-            + _text_height(each.caption, width, 0.85)
-            + 32
+            _drawn_height(each, width) + _text_height(each.caption, width, 0.85) + 32
             for each in alike
         ]
         yield from (max(heights[at : at + across]) for at in range(0, len(heights), across))
+
+
+def _drawn_height(figure: Figure, width: float) -> float:
+    return figure.size[1] * min(PIXELS_AN_INCH, width / figure.size[0])
 
 
 def _block_height(block: Block) -> float:
@@ -195,11 +220,12 @@ def _block_height(block: Block) -> float:
     if isinstance(block, Code):
         return sum(_text_height(line or " ", scale=0.87) for line in block.text.split("\n")) + 44
     if isinstance(block, Grid):
-        return _grid_height(block)
+        words = _text_height(block.caption) + _text_height(block.note, scale=0.825) + 24
+        return words + sum(map(_table_height, block.in_bands()))
     return _text_height(_topic(block)) + 16
 
 
-def _grid_height(grid: Grid) -> float:
+def _table_height(grid: Grid) -> float:
     """As a browser does, give each column its longest word and share out what is left."""
     rows = [[str(cell) for cell in row] for row in (grid.columns, *grid.rows[: open_rows(grid)])]
     columns = list(zip(*rows, strict=True))
@@ -208,12 +234,17 @@ def _grid_height(grid: Grid) -> float:
     room = (_WIDTH - 18 * len(columns)) / (0.875 * _LETTER)
     share = min(1, max(0, room - sum(least)) / max(1, sum(wanted) - sum(least)))
     widths = [low + share * (high - low) for low, high in zip(least, wanted, strict=True)]
+    if grid.bands:
+        widths = [min(width, _LETTERS_IN_A_BAND) for width in widths]
     lines = sum(
         max(1, *(math.ceil(len(cell) / width) for cell, width in zip(row, widths, strict=True)))
         for row in rows
     )
-    words = _text_height(grid.caption) + _text_height(grid.note, scale=0.825)
-    return 21 * lines + 11.5 * len(rows) + words + 36 + 36 * (open_rows(grid) < len(grid.rows))
+    return 21 * lines + 11.5 * len(rows) + 12 + 36 * (open_rows(grid) < len(grid.rows))
+
+
+def _lines_height(texts: Sequence[str], width: float, scale: float, gap: float) -> float:
+    return sum(_text_height(text, width, scale) + gap for text in texts if text)
 
 
 def _text_height(text: str, width: float = _WIDTH, scale: float = 1) -> float:

@@ -11,13 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bedside import progress
 from bedside.report.decimals import evened_rows
 from bedside.report.document import Block, Document
-from bedside.report.drawing import Pictures
+from bedside.report.drawing import Pictures, for_phone
 from bedside.report.glossary import Glossary
 from bedside.report.outline import PIXELS_AN_INCH, is_wide, open_rows, outline, runs
 from bedside.tables import Origin
 from bedside.version import __version__
 
-_FLAG = re.compile(r"(?<!\S)(--[a-z][a-z-]*)")
+_FLAG_OR_DATE = re.compile(r"((?<!\S)--[a-z][a-z-]*|(?<![^\s(])\d{4}-\d\d-\d\d\b)")
 
 
 def page(
@@ -32,12 +32,16 @@ def page(
         id(figure): base64.b64encode(pictures.svg(figure)).decode()
         for figure in progress.steps(figures, "Drawing", len(figures))
     }
+    plan = outline(document, warnings)
+    first = plan.figure
+    narrow = for_phone(first) if first and is_wide(first) and not first.is_rigid else b""
     return (
         templates()
         .get_template("report.html")
         .render(
             document=document,
-            outline=outline(document, warnings),
+            outline=plan,
+            phone_image=base64.b64encode(narrow).decode(),
             glossary=Glossary(),
             numbers={"figure": count(1), "table": count(1)},
             warnings=warnings,
@@ -65,7 +69,7 @@ def templates() -> Environment:
         "is_wide": is_wide,
         "open_rows": open_rows,
         "evened_rows": evened_rows,
-        "split_at_flags": _FLAG.split,
+        "split_at_unbroken": _FLAG_OR_DATE.split,
     }
     return environment
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from bedside.report import naming
-from bedside.report.document import Grid
+from bedside.report.document import Grid, even_bands
 from bedside.report.format import (
     ABSENT,
     decimal,
     interval,
+    joined,
     percent,
     places,
     significant,
@@ -19,6 +20,8 @@ from bedside.report.format import (
 from bedside.studies.table_one import Characteristic, NumberSummary, Shares, TableOne
 
 MOST_SHOWN = 60
+_MOST_SHARED_DECIMALS = 2
+_MOST_COLUMNS = 7
 
 
 def grid(table: TableOne, caption: str, file: str | None) -> Grid:
@@ -55,7 +58,9 @@ def grid(table: TableOne, caption: str, file: str | None) -> Grid:
         "Missing",
         *["Standardised difference"] * bool(table.groups),
     ]
-    return Grid(caption, columns, rows, f"{note} {file} has the whole table." if file else note)
+    note += f" {file} has the whole table." * bool(file)
+    bands = even_bands(len(columns) - 1) if len(columns) > _MOST_COLUMNS else ()
+    return Grid(caption, columns, rows, note, bands=bands)
 
 
 def frame(table: TableOne) -> pl.DataFrame:
@@ -108,14 +113,18 @@ def _amounts(amounts: NumberSummary) -> tuple[str, list[str]]:
         return decimal(value, digits) if 1e-8 < scale < 1e12 else significant(value)
 
     def shown(value: float) -> str:
-        return unmarked_if_years(marked(value), lower, upper)
+        text = unmarked_if_years(marked(value), lower, upper)
+        # Plain text is not evened, so one variable in tiny units does not lengthen all the others.
+        return str(text) if digits > _MOST_SHARED_DECIMALS else text
 
     if amounts.skewed:
         return "median (quartiles)", [
-            f"{shown(median)} ({shown(low)} to {shown(high)})" if median == median else ABSENT
+            joined(shown(median), " (", shown(low), " to ", shown(high), ")")
+            if median == median
+            else ABSENT
             for low, median, high in amounts.quartiles.tolist()
         ]
     return "mean (SD)", [
-        f"{shown(mean)} ({shown(sd)})" if mean == mean else ABSENT
+        joined(shown(mean), " (", shown(sd), ")") if mean == mean else ABSENT
         for mean, sd in zip(amounts.mean.tolist(), amounts.sd.tolist(), strict=True)
     ]

@@ -151,21 +151,30 @@ def _caption(text: str, settings: str) -> str:
 
 
 def _table(grid: Grid) -> str:
-    rows = [[str(cell) for cell in row] for row in (grid.columns, *evened_rows(grid))]
+    """Bands follow one another in one table, each under its own headings."""
+    bands = grid.in_bands()
+    across = max(len(band.columns) for band in bands)
+    rows = [
+        [*map(str, row), *[""] * (across - len(row))]
+        for band in bands
+        for row in (band.columns, *evened_rows(band))
+    ]
+    headings = range(0, len(rows), len(grid.rows) + 1)
     widths = _widths(rows)
     letters = sum(len(text) for row in rows for text in row)
     is_short = len(rows) <= _ROWS_KEPT_TOGETHER and letters <= _LETTERS_KEPT_TOGETHER
 
     def cell(text: str, column: int, row: int) -> str:
         is_last = row == len(rows) - 1
-        keep = (is_short or row < 1) and (not is_last or bool(grid.note))
+        keep = (is_short or row in headings) and (not is_last or bool(grid.note))
         settings = "<w:keepNext/>" * keep + '<w:ind w:left="200"/>' * text.startswith("\u2003")
         settings += '<w:jc w:val="right"/>' * (column >= grid.text_columns)
-        rule = f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>'
+        rules = f"<w:tcBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tcBorders>"
+        rule = f'{rules}<w:vAlign w:val="bottom"/>'
         return (
             f'<w:tc><w:tcPr><w:tcW w:w="{widths[column]}" w:type="dxa"/>'
-            f"{rule * (row == 0)}</w:tcPr>"
-            + _with_runs(_run(text.lstrip("\u2003"), bold=row == 0), "TableText", settings)
+            f"{rule * (row in headings)}</w:tcPr>"
+            + _with_runs(_run(text.lstrip("\u2003"), bold=row in headings), "TableText", settings)
             + "</w:tc>"
         )
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from bedside.commands.define.figure import contributions
 from bedside.commands.define.study import DefinitionStudy
 from bedside.commands.written_model import equation_blocks
 from bedside.errors import counted, in_words, listing
 from bedside.fitted.equations import linear_parts
 from bedside.outcomes.names import kind_named
 from bedside.report.document import Document, Grid, Paragraph, Section
-from bedside.report.format import exact, percent
+from bedside.report.format import exact, percent, places
 
 _MOST_VALUES_SPELLED = 12
 
@@ -46,7 +47,7 @@ def document(study: DefinitionStudy) -> Document:
         ],
         headline=worked,
         sections=[
-            Section("A worked patient", [worked]),
+            Section("A worked patient", [contributions(study), worked]),
             Section("The equation", equation_blocks(study.saved)),
             Section(
                 "What it needs",
@@ -63,13 +64,20 @@ def _worked(study: DefinitionStudy) -> Grid:
     several = line.intercept.size > 1
     shown = slice(int(several), None)
 
+    values = np.array([*example.terms.values()])[:, None]
+    digits = places(np.abs(np.vstack([line.intercept, line.weights * values])).max(), 6, fewest=0)
+
+    def added(amount: float) -> str:
+        """A sum is no more exact than its largest term."""
+        return exact(round(amount, digits))
+
     def cells(weights: np.ndarray, value: float) -> list[str]:
-        return [exact(x) for weight in weights[shown] for x in (weight, weight * value)]
+        return [x for weight in weights[shown] for x in (exact(weight), added(weight * value))]
 
     rows = [["(intercept)", exact(1), *cells(line.intercept, 1)]] * bool(line.intercept.any())
     for (term, value), weights in zip(example.terms.items(), line.weights, strict=True):
         rows.append([term, exact(value), *cells(weights, value)])
-    rows.append(["Sum", "", *(x for total in example.sums[shown] for x in ("", exact(total)))])
+    rows.append(["Sum", "", *(x for total in example.sums[shown] for x in ("", added(total)))])
     titles = (
         study.outcome.labels[1:] if several else ["Coefficient" if parts.is_whole else "Points"]
     )

@@ -3,11 +3,12 @@
 import polars as pl
 
 from bedside.commands.evaluate import benefit, markers, out_of_fold, sites
-from bedside.errors import counted, listing
+from bedside.errors import counted
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.names import kind_named
 from bedside.report import naming, weighting
 from bedside.report.document import (
+    Aside,
     Bullets,
     Document,
     Paragraph,
@@ -16,6 +17,7 @@ from bedside.report.document import (
     folded,
     supplementary,
 )
+from bedside.report.format import brief_listing
 from bedside.report.performance import frames, subgroups
 from bedside.report.performance.methods import HIGGINS
 from bedside.studies.risks import left_aside_sentence
@@ -43,15 +45,14 @@ def document(study: EvaluationStudy) -> Document:
     ]
     references = [*account.references, *[HIGGINS] * bool(study.sites)]
     text = Paragraph(" ".join(str(sentence) for sentence in methods if sentence))
+    lead = [Setting(folds), *account.lead, *markers.lead(study), *sites.lead(study)]
+    lead.append(Aside(left_aside_sentence(aside, "--predictions")))
     return Document(
         title=account.title,
         subtitle=f"{counted(study.n, 'row')}{patients.format('of')} from {study.inputs[0].name}"
         f"{account.outcome}. {weighting.phrase(study.weighting)}"
-        f"{'Model' if len(study.models) == 1 else 'Models'}: {listing(study.models)}."
-        + f" {left_aside_sentence(aside, '--predictions')}".rstrip(),
-        lead=list(
-            filter(None, [Setting(folds), *account.lead, *markers.lead(study), *sites.lead(study)])
-        ),
+        f"{'Model' if len(study.models) == 1 else 'Models'}: {brief_listing(study.models)}.",
+        lead=list(filter(None, lead)),
         sections=[
             *account.sections,
             markers.section(study),

@@ -8,6 +8,7 @@ from bedside.outcomes.kind import Kind
 from bedside.studies import checks
 from bedside.studies.repeats import several_rows_each
 from bedside.studies.risks import left_aside_sentence
+from bedside.studies.study import GraveWarning
 from bedside.studies.suspects import disguised, suspect_codes, suspect_features
 from bedside.tables import Table
 from bedside.validation.sample import Sample
@@ -23,13 +24,15 @@ def column_warnings(
     outcome = [name for name, option in roles.items() if option == "--outcome"]
     if leaks := kind.leaks(sample):
         names = ",".join(leak.columns[0] for leak in leaks[:6])
-        yield (
+        yield GraveWarning(
             f"Possible leak: {checks.joined(leaks)} A column that is known only after the moment "
             f"of prediction makes every figure here too good. If so, pass --exclude {names}."
         )
     names_read = features.names[:_MOST_NAMES_READ]
     if times := checks.follow_up_times(table, names_read):
-        yield f"{checks.joined(times)} If so, it gives the outcome away: pass it to --exclude."
+        yield GraveWarning(
+            f"{checks.joined(times)} If so, it gives the outcome away: pass it to --exclude."
+        )
     if aside:
         yield left_aside_sentence(aside, "--features, or name it with --text")
     if sample.groups is None:

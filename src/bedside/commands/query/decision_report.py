@@ -15,7 +15,7 @@ from bedside.commands.query.utilities import ACTIONS
 from bedside.errors import counted, in_words
 from bedside.report import drawing, naming
 from bedside.report.document import Block, Bullets, Figure, Grid, Paragraph, Section
-from bedside.report.format import decimal, percent, places
+from bedside.report.format import decimal, exact, joined, percent, places
 
 if TYPE_CHECKING:
     from bedside.report.chart.canvas import Canvas
@@ -257,6 +257,8 @@ class Wording:
                 axes.plot(grid[kept], its.curves[name][kept], label=labels[name], **style)
                 for band in (band for band in bands if band.best == name):
                     axes.axvspan(band.low, band.high, color=style["color"], alpha=0.1, linewidth=0)
+            for band in bands[1:]:
+                axes.axvline(band.low, linestyle=":", **drawing.GUIDE)
             # A hopeless choice must not flatten the lines that compete.
             top = np.max([its.curves[name][kept] for name in shown], axis=0)
             if reach := float(np.ptp(top)):
@@ -286,9 +288,11 @@ class Wording:
             rows = [
                 [
                     f"{naming.column(its.utility)}: " * several + assignments(its.when),
-                    f"{its.value:,g}".replace("-", "−"),
-                    ("above " if its.changes_at > its.value else "below ")
-                    + decimal(its.changes_at, min(6, places(its.changes_at - its.value, 2, 0))),
+                    exact(its.value),
+                    joined(
+                        "above " if its.changes_at > its.value else "below ",
+                        decimal(its.changes_at, min(6, places(its.changes_at - its.value, 2, 0))),
+                    ),
                     self.action(its.then),
                 ]
                 for its in switches[:SHOWN]
@@ -299,7 +303,6 @@ class Wording:
                 rows,
                 "Each is moved alone. A value that no patient would give means that the advice "
                 "does not hang on that utility.",
-                text_columns=4,
             )
 
 

@@ -310,7 +310,9 @@ def _tests(study: QueryStudy) -> list[Block]:
     ]
     return [
         Grid(
-            f"The best {len(useful)} of {counted(len(study.next_tests), 'test')}",
+            f"The best {len(useful)} of {counted(len(study.next_tests), 'test')}"
+            if len(useful) < len(study.next_tests)
+            else "The tests, best first",
             ["Test", "Information (bits)", "Changes the lead"]
             + (["Cost", "Bits per cost"] if best.cost else []),
             rows,
@@ -366,7 +368,11 @@ def _network(study: QueryStudy) -> Figure:
     if study.decision:
         best = list(filter(None, [study.decision.test_first]))
     roles = [
-        ([study.target] if study.target else [], graphs.TARGET, "the target is red"),
+        (
+            [study.target] if study.target else [],
+            graphs.TARGET,
+            "the target is red with a heavy outline",
+        ),
         (list(study.given), graphs.STRONG, "findings are dark blue"),
         (list(study.do), graphs.MARKED, "what is set by hand is yellow"),
         (best, graphs.PALE, "the next test is pale blue"),

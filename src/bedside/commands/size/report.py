@@ -1,11 +1,27 @@
 """The report of a calculation of sample size."""
 
+from textwrap import fill
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from bedside.commands.size.study import SizeStudy
 from bedside.errors import counted
-from bedside.report.document import Bullets, Document, Grid, Paragraph, Section
+from bedside.report import drawing
+from bedside.report.document import (
+    WIDE,
+    Bullets,
+    Document,
+    Figure,
+    Grid,
+    Paragraph,
+    Section,
+    even_bands,
+)
 from bedside.version import __version__
+
+if TYPE_CHECKING:
+    from bedside.report.chart.canvas import Canvas
 
 _ASSUMPTIONS = {
     "prevalence": "Share with the event",
@@ -48,7 +64,9 @@ def document(study: SizeStudy) -> Document:
     aim = max(study.criteria.values(), key=lambda criterion: criterion.needed).aim
     aim = aim if aim.startswith("R²") else aim[0].lower() + aim[1:]
     terms = f", with {counted(study.parameters, 'candidate parameter')}" if study.parameters else ""
-    assumed = [[_ASSUMPTIONS[key], f"{value:.4g}"] for key, value in study.assumptions.items()]
+    titles = [_ASSUMPTIONS[key] for key in study.assumptions]
+    values = [f"{value:.4g}" for value in study.assumptions.values()]
+    assumed = Grid("What was expected", titles, [values], "", 0, even_bands(len(titles)))
     methods = (
         f"{study.method} To {study.purpose} the model{terms and terms + ','} takes at least "
         f"{sample}. The calculation used bedside {__version__}."
@@ -66,11 +84,31 @@ def document(study: SizeStudy) -> Document:
         ],
         headline=criteria,
         sections=[
-            Section("Criteria", [criteria]),
-            Section("Assumptions", [Grid("What was expected", ["Quantity", "Value"], assumed)]),
+            Section("Criteria", [_figure(study), criteria]),
+            Section("Assumptions", [assumed]),
             Section("Methods", [Paragraph(methods), Bullets(cited, numbered=True)]),
         ],
     )
+
+
+def _figure(study: SizeStudy) -> Figure:
+    criteria = sorted(study.criteria.values(), key=lambda each: -each.needed)
+
+    def draw(canvas: "Canvas") -> None:
+        axes, letters = canvas.subplot(), 26 if canvas.is_for_phone else 48
+        for row, each in enumerate(criteria):
+            colour = drawing.BLUE if each.needed == study.needed else drawing.PALE_GREY
+            axes.barh([row], [each.needed], 0.6, color=colour)
+            axes.text(each.needed, row, f"{each.needed:,}", (4, 0), va="center")
+        axes.set_yticks(range(len(criteria)), [fill(each.aim, letters) for each in criteria])
+        axes.set(xlabel="Patients", xlim=(0, 1.25 * study.needed), ylim=(len(criteria) - 0.5, -0.5))
+        axes.tick_params(axis="y", length=0)
+        axes.locator_params("x", nbins=3 if canvas.is_for_phone else 6, integer=True)
+        drawing.as_amounts(axes.xaxis)
+
+    caption = "The patients that each criterion asks for. The longest bar meets them all."
+    rows = len(criteria)
+    return Figure("criteria", caption, draw, (WIDE[0], 0.7 + 0.5 * rows), 0.7 + 0.65 * rows)
 
 
 def tables(study: SizeStudy) -> dict[str, pl.DataFrame]:

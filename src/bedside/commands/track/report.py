@@ -212,7 +212,7 @@ def _draw_states(study: TrackStudy, canvas: "Canvas") -> None:
     axes.tick_params(axis="y", length=0)
     for row in range(1, len(names)):
         axes.axhline(row - 0.5, color=WHITE, linewidth=1 if row % 2 else 4)
-    ticks = np.linspace(0, len(shown) - 1, 6).astype(int)
+    ticks = np.linspace(0, len(shown) - 1, 3 if canvas.is_for_phone else 6).astype(int)
     dates = study.rows.timeline.labels(recording.periods[shown[ticks]])
     axes.set_xticks(ticks, [date.replace("T", "\n") for date in dates])
     axes.hide_lines()

@@ -13,7 +13,7 @@ from bedside.outcomes import held_out_report
 from bedside.outcomes.findings import EvaluationStudy, ValidatedStudy
 from bedside.outcomes.kind import Account
 from bedside.outcomes.measured.measures import Measure, Measures
-from bedside.report.document import Aside, Block, Folded, Grid, Paragraph, Section
+from bedside.report.document import Aside, Block, Folded, Grid, Paragraph, Section, even_bands
 from bedside.report.format import decimal, interval, p_value, places
 from bedside.report.performance import frames, grids, methods, subgroups
 from bedside.report.performance.figures import MOST_DRAWN
@@ -168,17 +168,14 @@ def _performance(
 ) -> list[Block]:
     models = study.models
     digits = {key: _column_digits(measures, models, key) for key in measures.named}
+    rows = [
+        [name, *(interval(getattr(model, key), digits[key]) for key in measures.named)]
+        for name, model in models.items()
+    ]
+    titles = [measure.title for measure in measures.named.values()]
+    note = f"{grids.BRACKETS} {note}"
     blocks: list[Block] = [
-        Grid(
-            caption,
-            ["Measure (95% CI)", *part],
-            [
-                [measure.title, *(interval(getattr(models[n], key), digits[key]) for n in part)]
-                for key, measure in measures.named.items()
-            ],
-            text,
-        )
-        for caption, part, text in grids.in_parts("Performance", list(models), note)
+        Grid("Performance", ["Model", *titles], rows, note, bands=even_bands(len(titles)))
     ]
     if not study.comparisons:
         return blocks

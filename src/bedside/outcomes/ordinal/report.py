@@ -33,7 +33,7 @@ _TESTED = "Proportional odds were checked by Brant's test (Brant 1990), on all t
 _NOTE = (
     "The c-index is the chance that, of two patients at different levels, the higher is expected "
     "to be higher: 0.5 by chance, and 1 at best. The ranked probability score (RPS) is 0 at best, "
-    "and counts a near miss as less than a far one. In the last row each level is one step."
+    "and counts a near miss as less than a far one. In the last column each level is one step."
 )
 _CURVES_SHOWN_OPEN = 6
 

@@ -98,7 +98,7 @@ def account(study: EvaluationStudy) -> Account:
 def _verdicts(study: EvaluationStudy) -> Iterator[str]:
     models, ranked = study.models, sentences.by_auc(study.models)
     if len(models) > _MODELS_IN_THE_LEAD:
-        yield Aside(f"Of {len(models)} models, these {_MODELS_IN_THE_LEAD} have the highest AUC.")
+        yield Aside(f"Of {len(models)} models, the top {_MODELS_IN_THE_LEAD} by AUC are named.")
     for name in models:
         if name in ranked[:_MODELS_IN_THE_LEAD]:
             verdict = words.verdict(name, models[name])

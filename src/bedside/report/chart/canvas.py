@@ -20,8 +20,8 @@ _PASSES = 2
 
 
 class Canvas:
-    def __init__(self, inches: tuple[float, float]) -> None:
-        self.inches = inches
+    def __init__(self, inches: tuple[float, float], is_for_phone: bool = False) -> None:
+        self.inches, self.is_for_phone = inches, is_for_phone
         self.box = Box(0, 0, POINTS_IN_INCH * inches[0], POINTS_IN_INCH * inches[1])
         self.panels: dict[tuple[int, int], Axes] = {}
         self._widths, self._heights = np.ones(1), np.ones(1)

@@ -39,9 +39,11 @@ class Look:
     fill: str = "#F4F6F8"
     text: str = drawing.INK
     border: str = "#9AA4AD"
+    border_width: float = 0.7
 
 
-TARGET = Look(drawing.VERMILION, WHITE, drawing.VERMILION)
+# In grey, only its outline tells the target from a strong node.
+TARGET = Look(drawing.VERMILION, WHITE, "#000000", 2.2)
 STRONG = Look(drawing.BLUE, WHITE, drawing.BLUE)
 PALE = Look("#D6EAF7", drawing.INK, drawing.BLUE)
 MARKED = Look("#FCE6B8", drawing.INK, drawing.ORANGE)
@@ -82,6 +84,11 @@ def graph_figure(name: str, caption: str, graph: Graph) -> Figure:
         )
     number = {node: index for index, node in enumerate(shown)}
     arcs = [arc for arc in graph.arcs if arc not in hidden and set(arc) <= number.keys()]
+    if len(arcs) > MOST_ARCS_APART:
+        caption += (
+            " Arcs from one variable may share a line and then fork; a fork does not join the "
+            "variables that it leads to."
+        )
     if _arc_colours(arcs):
         caption += " An arc's colour only tells its parent from others."
     points = 9.0 if len(shown) <= 25 else 7.5
@@ -97,7 +104,8 @@ def graph_figure(name: str, caption: str, graph: Graph) -> Figure:
     )
     dotted = {number[child] for _, child in hidden if child in number}
     draw = partial(_draw, graph, layout, shown, texts, dotted, points)
-    return Figure(name, caption, draw, (layout.width + 2 * _MARGIN, layout.height + 2 * _MARGIN))
+    size = layout.width + 2 * _MARGIN, layout.height + 2 * _MARGIN
+    return Figure(name, caption, draw, size, is_rigid=True)
 
 
 def _shown(graph: Graph, hidden: Collection[Arc]) -> list[int]:
@@ -159,7 +167,7 @@ def _draw(
     for index, box in layout.boxes.items():
         look = graph.looks.get(shown[index], Look())
         outline = rounded(Box(*box.ravel()), 0.05)
-        axes.fill(outline, color=look.fill, edgecolor=look.border, linewidth=0.7)
+        axes.fill(outline, color=look.fill, edgecolor=look.border, linewidth=look.border_width)
         x, y = box.mean(axis=0)
         axes.text(x, y, texts[index], size=points, color=look.text, ha="center", va="center")
     if dotted:

@@ -13,7 +13,9 @@ from bedside.report.document import Grid
 from bedside.report.format import (
     ABSENT,
     decimal,
+    exact,
     interval,
+    joined,
     p_value,
     percent,
     places,
@@ -21,9 +23,10 @@ from bedside.report.format import (
 )
 
 Models = Mapping[str, Performance]
-Cell = Callable[[Performance], str]
-_MODELS_ACROSS = 4
-_INDENT = "\N{NO-BREAK SPACE}" * 3
+Cell = Callable[[Any], str]
+Cells = dict[str, Cell]
+BRACKETS = "Brackets hold 95% intervals."
+GAPS = ("ICI", "E50", "E90", "Emax")
 
 
 def small(estimate: Estimate, *beside: Estimate) -> str:
@@ -43,7 +46,7 @@ def _digits(*estimates: Estimate) -> int:
 
 
 def _aligned(models: Models, measure: str) -> Cell:
-    """A row whose cells all have the same decimals."""
+    """A column whose cells all have the same decimals."""
     beside = [getattr(model, measure) for model in models.values()]
     return lambda model: small(getattr(model, measure), *beside)
 
@@ -69,43 +72,32 @@ def headline(models: Models) -> Grid:
     return Grid("Performance", columns[:shown], [row[:shown] for row in rows])
 
 
-def in_parts(caption: str, names: list[str], note: str) -> Iterator[tuple[str, list[str], str]]:
-    """The caption, models and note of each of as many tables as it takes to fit a page."""
-    for start in range(0, len(names), _MODELS_ACROSS):
-        end = start + _MODELS_ACROSS
-        title = f"{caption}, continued" if start else caption
-        yield title, names[start:end], note if end >= len(names) else ""
-
-
 def by_model(
-    caption: str, models: Mapping[str, Any], cells: Mapping[str, Cell], note: str
-) -> list[Grid]:
-    return [
-        Grid(
-            title,
-            ["Measure (95% CI)", *part],
-            [[measure, *(cell(models[name]) for name in part)] for measure, cell in cells.items()],
-            text,
-        )
-        for title, part, text in in_parts(caption, list(models), note)
-    ]
+    caption: str, models: Mapping[str, Any], bands: Sequence[Mapping[str, Cell]], note: str
+) -> Grid:
+    """A row for each model and a column for each measure, so that a column has one unit."""
+    cells = {title: cell for band in bands for title, cell in band.items()}
+    rows = [[name, *(cell(model) for cell in cells.values())] for name, model in models.items()]
+    note = f"{BRACKETS} {note}".strip()
+    return Grid(caption, ["Model", *cells], rows, note, bands=[len(band) for band in bands if band])
 
 
 def overall(models: Models) -> list[Grid]:
-    cells: dict[str, Cell] = {
+    ranking: Cells = {
         "AUC": lambda m: interval(m.auc),
         "Area under precision-recall": _aligned(models, "average_precision"),
     }
     if not any(model.is_risk for model in models.values()):
-        return by_model("Discrimination", models, cells, "")
-    cells |= {
+        return [by_model("Discrimination", models, [ranking], "")]
+    ranking["Joint index"] = lambda m: interval(m.joint_index)
+    accuracy: Cells = {
         "Brier score": _aligned(models, "brier"),
-        f"{_INDENT}miscalibration": _aligned(models, "brier_miscalibration"),
-        f"{_INDENT}discrimination": _aligned(models, "brier_discrimination"),
-        f"{_INDENT}uncertainty": _aligned(models, "brier_uncertainty"),
         "Scaled Brier score": lambda m: interval(m.scaled_brier),
         "Log loss": _aligned(models, "log_loss"),
-        "Joint index": lambda m: interval(m.joint_index),
+    }
+    parts = {
+        f"Brier: {part}": _aligned(models, f"brier_{part}")
+        for part in ("miscalibration", "discrimination", "uncertainty")
     }
     note = (
         "Lower is better for Brier score and log loss. Brier score = miscalibration − "
@@ -113,20 +105,21 @@ def overall(models: Models) -> list[Grid]:
         "for which the scaled score is 0. The joint index is the AUC less the summed absolute "
         "error over events × non-events. Chance alone keeps miscalibration above zero."
     )
-    return by_model("Discrimination and overall accuracy", models, cells, note)
+    caption = "Discrimination and overall accuracy"
+    return [by_model(caption, models, [ranking, accuracy, parts], note)]
 
 
 def calibration(models: Models) -> list[Grid]:
-    cells: dict[str, Cell] = {
+    level: Cells = {
         "Mean predicted risk": lambda m: percent(m.mean_risk, 2),
         "Observed / expected": lambda m: interval(m.observed_over_expected, 2),
         "Calibration-in-the-large": lambda m: interval(m.calibration_in_the_large, 2),
         "Calibration slope": lambda m: interval(m.slope, 2),
-        "Intercept fitted with the slope": lambda m: interval(m.intercept_with_slope, 2),
     }
-    for title, name in {"ICI": "ici", "E50": "e50", "E90": "e90", "Emax": "emax"}.items():
-        cells |= _beside_its_range(title, name, models)
-    cells |= {
+    gaps = {title: _aligned(models, title.lower()) for title in GAPS}
+    usual = {f"{title} expected if calibrated": _usual(models, title.lower()) for title in GAPS}
+    tests: Cells = {
+        "Intercept fitted with the slope": lambda m: interval(m.intercept_with_slope, 2),
         "Spiegelhalter's z": lambda m: _test(decimal(m.spiegelhalter.z, 2), m.spiegelhalter.p),
         "Hosmer-Lemeshow C": lambda m: _chi_squared(m.hosmer_lemeshow_c),
         "Hosmer-Lemeshow H": lambda m: _chi_squared(m.hosmer_lemeshow_h),
@@ -135,15 +128,15 @@ def calibration(models: Models) -> list[Grid]:
         "Calibrated risks have observed / expected 1, calibration-in-the-large 0 and slope 1. ICI, "
         "E50, E90 and Emax are the mean, median, 90th percentile and largest gap between predicted "
         "risk and the smooth curve. Chance alone keeps them above zero. Their intervals allow for "
-        "that, and each stands beside the 95% range expected under perfect calibration."
+        "that, and each stands above the 95% range expected under perfect calibration."
     )
     if any(model.is_weighted for model in models.values()):
-        del cells["Hosmer-Lemeshow C"], cells["Hosmer-Lemeshow H"]
+        del tests["Hosmer-Lemeshow C"], tests["Hosmer-Lemeshow H"]
         note += " The Hosmer-Lemeshow test does not hold for sampling weights, and is left out."
-    return by_model("Calibration", models, cells, note)
+    return [by_model("Calibration", models, [level, gaps, usual, tests], note)]
 
 
-def _beside_its_range(title: str, name: str, models: Models) -> dict[str, Cell]:
+def _usual(models: Models, name: str) -> Cell:
     def expected(model: Performance) -> str:
         usual = model.if_calibrated.get(name)
         if usual is None:
@@ -151,7 +144,7 @@ def _beside_its_range(title: str, name: str, models: Models) -> dict[str, Cell]:
         digits = _digits(*(getattr(each, name) for each in models.values()))
         return f"{decimal(usual.low, digits)} to {decimal(usual.high, digits)}"
 
-    return {title: _aligned(models, name), f"{_INDENT}{title} expected if calibrated": expected}
+    return expected
 
 
 def _test(statistic: str, p: float) -> str:
@@ -195,7 +188,7 @@ def accuracy_comparisons(pairs: Sequence[Comparison]) -> Grid:
 
 def threshold_text(threshold: float, is_risk: bool) -> str:
     if is_risk:
-        return f"{100 * threshold:.4g}%"
+        return joined(exact(100 * threshold, 4), "%")
     return significant(threshold, 5) if threshold % 1 else decimal(threshold, 0)
 
 
@@ -209,38 +202,61 @@ def by_threshold(models: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any
         yield f"At a threshold of {threshold_text(threshold, not is_score)}", points
 
 
-def rule_row(points: Mapping[str, Any], models: Mapping[str, Any]) -> list[str]:
-    """Which values each model's cutpoint calls positive."""
-    texts = [threshold_text(each.threshold, models[name].is_risk) for name, each in points.items()]
-    signs = ["≤" if models[name].lower_means_event else "≥" for name in points]
-    if "≤" not in signs:
-        return ["Positive at or above", *texts]
-    return ["Positive if", *map("{} {}".format, signs, texts)]
+def at_cutpoints(
+    caption: str,
+    points: Mapping[str, Any],
+    models: Mapping[str, Any],
+    bands: Sequence[Mapping[str, Cell]],
+    note: str,
+) -> Grid:
+    """The first band opens with the values that each model's cutpoint calls positive."""
+    signs = {name: "≤ " if models[name].lower_means_event else "≥ " for name in points}
+    is_mixed = "≤ " in signs.values()
+    grid = by_model(caption, points, bands, note)
+    rules = (
+        joined(signs[name] * is_mixed, threshold_text(point.threshold, models[name].is_risk))
+        for name, point in points.items()
+    )
+    column = ["Positive if" if is_mixed else "Positive at or above", *rules]
+    columns, *rows = (
+        [row[0], rule, *row[1:]]
+        for row, rule in zip((grid.columns, *grid.rows), column, strict=True)
+    )
+    return Grid(caption, columns, rows, grid.note, bands=[grid.bands[0] + 1, *grid.bands[1:]])
 
 
-def cutpoints(caption: str, points: Mapping[str, Cutpoint], models: Models, note: str) -> Grid:
-    cells: dict[str, Callable[[Cutpoint], str]] = {
-        "True positives / false negatives": lambda c: f"{c.tp:,} / {c.fn:,}",
-        "False positives / true negatives": lambda c: f"{c.fp:,} / {c.tn:,}",
+def shares_at_a_cutpoint() -> Cells:
+    return {
         "Sensitivity": lambda c: share(c.sensitivity),
         "Specificity": lambda c: share(c.specificity),
         "PPV": lambda c: share(c.ppv),
         "NPV": lambda c: share(c.npv),
+    }
+
+
+def cutpoints(caption: str, points: Mapping[str, Cutpoint], models: Models, note: str) -> Grid:
+    def known(cells: Cells) -> Cells:
+        return {t: cell for t, cell in cells.items() if set(map(cell, points.values())) != {ABSENT}}
+
+    counts: Cells = {
+        "True positives / false negatives": lambda c: f"{c.tp:,} / {c.fn:,}",
+        "False positives / true negatives": lambda c: f"{c.fp:,} / {c.tn:,}",
         "Accuracy": lambda c: share(c.accuracy),
+    }
+    ratios: Cells = {
         "Positive likelihood ratio": lambda c: interval(c.positive_likelihood_ratio, 2),
         "Negative likelihood ratio": lambda c: interval(c.negative_likelihood_ratio, 2),
     }
-    optional: dict[str, Callable[[Cutpoint], str]] = {
-        "PPV at the stated prevalence": lambda c: share(c.ppv_at_prevalence),
-        "NPV at the stated prevalence": lambda c: share(c.npv_at_prevalence),
+    benefits: Cells = {
         "Net benefit": lambda c: small(c.net_benefit),
         "Standardised net benefit": lambda c: interval(c.standardised_net_benefit, 2),
     }
-    chosen = list(points.values())
-    cells |= {title: cell for title, cell in optional.items() if set(map(cell, chosen)) != {ABSENT}}
-    rows = [[title, *map(cell, chosen)] for title, cell in cells.items()]
-    columns = ["Measure (95% CI)", *points]
-    return Grid(caption, columns, [rule_row(points, models), *rows], note)
+    elsewhere: Cells = {
+        "PPV at the stated prevalence": lambda c: share(c.ppv_at_prevalence),
+        "NPV at the stated prevalence": lambda c: share(c.npv_at_prevalence),
+    }
+    bands = [counts, shares_at_a_cutpoint(), known(elsewhere), ratios | known(benefits)]
+    return at_cutpoints(caption, points, models, bands, note)
 
 
 def risk_groups(caption: str, groups: Sequence[RiskGroup], note: str = "") -> Grid:

@@ -78,10 +78,7 @@ def _across(
 ) -> list[Grid]:
     if any(model.is_weighted for model in models.values()):
         note = f"{_UNWEIGHTED_COUNTS} {note}".strip()
-    return [
-        grids.cutpoints(title, {name: points[name] for name in part}, models, text)
-        for title, part, text in grids.in_parts(caption, list(points), note)
-    ]
+    return [grids.cutpoints(caption, points, models, note)] if points else []
 
 
 def detail(models: Models) -> Section:

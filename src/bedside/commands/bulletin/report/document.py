@@ -17,7 +17,8 @@ from bedside.commands.detect.late import SURE
 from bedside.commands.detect.report.methods import TITLES
 from bedside.commands.growth.report import words as growth
 from bedside.errors import counted, shorten
-from bedside.report.document import Block, Bullets, Document, Folded, Grid, Paragraph, Section
+from bedside.report.curves import with_the_rest_folded
+from bedside.report.document import Block, Bullets, Document, Grid, Paragraph, Section
 from bedside.report.format import ABSENT, significant
 from bedside.version import __version__
 
@@ -30,11 +31,9 @@ def document(study: BulletinStudy) -> Document:
     sites: list[Block] = [_grid(study, _MOST_ROWS, brief=False)]
     if study.regions:
         sites.insert(0, map_figure(study, study.regions))
-    leading, *others = figures.site_curves(study)
-    curves: list[Block] = [*figures.overall_curve(study), leading]
-    if others:
-        some = f", up to {figures.MOST_CURVES}" * (len(study.sites) > figures.MOST_CURVES + 1)
-        curves.append(Folded(f"The other sites{some}", others))
+    some = f", up to {figures.MOST_CURVES}" * (len(study.sites) > figures.MOST_CURVES + 1)
+    each = with_the_rest_folded(list(figures.site_curves(study)), f"The other sites{some}")
+    curves: list[Block] = [*figures.overall_curve(study), *each]
     as_of = f", as reported by {study.now}" * (panel.reports is not None)
     return Document(
         f"Bulletin for {words.span(study)}",

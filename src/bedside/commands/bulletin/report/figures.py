@@ -8,7 +8,13 @@ import numpy as np
 from bedside.arrays import Integers
 from bedside.commands.bulletin.result import BulletinStudy, Situation
 from bedside.report import drawing
-from bedside.report.curves import MOST_DRAWN, draw_completed, draw_estimates, small_multiples
+from bedside.report.curves import (
+    MOST_DRAWN,
+    draw_completed,
+    draw_estimates,
+    in_figures,
+    small_multiples,
+)
 from bedside.report.document import Figure
 
 if TYPE_CHECKING:
@@ -27,13 +33,9 @@ def overall_curve(study: BulletinStudy) -> Iterator[Figure]:
 
 def site_curves(study: BulletinStudy) -> Iterator[Figure]:
     drawn = np.array([at for at in study.ranking if study.sites[at] is not study.overall])
-    for part, series in enumerate(np.array_split(drawn[:MOST_CURVES], _parts(len(drawn))), 1):
+    for part, series in enumerate(in_figures(drawn[:MOST_CURVES]), 1):
         title = "Each site on its own scale" if len(drawn) > 1 else "The latest periods"
         yield _curves(f"curves-{part}", title, study.situation, series, 1)
-
-
-def _parts(series: int) -> list[int]:
-    return list(range(MOST_DRAWN, min(series, MOST_CURVES), MOST_DRAWN))
 
 
 def _curves(name: str, title: str, shown: Situation, series: Integers, longer: int) -> Figure:
@@ -47,7 +49,7 @@ def _curves(name: str, title: str, shown: Situation, series: Integers, longer: i
         top = axes.get_ylim()[1]
         colours = drawing.GREEN, "#66C5AB"
         draw_estimates(
-            axes, timeline, len(timeline), ("Outlook", middle), {"": (low, high)}, colours
+            axes, timeline, len(timeline), ("Outlook", middle), {"": (low, high)}, colours, "--"
         )
         if detection and (raised := np.flatnonzero(detection.raised[:, one])).size:
             points = timeline.axis(raised), values[raised, one]

@@ -36,7 +36,8 @@ def map_figure(study: BulletinStudy, regions: Regions) -> Figure:
     width, height = np.ptp(points, axis=0).clip(1e-9)
     caption = "Each site's most pressing state. The map shows change, not the size of the counts."
     size = WIDE[0], float(np.clip(6 * height / width, 2.5, 5))
-    return Figure("map", caption, partial(_draw, study, regions, max(width, height)), size)
+    draw = partial(_draw, study, regions, max(width, height))
+    return Figure("map", caption, draw, size, max(2.0, 0.6 * size[1]))
 
 
 def _state(each: Standing) -> int:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_BANDS = 3
 _BARS_WIDTH = 0.06
 _MOST_TICKS = 7
-_STEEPEST_SLOPE = 2.5
+_LOWEST_SLOPE, _STEEPEST_SLOPE = -0.5, 2.5
 
 
 def figures(study: CurveStudy) -> Iterator[Figure]:
@@ -105,7 +105,7 @@ def _ticks(sizes: tuple[int, ...]) -> list[int]:
 def _finish_slope(axes: "Axes") -> None:
     axes.axhline(1, **GUIDE)
     low, high = axes.get_ylim()
-    axes.set_ylim(min(0, low), min(_STEEPEST_SLOPE, max(1.2, high)))
+    axes.set_ylim(max(_LOWEST_SLOPE, min(0, low)), min(_STEEPEST_SLOPE, max(1.2, high)))
 
 
 def _finish_share(axes: "Axes") -> None:

@@ -10,7 +10,8 @@ from bedside.commands.detect.report.figures import MOST_SERIES_DRAWN, history_fi
 from bedside.commands.detect.report.methods import TITLES, methods
 from bedside.commands.detect.result import AlarmCluster, DetectionStudy, near_misses
 from bedside.errors import counted, shorten
-from bedside.report.document import Block, Document, Folded, Grid, Paragraph, Section
+from bedside.report import curves
+from bedside.report.document import Block, Document, Grid, Paragraph, Section
 from bedside.report.format import decimal, percent, significant
 from bedside.report.series import some_names
 from bedside.surveillance.alarms.farrington import Farrington
@@ -24,8 +25,7 @@ def detection_document(study: DetectionStudy) -> Document:
     latest: list[Block] = [alarms if study.alarms else Paragraph(_no_alarm(study))]
     if study.clusters:
         latest.insert(0, _cluster_grid("The groups behind the alarms", study.clusters))
-    leading, *others = series_figures(study)
-    series: list[Block] = [leading, *([Folded("The other series", others)] if others else [])]
+    series = curves.with_the_rest_folded(list(series_figures(study)), "The other series")
     if study.series > MOST_SERIES_DRAWN:
         series.append(Paragraph(f"{MOST_SERIES_DRAWN} series are drawn; alarms.csv has them all."))
     past: list[Block] = [

@@ -20,22 +20,19 @@ if TYPE_CHECKING:
 
 MOST_SERIES_DRAWN = 144
 RECENT_PERIODS = 104
-_PER_FIGURE, _ACROSS = 12, 3
 _MAP_COLUMNS, _MAP_ROWS = 400, 200
 
 
 def series_figures(study: DetectionStudy) -> Iterator[Figure]:
     drawn = study.ranking[:MOST_SERIES_DRAWN]
     periods = min(RECENT_PERIODS, len(study.upper) - study.first)
-    for start in range(0, len(drawn), _PER_FIGURE):
-        series = drawn[start : start + _PER_FIGURE]
-        rows, across = _layout(len(series))
-        yield Figure(
-            f"series-{start // _PER_FIGURE + 1}",
+    for number, series in enumerate(curves.in_figures(drawn), 1):
+        yield curves.series_figure(
+            f"series-{number}",
             f"The last {periods} {study.panel.timeline.noun}s against the bound. Series with the "
             "most recent alarms come first, and each has its own scale.",
+            len(series),
             partial(_draw_series, study, series, periods),
-            (WIDE[0], 0.7 + rows * (1.5 if across > 1 else 2.2)),
         )
 
 
@@ -50,23 +47,17 @@ def history_figure(study: DetectionStudy) -> Figure:
     )
 
 
-def _layout(series: int) -> tuple[int, int]:
-    across = 1 if series <= _ACROSS else _ACROSS
-    return -(-series // across), across
-
-
 def _draw_series(study: DetectionStudy, chosen: Integers, periods: int, canvas: "Canvas") -> None:
     timeline = study.panel.timeline
     time = timeline.axis()[-periods:]
     values = study.panel.values.reshape(study.upper.shape)[-periods:]
-    _, across = _layout(len(chosen))
     sides = as_numbers(curves.edges(timeline, len(timeline) - periods, len(timeline)))
-    panels = canvas.wrapped(len(chosen), across)
-    for place, (axes, series) in enumerate(zip(panels, chosen, strict=True)):
+    panels, across = curves.series_panels(canvas, len(chosen))
+    for axes, series in zip(panels, chosen, strict=True):
         observed, upper = values[:, series], study.upper[-periods:, series]
         raised = study.raised[-periods:, series]
         x, y = stepped(sides, upper).T
-        axes.plot(x, y, color=drawing.GREY, linewidth=0.8, label="Bound")
+        axes.plot(x, y, color="#A0A0A0", linewidth=0.7, label="Bound")
         reported = study.completed.panel.by_series[-periods:, series]
         axes.plot(time, reported, color=drawing.BLUE, linewidth=1, label="Observed")
         if unsure := min(study.completed.open_periods, periods):
@@ -99,8 +90,6 @@ def _draw_series(study: DetectionStudy, chosen: Integers, periods: int, canvas: 
         axes.locator_params(axis="y", nbins=3)
         time_axis(axes, timeline, 12 // across)
         axes.tick_params(labelsize=7)
-        axes.xaxis.has_labels = place + across >= len(chosen)
-        axes.xaxis.has_footnote = place == len(chosen) - 1
     canvas.legend(axes.keys, loc="upper center", ncols=4)
 
 

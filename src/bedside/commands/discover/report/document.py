@@ -198,8 +198,8 @@ def _blanket(study: DiscoveryStudy) -> list[Block]:
     if not study.markov_blanket:
         return [grid]
     caption = (
-        "The blanket. The target is red, its parents and children dark blue, and spouses pale "
-        "blue. A dashed line has no known direction."
+        "The blanket. The target is red with a heavy outline, its parents and children dark blue, "
+        "and spouses pale blue. A dashed line has no known direction."
         + " Percentages are bootstrap confidence."
         * bool(study.bootstrap)
     )

@@ -12,9 +12,10 @@ from bedside.commands.fit.report import (
     tripod,
 )
 from bedside.commands.fit.result import FitStudy
-from bedside.errors import counted, listing
+from bedside.errors import counted
 from bedside.report import weighting
 from bedside.report.document import Document, supplementary
+from bedside.report.format import brief_listing
 
 
 def document(study: FitStudy) -> Document:
@@ -24,7 +25,7 @@ def document(study: FitStudy) -> Document:
         title=account.title,
         subtitle=f"{study.inputs[0].name}: {counted(study.n, 'row')}{patients}{account.outcome}. "
         f"{weighting.phrase(study.weighting)}"
-        f"{counted(len(study.features), 'feature')}: {listing(study.features)}.",
+        f"{counted(len(study.features), 'feature')}: {brief_listing(study.features)}.",
         lead=list(filter(None, lead.sentences(study, account))),
         sections=[
             *account.sections,

@@ -9,7 +9,15 @@ from bedside.errors import in_words, printable
 from bedside.fitted.expressions import Expression
 from bedside.report import equations, naming
 from bedside.report.document import Block, Code, Folded, Grid, Paragraph, Section
-from bedside.report.format import ABSENT, amount, in_own_unit, interval, p_value, ratio_interval
+from bedside.report.format import (
+    ABSENT,
+    amount,
+    decimal,
+    in_own_unit,
+    interval,
+    p_value,
+    ratio_interval,
+)
 
 _LINES_SHOWN_OPEN = 30
 
@@ -75,7 +83,7 @@ def _grid(equation: ModelEquation, ratio: str | None) -> Grid:
 def _row(term: Term, ratio: str | None) -> list[str]:
     value, ratios = term.coefficient.value, list(term.particulars.values()) if ratio else []
     if not value:
-        return [naming.term(term.term), *(ABSENT for _ in ratios), "0", ABSENT]
+        return [naming.term(term.term), *(ABSENT for _ in ratios), decimal(0, 0), ABSENT]
     coefficient = amount(value) if ratios else in_own_unit(term.coefficient)
     if term.particulars and not ratios:
         coefficient = interval(term.coefficient, style=amount)

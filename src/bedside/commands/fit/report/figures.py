@@ -16,10 +16,10 @@ from bedside.report.document import HALF, WIDE, Figure
 from bedside.report.drawing import (
     BLUE,
     COLOURS,
-    GREY,
     GUIDE,
     INK,
     MARKERS,
+    PALE_GREY,
     SKY,
     VERMILION,
     as_amounts,
@@ -75,12 +75,12 @@ def frequency(selection: SelectionSummary) -> Figure:
 
     def draw(canvas: "Canvas") -> None:
         axes = canvas.subplot()
-        colours = [BLUE if name in selection.kept else GREY for name in shown]
+        colours = [BLUE if name in selection.kept else PALE_GREY for name in shown]
         _bars(axes, list(shown), list(shown.values()), colours)
         axes.set(xlim=(0, 1), xlabel="Training sets that chose it")
         as_percent(axes.xaxis)
 
-    caption = "How often each feature was chosen. Blue ones are in the saved model, grey ones not."
+    caption = "How often each feature was chosen. The dark ones are in the saved model."
     return Figure("selection_frequency", caption, draw)
 
 

@@ -9,7 +9,7 @@ from bedside.preparation.chained_equations import CYCLES, DONORS
 from bedside.preparation.imputer import DRAWS
 from bedside.report import naming
 from bedside.report.document import Block, Folded, Grid, Paragraph, Section
-from bedside.report.format import percent, significant, unmarked_if_years
+from bedside.report.format import joined, percent, significant, unmarked_if_years
 from bedside.validation.scheme import TEST_FILE
 
 REFERENCES = {
@@ -106,9 +106,9 @@ def _incomplete(study: FitStudy, found: ImputationSummary) -> str:
 def _gaps(study: FitStudy, found: ImputationSummary) -> Grid:
     def cell(name: str, column: ImputedColumn, figures: tuple[float, ...]) -> str:
         if column.level is not None:
-            return f"{percent(figures[0], 0)} {listing([naming.level(name, column.level)])}"
+            return joined(percent(figures[0], 0), " ", listing([naming.level(name, column.level)]))
         low, median, high = map(significant, figures)
-        return unmarked_if_years(f"{median} ({low} to {high})", *figures)
+        return unmarked_if_years(joined(median, " (", low, " to ", high, ")"), *figures)
 
     rows = [
         [

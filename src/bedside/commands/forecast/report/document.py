@@ -21,7 +21,7 @@ from bedside.tables.panel import LONE_CHANNEL
 _SHOWN = 10
 _HORIZONS_SHOWN = 4
 _MOST_ROWS = 500
-_ROWS_IN_MAP = 60
+_ROWS_IN_MAP, _ROWS_IN_OPENING = 60, 14
 _PANELS_IN_PAGE, _MOST_PANELS = 12, 144
 
 
@@ -36,10 +36,10 @@ def document(study: ForecastStudy) -> Document:
         f"Model: {study.model}.",
         lead=[*words.lead(study), *study.panel.left_out],
         headline=ranked,
-        leading=["levels"],
+        leading=["levels-first", "levels"],
         sections=[
             Section("Where to look first", _first_look(study, ranked)),
-            Section("Levels so far, and ahead", [_heat_map(study)]),
+            Section("Levels so far, and ahead", _heat_maps(study)),
             Section(f"Each {one} and its thresholds", _each_series(study)),
             Section("How many sites will be elevated", _how_many(study)),
             evidence.backtest(study),
@@ -144,16 +144,26 @@ def _omissions(study: ForecastStudy) -> Grid:
     return Grid("Without a forecast", columns, rows, text_columns=3)
 
 
-def _heat_map(study: ForecastStudy) -> Figure:
-    shown = study.series[:_ROWS_IN_MAP]
+def _heat_maps(study: ForecastStudy) -> list[Block]:
+    """A map too tall for the first screen follows one of its first rows."""
+    whole = _heat_map("levels", study, _ROWS_IN_MAP)
+    if len(study.series) <= _ROWS_IN_OPENING:
+        return [whole]
+    return [_heat_map("levels-first", study, _SHOWN), whole]
+
+
+def _heat_map(name: str, study: ForecastStudy, rows: int) -> Figure:
+    shown = study.series[:rows]
     which = f", for the first {len(shown)}" if len(shown) < len(study.series) else ""
+    height = 1.3 + 0.15 * max(len(shown), 3)
     return Figure(
-        "levels",
+        name,
         f"Levels by {words.unit(study)[0]} and {study.panel.timeline.noun}, in order of risk"
         f"{which}. Past levels use today's thresholds. On the right, the colour is the likeliest "
         "level and the number is the chance of being elevated, in percent.",
         partial(pictures.heat_map, study, shown),
-        (8.2, 1.3 + 0.15 * max(len(shown), 3)),
+        (8.2, height),
+        height + 0.2,
     )
 
 

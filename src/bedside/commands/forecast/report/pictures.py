@@ -47,14 +47,16 @@ def _level_colours(study: ForecastStudy) -> Floats:
 
 def heat_map(study: ForecastStudy, series: Sequence[SeriesOutlook], canvas: "Canvas") -> None:
 
-    nodes, periods, horizons = [one.node for one in series], _recent(study, 60), list(study.periods)
+    nodes, horizons = [one.node for one in series], list(study.periods)
+    shown, breadth, letters, ticks = (20, 5, 20, 1) if canvas.is_for_phone else (60, 17, 32, 5)
+    periods = _recent(study, shown)
     colours = np.vstack([_level_colours(study), to_rgb([_NO_REPORT])])
-    past, future = canvas.subplots(1, 2, width_ratios=[17, min(len(horizons), 8) + 0.5])
+    past, future = canvas.subplots(1, 2, width_ratios=[breadth, min(len(horizons), 8) + 0.5])
     cells = colours[study.coded.levels[periods][:, nodes].T]
     past.cells(cells, np.append(periods, periods[-1] + 1) - 0.5)
-    past.set_yticks(range(len(nodes)), [label(words.name(study, one), 32) for one in series])
+    past.set_yticks(range(len(nodes)), [label(words.name(study, one), letters) for one in series])
     past.set_title("Reported")
-    _date_ticks(past, study, periods, 5)
+    _date_ticks(past, study, periods, ticks)
 
     chances = study.probabilities[horizons][:, nodes].transpose(1, 0, 2)
     likeliest = np.nan_to_num(chances).argmax(axis=2)

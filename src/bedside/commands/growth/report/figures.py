@@ -11,7 +11,13 @@ from bedside.commands.growth.report.words import change_span, changes, ranked, s
 from bedside.commands.growth.study import GrowthStudy
 from bedside.errors import counted
 from bedside.report import drawing
-from bedside.report.curves import MOST_DRAWN, draw_completed, edges, small_multiples
+from bedside.report.curves import (
+    MOST_DRAWN,
+    draw_completed,
+    edges,
+    ranked_multiples,
+    small_multiples,
+)
 from bedside.report.document import Figure
 
 if TYPE_CHECKING:
@@ -26,8 +32,12 @@ def figures(study: GrowthStudy) -> Iterator[Figure]:
     series, shown = ranked(study)[:MOST_DRAWN], min(_SHOWN.get(unit, 120), len(done.so_far))
     some = f" The first {MOST_DRAWN} series are drawn." * (len(study.trends) > MOST_DRAWN)
 
+    # Side by side, the latest window would be a sliver.
+    narrow = max(_SHOWN.get(unit, 120) // 2, 2 * study.window)
+    recent = min(shown, narrow) if len(series) > 2 else shown
+
     def curve(one: int, axes: "Axes") -> None:
-        draw_completed(axes, done.panel, done.draws, one, shown)
+        draw_completed(axes, done.panel, done.draws, one, recent)
         start = edges(done.panel.timeline, len(done.so_far) - study.window, len(done.so_far))[0]
         axes.axvline(
             start,
@@ -38,8 +48,8 @@ def figures(study: GrowthStudy) -> Iterator[Figure]:
         )
         axes.set_ylim(bottom=0)
 
-    caption = f"The last {counted(shown, unit)}. Each series has its own scale.{some}"
-    yield small_multiples("counts", caption, done.panel, series, curve, f"Each {unit}")
+    caption = f"The last {counted(recent, unit)}. Each series has its own scale."
+    yield from ranked_multiples("counts", caption, done.panel, ranked(study), curve, f"Each {unit}")
     yield small_multiples(
         "growth",
         f"The change each {span}, on a log scale. Each point sums up the "

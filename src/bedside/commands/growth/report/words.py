@@ -61,8 +61,8 @@ def pace(study: GrowthStudy, trend: Trend) -> str:
     rates = (trend.rate.value, *sorted((trend.rate.low, trend.rate.high), key=abs, reverse=True))
     time, soonest, latest = (significant(math.log(2) / abs(rate), 2) for rate in rates)
     verb = "doubles" if trend.verdict == GROWING else "halves"
-    slowest = f"to {latest}" if rates[2] / rates[0] > 0.05 else "or more"
-    return f"{verb} in {time} {study.unit}s ({soonest} {slowest})"
+    slowest = joined("to ", latest) if rates[2] / rates[0] > 0.05 else "or more"
+    return joined(f"{verb} in ", time, f" {study.unit}s (", soonest, " ", slowest, ")")
 
 
 def rt(trend: Trend) -> str:

@@ -28,13 +28,14 @@ _REFERENCES = (
 def document(study: NowcastStudy) -> Document:
     panel = study.completed.panel
     grid = _by_series(study) if len(study.recent) > 1 else _by_period(study)
+    opening, *others = figures.nowcast_figures(study)
     return Document(
         f"Nowcast as of {study.now}",
         f"{counted(len(study.recent), 'series', 'series')} over "
         f"{counted(len(panel.timeline), _noun(study))} of {shorten(study.inputs[0].name)}.",
         [*_lead(study), *panel.left_out],
         [
-            Section("The latest counts", [figures.nowcast_figure(study), grid]),
+            Section("The latest counts", [opening, grid, *others]),
             Section("How late reports come", [figures.delay_figure(study)]),
             *([Section("How earlier nowcasts fared", _evidence(study))] if study.overall else []),
             Section("Methods", [Paragraph(_methods(study)), Bullets(_REFERENCES, numbered=True)]),

@@ -10,7 +10,13 @@ from bedside.arrays import Integers
 from bedside.commands.nowcast.study import HIGH, LOW, MEDIAN, NowcastStudy
 from bedside.errors import counted
 from bedside.report import drawing
-from bedside.report.curves import MOST_DRAWN, draw_bars, draw_estimates, small_multiples
+from bedside.report.curves import (
+    MOST_DRAWN,
+    draw_bars,
+    draw_estimates,
+    ranked_multiples,
+    small_multiples,
+)
 from bedside.report.document import WIDE, Figure
 
 if TYPE_CHECKING:
@@ -26,10 +32,11 @@ def ranked(study: NowcastStudy) -> Integers:
     return np.argsort([-each.estimate.value for each in study.recent], kind="stable")
 
 
-def nowcast_figure(study: NowcastStudy) -> Figure:
+def nowcast_figures(study: NowcastStudy) -> Iterator[Figure]:
     noun = study.completed.panel.timeline.noun
     caption = f"Cases by {noun}: those reported so far, and the estimate of the complete count."
-    return _panels("nowcast", caption, study, _draw_nowcast)
+    draw = partial(_draw_cases, _draw_nowcast, study)
+    return ranked_multiples("nowcast", caption, study.completed.panel, ranked(study), draw, "Cases")
 
 
 def backtest_figures(study: NowcastStudy) -> Iterator[Figure]:
@@ -38,8 +45,11 @@ def backtest_figures(study: NowcastStudy) -> Iterator[Figure]:
         f"The nowcast of each {noun} when it was the latest, which is the hardest to make, beside "
         f"the count that {'it came to' if study.backtest_is_final else 'is known today'}."
     )
+    if len(study.recent) > MOST_DRAWN:
+        caption += f" The {MOST_DRAWN} series with the most cases are drawn."
     if len(study.earlier.origins) > 1:
-        yield _panels("backtest", caption, study, _draw_earlier)
+        series, draw = ranked(study)[:MOST_DRAWN], partial(_draw_cases, _draw_earlier, study)
+        yield small_multiples("backtest", caption, study.completed.panel, series, draw, "Cases")
 
 
 def delay_figure(study: NowcastStudy) -> Figure:
@@ -51,18 +61,15 @@ def delay_figure(study: NowcastStudy) -> Figure:
     return Figure("delays", caption, partial(_draw_delays, study), (WIDE[0], 2.8))
 
 
-def _panels(
-    name: str, caption: str, study: NowcastStudy, draw: Callable[[NowcastStudy, int, "Axes"], None]
-) -> Figure:
-    def each(series: int, axes: "Axes") -> None:
-        axes.locator_params(axis="y", integer=True)
-        draw(study, series, axes)
-        axes.set_ylim(bottom=0)
-
-    if len(study.recent) > MOST_DRAWN:
-        caption += f" The {MOST_DRAWN} series with the most cases are drawn."
-    series = ranked(study)[:MOST_DRAWN]
-    return small_multiples(name, caption, study.completed.panel, series, each, "Cases")
+def _draw_cases(
+    draw: Callable[[NowcastStudy, int, "Axes"], None],
+    study: NowcastStudy,
+    series: int,
+    axes: "Axes",
+) -> None:
+    axes.locator_params(axis="y", integer=True)
+    draw(study, series, axes)
+    axes.set_ylim(bottom=0)
 
 
 def _draw_nowcast(study: NowcastStudy, series: int, axes: "Axes") -> None:

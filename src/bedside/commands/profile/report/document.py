@@ -1,5 +1,6 @@
 """The text and tables of the report."""
 
+import math
 from collections import Counter
 from functools import partial
 
@@ -125,9 +126,12 @@ def _lead(study: ProfileStudy) -> list[str]:
     else:
         lead.append(f"No cell is empty{' outside the empty columns' if types['empty'] else ''}.")
     if top := study.table1.most_different(3):
-        named = in_words(f"{listing([row.name])}, {interval(row.difference, 2)}" for row in top[:1])
+        gap = f"by {interval(top[0].difference, 2)} standard deviations"
+        if math.isinf(top[0].difference.value):
+            gap = "where they do not overlap"
         lead.append(
-            f"The groups of {listing([study.table1.by])} differ most in {named} standard deviations"
+            f"The groups of {listing([study.table1.by])} differ most in "
+            f"{listing([top[0].name])}, {gap}"
             + (f", then in {listing(row.name for row in top[1:])}." if top[1:] else ".")
         )
     if study.time_to_event:

@@ -1,6 +1,7 @@
 """The figures of `profile`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _ACROSS = 4
 _PANELS = 20
 _MOST_BARS = 5
+_ACROSS_A_PHONE = 2
 
 
 def distributions(study: ProfileStudy, names: Sequence[str]) -> Iterator[Figure]:
@@ -33,15 +35,16 @@ def distributions(study: ProfileStudy, names: Sequence[str]) -> Iterator[Figure]
             "Distributions. Numbers over their whole range; the commonest levels of categories."
         )
         if suspect & part.keys():
-            caption += " Orange marks a column with impossible or disguised values."
+            caption += " Orange and † mark a column with impossible or disguised values."
         size = (8.2, 1.35 * -(-len(part) // _ACROSS))
-        yield Figure(f"distributions_{number}", caption, partial(_panels, part, suspect), size)
+        draw, on_phone = partial(_panels, part, suspect), 1.2 * -(-len(part) // _ACROSS_A_PHONE)
+        yield Figure(f"distributions_{number}", caption, draw, size, on_phone)
 
 
 def _panels(columns: Mapping[str, ColumnProfile], suspect: set[str], canvas: "Canvas") -> None:
-    panels = canvas.wrapped(len(columns), _ACROSS)
+    panels = canvas.wrapped(len(columns), _ACROSS_A_PHONE if canvas.is_for_phone else _ACROSS)
     for axes, (name, column) in zip(panels, columns.items(), strict=True):
-        axes.set_title(naming.in_figure(name, 22))
+        axes.set_title(naming.in_figure(name, 22) + " †" * (name in suspect))
         axes.set_yticks([])
         axes.hide_lines("y")
         if column.histogram:
@@ -73,8 +76,8 @@ def _bars(axes: "Axes", levels: Mapping[str, int], colour: str) -> None:
 
 def differences(rows: Sequence[Characteristic], canvas: "Canvas") -> None:
     axes = canvas.subplot()
-    finite = [abs(row.difference.value) for row in rows if np.isfinite(row.difference.value)]
-    edge = 1.1 * max([0.2, *finite])
+    reaches = np.abs([astuple(row.difference) for row in rows])
+    edge = 1.1 * reaches.max(where=np.isfinite(reaches), initial=0.2)
     for place, row in enumerate(rows):
         size, margin = abs(row.difference.value), (row.difference.high - row.difference.low) / 2
         axes.plot(min(size, edge), place, "o" if size < edge else ">", color=BLUE, markersize=4.5)

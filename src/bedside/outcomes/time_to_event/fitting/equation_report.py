@@ -98,7 +98,7 @@ def _competing_grid(found: HazardEquation, record: FollowUpRecord) -> Grid:
             p_value(t.p),
         ]
         if t.coefficient.value
-        else [naming.term(t.term), ABSENT, "0", ABSENT]
+        else [naming.term(t.term), ABSENT, significant(0), ABSENT]
         for t in found.competing_terms
     ]
     columns = ["Term", "Cause-specific hazard ratio (95% CI)", "Coefficient", "p"]

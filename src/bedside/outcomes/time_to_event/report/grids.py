@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from bedside.errors import shorten
-from bedside.metrics.survival.decisions import HorizonCutpoint
 from bedside.metrics.survival.performance import FollowUp, HorizonComparison, HorizonPerformance
 from bedside.outcomes.time_to_event.durations import duration, number
 from bedside.outcomes.time_to_event.report.curves import estimator
@@ -13,11 +12,13 @@ from bedside.outcomes.time_to_event.target import FollowUpRecord
 from bedside.report.document import Grid
 from bedside.report.format import ABSENT, decimal, interval, p_value, percent, places
 from bedside.report.performance.grids import (
+    GAPS,
+    Cells,
+    at_cutpoints,
     by_model,
     by_threshold,
-    in_parts,
-    rule_row,
     share,
+    shares_at_a_cutpoint,
     small,
 )
 
@@ -65,23 +66,24 @@ def follow_up(found: FollowUp, record: FollowUpRecord) -> Grid:
         "Followed beyond then": found.event_free,
     }
     total = sum(counts.values())
-    rows = [[title, f"{count:,} ({percent(count / total)})"] for title, count in counts.items()]
-    rows += [
-        [f"Observed risk of the event ({estimator(record)}, 95% CI)", share(found.observed)],
-        ["Observed risk of a competing event (95% CI)", share(found.competing_risk)],
-        [f"Median follow-up{unit} (reverse Kaplan-Meier, 95% CI)", median_text(found)],
-        [f"Longest follow-up{unit}", number(found.longest)],
-    ]
+    shares = {title: f"{count:,} ({percent(count / total)})" for title, count in counts.items()}
+    estimates = {
+        f"Observed risk of the event ({estimator(record)}, 95% CI)": share(found.observed),
+        "Observed risk of a competing event (95% CI)": share(found.competing_risk),
+        f"Median follow-up{unit} (reverse Kaplan-Meier, 95% CI)": median_text(found),
+        f"Longest follow-up{unit}": number(found.longest),
+    }
     if not record.competing:
-        del rows[5], rows[1]
+        del shares[list(shares)[1]], estimates[list(estimates)[1]]
     note = "The observed risk allows for censoring, so it is not the share that had the event."
     note += " Counts are of rows; estimates are weighted." if found.is_weighted else ""
-    return Grid("Follow-up", ["", f"Of {total:,} rows"], rows, note)
+    cells, bands = shares | estimates, [len(shares), len(estimates)]
+    return Grid(f"Follow-up of {total:,} rows", list(cells), [list(cells.values())], note, 0, bands)
 
 
 def overall(models: Models, record: FollowUpRecord) -> list[Grid]:
     when, (plain, weighted) = duration(record.horizon, record.unit), c_names(record)
-    cells: dict[str, Callable[[Any], str]] = {
+    cells: Cells = {
         "Time-dependent AUC": lambda m: interval(m.auc),
         plain: lambda m: interval(m.harrell_c),
         weighted: lambda m: interval(m.uno_c),
@@ -92,8 +94,8 @@ def overall(models: Models, record: FollowUpRecord) -> list[Grid]:
         "it first, of the events up to then, and is usually lower."
     )
     if not any(model.is_risk for model in models.values()):
-        return by_model(f"Discrimination at {when}", models, cells, note)
-    cells |= {
+        return [by_model(f"Discrimination at {when}", models, [cells], note)]
+    accuracy: Cells = {
         "Brier score": lambda m: small(m.brier, *(each.brier for each in models.values())),
         "Scaled Brier score": lambda m: interval(m.scaled_brier),
     }
@@ -101,26 +103,29 @@ def overall(models: Models, record: FollowUpRecord) -> list[Grid]:
         " A lower Brier score is better. The scaled score is 0 for giving everyone the observed "
         "risk, and 1 for perfect predictions."
     )
-    return by_model(f"Discrimination and overall accuracy at {when}", models, cells, note)
+    return [
+        by_model(f"Discrimination and overall accuracy at {when}", models, [cells, accuracy], note)
+    ]
 
 
 def calibration(models: Models, record: FollowUpRecord) -> list[Grid]:
     def gap(name: str) -> Callable[[Any], str]:
         return lambda m: small(getattr(m, name), *(getattr(each, name) for each in models.values()))
 
-    cells: dict[str, Callable[[Any], str]] = {
+    cells: Cells = {
         "Observed risk": lambda m: share(m.follow_up.observed),
         "Mean predicted risk": lambda m: percent(m.mean_risk),
         "Observed / expected": lambda m: interval(m.observed_over_expected, 2),
         "Calibration slope": lambda m: interval(m.slope, 2),
     }
-    cells |= {title: gap(title.lower()) for title in ("ICI", "E50", "E90", "Emax")}
+    gaps = {title: gap(title.lower()) for title in GAPS}
     note = (
         "Calibrated risks have observed / expected 1 and slope 1. ICI, E50, E90 and Emax are the "
         "mean, median, 90th percentile and largest gap between predicted risk and the smooth "
         "curve. Their intervals start at 0 if the curve cannot be told from the diagonal."
     )
-    return by_model(f"Calibration at {duration(record.horizon, record.unit)}", models, cells, note)
+    caption = f"Calibration at {duration(record.horizon, record.unit)}"
+    return [by_model(caption, models, [cells, gaps], note)]
 
 
 def comparisons(pairs: Sequence[HorizonComparison], record: FollowUpRecord) -> list[Grid]:
@@ -153,19 +158,12 @@ def comparisons(pairs: Sequence[HorizonComparison], record: FollowUpRecord) -> l
 
 
 def thresholds(models: Models) -> list[Grid]:
-    cells: dict[str, Callable[[HorizonCutpoint], str]] = {
+    totals: Cells = {
         "Rows called positive": lambda c: f"{c.positives:,}",
-        "Sensitivity": lambda c: share(c.sensitivity),
-        "Specificity": lambda c: share(c.specificity),
-        "PPV": lambda c: share(c.ppv),
-        "NPV": lambda c: share(c.npv),
         "Net benefit": lambda c: small(c.net_benefit),
     }
     note = "All are for the event by the horizon, and allow for censoring."
-    found = []
-    for caption, at in by_threshold(models):
-        for title, part, remark in in_parts(caption, list(at), note):
-            rows = [rule_row({model: at[model] for model in part}, models)]
-            rows += [[name, *(cell(at[model]) for model in part)] for name, cell in cells.items()]
-            found.append(Grid(title, ["Measure (95% CI)", *part], rows, remark))
-    return found
+    return [
+        at_cutpoints(caption, points, models, [totals, shares_at_a_cutpoint()], note)
+        for caption, points in by_threshold(models)
+    ]

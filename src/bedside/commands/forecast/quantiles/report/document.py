@@ -9,12 +9,13 @@ from bedside.commands.forecast.quantiles.report import evidence, figures
 from bedside.commands.forecast.quantiles.study import QuantileStudy, ValueOutlook
 from bedside.commands.forecast.report.words import NOWCAST, chance
 from bedside.errors import counted, in_words, listing, shorten
+from bedside.report import curves
 from bedside.report.document import Block, Document, Figure, Folded, Grid, Paragraph, Section
 from bedside.report.format import ABSENT, decimal, percent, significant
 from bedside.surveillance.quantiles.distribution import at_levels
 from bedside.tables.timeline import WEEKDAYS
 
-_MOST_BARS, _FANS_IN_PAGE, _MOST_FANS, _MOST_NAMED, _SHOWN, _MOST_ROWS = 60, 12, 60, 4, 10, 500
+_MOST_BARS, _MOST_FANS, _MOST_NAMED, _SHOWN, _MOST_ROWS = 60, 60, 4, 10, 500
 _LIKELY = 0.6
 _SHOWN_WHOLE = 16
 """A table this short is not cut, lest it hide the largest sites behind small ones that rise."""
@@ -193,14 +194,13 @@ def _fans(study: QuantileStudy, ranked: list[ValueOutlook]) -> list[Block]:
         study.plan.today.open_periods
     )
     caption = f"Recent {noun}s as reported, and the median with its 50% and 95% intervals.{before}"
-    pages: list[Block] = []
-    for start in range(0, len(shown), _FANS_IN_PAGE):
-        some = shown[start : start + _FANS_IN_PAGE]
-        size = (8.2, 3.0 if len(some) <= 3 else 0.3 + 1.75 * -(-len(some) // 3))
-        draw = partial(figures.fans, study, some)
-        pages.append(Figure(f"series-{len(pages) + 1}", caption, draw, size))
-    more = Folded(f"{len(shown) - _FANS_IN_PAGE} more {_unit(study)[1]}", pages[1:])
-    return [pages[0], more] if pages[1:] else pages
+    pages = [
+        curves.series_figure(
+            f"series-{number}", caption, len(some), partial(figures.fans, study, some)
+        )
+        for number, some in enumerate(curves.in_figures(shown), 1)
+    ]
+    return curves.with_the_rest_folded(pages, f"More {_unit(study)[1]}")
 
 
 def _directions(study: QuantileStudy) -> list[Block]:

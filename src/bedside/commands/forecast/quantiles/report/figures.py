@@ -8,6 +8,7 @@ import numpy as np
 from bedside.arrays import Floats
 from bedside.commands.forecast.quantiles.study import QuantileStudy, ValueOutlook
 from bedside.errors import counted
+from bedside.report.curves import series_panels
 from bedside.report.drawing import BLUE, INK, MARKERS, as_percent, label, series_style
 from bedside.report.series import time_axis
 from bedside.surveillance.quantiles.distribution import QUANTILES
@@ -46,11 +47,11 @@ def chances(study: QuantileStudy, sites: Sequence[ValueOutlook], canvas: "Canvas
 
 
 def fans(study: QuantileStudy, series: Sequence[ValueOutlook], canvas: "Canvas") -> None:
-    plan, columns = study.plan, min(3, len(series))
+    plan = study.plan
     timeline, last, horizon = plan.panel.timeline, int(plan.origins[-1]), plan.task.horizon
     shown = max(_DAYS_SHOWN if plan.task.stride > 1 else _PERIODS_SHOWN, 2 * horizon)
     past = np.arange(max(0, last - shown), last + 1)
-    for axes, one in zip(canvas.wrapped(len(series), columns), series, strict=True):
+    for axes, one in zip(series_panels(canvas, len(series))[0], series, strict=True):
         ahead = study.forecasts[study.model].quantiles[-1, :, one.place][:, _EDGES]
         so_far = np.quantile(plan.today.draws[..., one.place], QUANTILES[_EDGES], axis=0).T
         if not len(so_far):
@@ -59,7 +60,7 @@ def fans(study: QuantileStudy, series: Sequence[ValueOutlook], canvas: "Canvas")
         _bands(axes, timeline.axis(last + horizon - np.arange(len(edges))[::-1]), edges)
         _observed(axes, timeline.axis(past), plan.panel.by_series[past, one.place])
         axes.axvline(timeline.axis([last])[0], color=INK, linewidth=0.5, linestyle=":")
-        axes.set(title=label(plan.names[one.place]))
+        axes.set_title(label(plan.names[one.place]), 9, 3)
         _finish(axes, study, 5)
 
 
@@ -92,7 +93,7 @@ def _finish(axes: "Axes", study: QuantileStudy, ticks: int) -> None:
     if study.plan.panel.percent:
         as_percent(axes.yaxis)
     elif study.plan.counts.all():
-        axes.locator_params(axis="y", integer=True, nbins=5)
+        axes.locator_params(axis="y", integer=True, nbins=4)
     timeline = study.plan.panel.timeline
     time_axis(axes, timeline, 7 if timeline.unit == "second" else ticks)
 
