@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from bedside import InputError
 from bedside.studies.series import read_series
+from bedside.tables.breaks import false_trends
 
 NAN = np.nan
 
@@ -506,3 +507,32 @@ def test_the_date_of_an_export_is_no_date_of_report(read):
     text = lines("onset,extracted", (f"{day},2021-02-01" for day in dates(20, 1)))
     with pytest.raises(InputError, match="same in every row"):
         read(text, time="onset", reported="extracted")
+
+
+def test_a_short_series_that_never_falls_is_a_total_if_named_so(read):
+    values = np.cumsum(np.rint(5 * 1.1 ** np.arange(22)))
+    assert "--cumulative" in read({"total_cases": values}).warnings[0]
+    assert not read({"cases": values, "total_tests": counts(22)}).warnings
+
+
+def test_a_total_by_name_is_not_added_to_its_parts_in_silence(read):
+    rows = (f"{day},{age}" for day in dates(9, 1) for age in ("0-17,3", "18+,8", "All,13"))
+    (warning,) = read(lines("date,age,n", rows), time="date", value="n", line_list=True).warnings
+    assert '"All"' in warning and "counted twice" in warning
+
+
+def test_a_slip_in_the_last_year_is_questioned(read):
+    days = [*dates(99), dates(152)[-1]]
+    text = lines("date,n", (f"{day},{n}" for day, n in zip(days, counts(100), strict=True)))
+    (warning,) = read(text, time="date").warnings
+    assert f"from {days[-2]} to {days[-1]}" in warning
+
+
+def test_averages_and_backlogs_are_questioned_as_trends(read):
+    table = {
+        "CASE_COUNT_7DAY_AVG": counts(28),
+        "backlog": [*counts(26), 900, 20],
+        "weekly_dump": [0, 0, 140, 0, 0, 0, 0] * 4,
+    }
+    smooth, lone = false_trends(read(table, 1), 14)
+    assert 'values of "CASE_COUNT_7DAY_AVG" are' in smooth and 'growth of "backlog" rests' in lone

@@ -9,10 +9,14 @@ import numpy as np
 from bedside.arrays import Flags, Floats
 from bedside.errors import counted, listing
 from bedside.tables.panel import Panel
+from bedside.tables.roles.follow_up import words_of
 
 _BEFORE, _BUSY = 8, 10
 _FEWEST_ZEROS, _FEWEST_COPIES, _FEWEST_WEEKS = 3, 5, 4
 _OTHER_SCALE = 20
+_SMOOTHED = re.compile(
+    r"\b(?:rolling|moving|smoothed|ma ?7|\d+ ?d(?:ays?)? (?:avg|av|average|mean|ma))\b"
+)
 
 
 def at_the_end(panel: Panel) -> Iterator[str]:
@@ -60,6 +64,37 @@ def daily_and_weekly(panel: Panel) -> Iterator[str]:
             f"The values of {panel.listed(both)} are daily in part, and weekly from {start} for "
             f"{_FEWEST_WEEKS} weeks or more. Each was taken as one day's. If some are a week's "
             "total, --line-list --step week with --value adds them all up by week."
+        )
+
+
+def year_apart(panel: Panel) -> Iterator[str]:
+    """A slip in the year of the last row moves the present, and leaves it without a baseline."""
+    reported = np.flatnonzero(~np.isnan(panel.by_series).all(axis=1))
+    gaps = np.diff(reported)
+    if gaps.size < _BEFORE or (place := int(gaps.argmax())) < gaps.size - 3:
+        return
+    if gaps[place] >= max(0.9 * panel.timeline.per_year, 6 * np.sort(gaps)[-2]):
+        before, after = panel.timeline.labels(reported[place : place + 2])
+        yield f"The dates jump from {before} to {after}, near their end. Check the year."
+
+
+def false_trends(panel: Panel, window: int) -> Iterator[str]:
+    """What makes a steady series seem to grow or fall."""
+    names = panel.series_names
+    if (smooth := np.array([bool(_SMOOTHED.search(words_of(name))) for name in names])).any():
+        yield (
+            f"By name, the values of {panel.listed(smooth)} are moving averages or sums. These "
+            "hide chance variation, so the intervals of their growth are too narrow. Give each "
+            f"{panel.timeline.noun}'s own count."
+        )
+    if window < 14 or len(panel.timeline) < window:
+        return
+    second, most = np.sort(np.nan_to_num(panel.by_series[-window:]), axis=0)[-2:]
+    if (lone := (most >= 50) & (most > 5 * second)).any():
+        yield (
+            f"The growth of {panel.listed(lone)} rests on one {panel.timeline.noun} that has over "
+            "five times as many as any other. If that is a backlog of reports, the trend is not "
+            "that of cases."
         )
 
 

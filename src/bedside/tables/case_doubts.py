@@ -19,6 +19,7 @@ from bedside.tables.roles.patients import comparable, examined_columns, person_c
 from bedside.tables.running_totals import look_like_totals
 from bedside.tables.table import Table
 from bedside.tables.timed_rows import read_sites
+from bedside.tables.total_sites import is_named_as_total
 
 _COUNT_NAME = re.compile(r"(?:new[_ ]?)?(?:n|counts?|cases|value|confirm|freq|anzahl)", re.I)
 _MOST_GROUPS = 60
@@ -59,7 +60,7 @@ def doubts_of_counts(
 
     yield from plausible.check_codes(values, panel.series_names, where)
     yield from plausible.negative_counts(replace(panel, values=values), where)
-    if (totals := look_like_totals(values)).any():
+    if (totals := look_like_totals(values, panel.series_names)).any():
         yield (
             f"The values of {panel.listed(totals)} look like running totals, since they hardly "
             "ever fall, but were added up. If they are totals, pass --cumulative without "
@@ -124,11 +125,13 @@ def _totals_among_parts(cases: Cases, how: Listing) -> Iterator[str]:
     table, counts = cases.table, cases.counts[:, 0]
     roles = {*how.time, *how.site, *how.value, how.reported}
     for name in table.names[:_MOST_GROUPS] if how.value else ():
-        if name in roles or not 3 <= table.text(name).n_unique() <= _MOST_GROUPS:
+        if name in roles or not 2 <= table.text(name).n_unique() <= _MOST_GROUPS:
             continue
         codes, groups = read_sites(table, [name], NO_SITE)
         totals = np.bincount(codes, counts)
-        if table.kind(name) == "text" and abs(2 * totals.max() - totals.sum()) < totals.sum() / 100:
+        adds_up = len(groups) > 2 and abs(2 * totals.max() - totals.sum()) < totals.sum() / 100
+        is_named = is_named_as_total(groups[totals.argmax()]) and totals.max() > 0.45 * totals.sum()
+        if table.kind(name) == "text" and (adds_up or is_named):
             yield (
                 f'The rows were added up over "{name}", where "{shorten(groups[totals.argmax()])}" '
                 "is as large as the others together. If it is their total, every case is counted "

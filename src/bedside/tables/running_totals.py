@@ -1,6 +1,7 @@
 """Series that add up all the cases so far. Arrays are periods by series, with NaN for gaps."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +10,15 @@ from bedside.arrays import Flags, Floats, Integers
 from bedside.errors import counted
 from bedside.tables.panel import Panel
 from bedside.tables.plausible import Where
+from bedside.tables.roles.follow_up import words_of
 
 _FEWEST_RISES = 10
 _SHORT_RISE = 30
+_TOTAL_NAME = re.compile(r"\b(?:cum|cumul\w*|kumul\w*|acumul\w*|total\w*|ytd|to date)\b")
 
 
 def totals_warning(panel: Panel) -> Iterator[str]:
-    if (totals := look_like_totals(panel.by_series)).any():
+    if (totals := look_like_totals(panel.by_series, panel.series_names)).any():
         mixed = "" if totals.all() else ", with --value to choose them if other columns are not"
         yield (
             f"The values of {panel.listed(totals)} look like running totals, since they hardly "
@@ -50,7 +53,7 @@ def as_new_counts(panel: Panel, gaps_are_zero: bool, where: Where) -> Panel:
     return replace(panel, values=values, suppressed=None, warnings=tuple(warnings))
 
 
-def look_like_totals(values: Floats) -> Flags:
+def look_like_totals(values: Floats, names: Sequence[str]) -> Flags:
     """Which series keep rising, apart from a rare correction or a new year's start."""
     before = _previous(values)[0]
     restarts = (values < before / 4).sum(axis=0)
@@ -58,7 +61,9 @@ def look_like_totals(values: Floats) -> Flags:
     # The start of an outbreak never falls either, but it multiplies where a total adds.
     halfway = np.fmax.reduce(values[: len(values) // 2 + 1], axis=0)
     outbreak = (rises < _SHORT_RISE) & (np.fmax.reduce(values, axis=0) > 3 * halfway)
-    return (rises >= _FEWEST_RISES) & (25 * falls <= rises) & (8 * restarts <= rises) & ~outbreak
+    unnamed = (rises >= _FEWEST_RISES) & ~outbreak
+    named = (rises >= 6) & [bool(_TOTAL_NAME.search(words_of(name))) for name in names]
+    return (unnamed | named) & (25 * falls <= rises) & (8 * restarts <= rises)
 
 
 def _new_counts(totals: Floats, gaps_are_zero: bool) -> tuple[Floats, Flags, Flags]:

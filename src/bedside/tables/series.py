@@ -226,6 +226,7 @@ def _doubts(panel: Panel, entries: _Entries, most: Floats | None, totals: bool) 
     if not totals:
         yield from totals_warning(panel)
         yield from breaks.daily_and_weekly(panel)
+    yield from breaks.year_apart(panel)
     yield from breaks.respelt_sites(panel.sites, ~np.isnan(np.fmax.reduce(panel.values, axis=2)))
 
 

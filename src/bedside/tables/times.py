@@ -18,6 +18,7 @@ from bedside.tables.dates import (
     month_numbers,
     parse_dates,
 )
+from bedside.tables.misdated import packs_a_date, refuse_seasons, restored_zeros, runs_past_new_year
 from bedside.tables.table import Table
 from bedside.tables.timeline import DAY, Unit
 
@@ -107,7 +108,7 @@ def _one_column(
 ) -> Times:
     cells = DateCells(texts, lambda row: table.where(row, name))
     texts = texts.str.replace(r"(?i)^(?:w|week) ?(\d\d?) (\d{4})$", "${2}w${1}")
-    texts = _restored_zeros(cells, texts.str.replace(r"^(\d\d?)[-/.](\d{4})$", "${2}-${1}"))
+    texts = restored_zeros(cells, texts.str.replace(r"^(\d\d?)[-/.](\d{4})$", "${2}-${1}"))
     whole = _mostly(texts, _WHOLE)
     if whole:
         texts = texts.str.replace(r"\.0*$", "")
@@ -126,7 +127,7 @@ def _one_column(
             system = calendars.BY_FIRST_DAY.get(usual, system)
         if not letter[0] and np.ptp(years) and np.all((years + 1) % 100 == parts):
             return Times("number", years, (f'"{name}" names seasons, each by its first year.',))
-        _refuse_seasons(cells, years, parts)
+        refuse_seasons(cells, years, parts)
         if letter[0] == "q" or (not letter[0] and _QUARTER_NAME.search(name) and parts.max() <= 4):
             return _months(cells, years, 3 * parts - 2)
         if letter[0] or _counts_weeks(table, name, years, parts, system):
@@ -136,7 +137,7 @@ def _one_column(
     if not whole or _mostly(texts, r"^[12]\d{3}[01]\d[0-3]\d$"):
         return read_dates(table, name, texts, order)
     numbers = _whole_numbers(table, name)
-    if _runs_past_new_year(numbers):
+    if runs_past_new_year(numbers):
         cells.refuse(
             numbers == 1,
             "starts again from 1 in the file's order, as at a new year. Add a column of years, and "
@@ -144,28 +145,13 @@ def _one_column(
         )
     if days := _serial_days(name, numbers):
         return days
-    if _packs_a_date(numbers):
+    if packs_a_date(numbers):
         cells.refuse(
             numbers == numbers[0],
             "looks like a date or a week without separators or century, which cannot be counted "
             "as a number. Write it like 2024-01-31 or 2024-W05.",
         )
     return Times("number", numbers, (f'"{name}" numbers the periods, so seasons are unknown.',))
-
-
-def _restored_zeros(cells: DateCells, texts: pl.Series) -> pl.Series:
-    """Once it has been saved as a number, 2023.10 is 2023.1."""
-    if not texts.str.contains(r"^\d{4}\.\d\d?$").all():
-        return texts
-    if texts.str.contains(r"\.0\d").any():
-        return texts if texts.str.ends_with("0").any() else texts.str.pad_end(7, "0")
-    if texts.str.contains(r"\.\d\d").any() and not texts.str.ends_with("0").any():
-        cells.refuse(
-            texts.str.ends_with(".1").to_numpy(),
-            "may be the first or the tenth of its year, since no period ends in 0. Write months "
-            "like 2024-10, and weeks like 2024-W10.",
-        )
-    return texts
 
 
 def _serial_days(name: str, numbers: Integers) -> Times | None:
@@ -181,17 +167,6 @@ def _serial_days(name: str, numbers: Integers) -> Times | None:
         doubt = "That puts it before 1970. If Stata, SAS or R counted these days, export dates."
         return Times("second", ticks, (), (f"{said} {doubt}",))
     return Times("second", ticks, (said,))
-
-
-def _packs_a_date(numbers: Integers) -> bool:
-    """From 2352 to 2401 is one week, and from 31012024 to 1022024 is one day."""
-    hundreds, last = np.divmod(np.unique(numbers), 100)
-    if hundreds.size < 8 or hundreds[0] < 1 or hundreds[0] == hundreds[-1]:
-        return False
-    if hundreds[0] >= 10**4 and hundreds[-1] < 10**6 and np.isin(hundreds % 100, (19, 20)).all():
-        return True
-    in_a_row = np.mean(np.diff(last) == 1) > 0.5
-    return bool(last.max() <= 53 and (in_a_row or (last.max() <= 31 and np.unique(last).size > 7)))
 
 
 def _spelling(typed: str) -> str:
@@ -225,43 +200,12 @@ def _within_years(
             ~real, "is not a day of that row's month. Correct it."
         )
         return Times("second", DAY * days)
-    _refuse_seasons(cells, years, parts)
+    refuse_seasons(cells, years, parts)
     if _QUARTER_NAME.search(name) or _mostly(texts, r"^q"):
         return _months(cells, years, 3 * parts - 2)
     if not _mostly(texts, r"^[a-z]+$") and _counts_weeks(table, name, years, parts, system):
         return _weeks(table, name, years, parts, system)
     return _months(cells, years, parts)
-
-
-def _refuse_seasons(cells: DateCells, years: Integers, parts: Integers) -> None:
-    """Weeks 40 to 52 and then 1 to 39 under one year would put the season's end first."""
-    for year in np.unique(years):
-        rows = np.flatnonzero(years == year)
-        if _runs_past_new_year(parts[rows]):
-            cells.refuse(
-                (years == year) & (parts == 1),
-                f"comes after the end of {year} in the file's order, but has that year, as if it "
-                "named a season. Give each row its calendar year, or a date.",
-            )
-
-
-def _runs_past_new_year(parts: Integers) -> bool:
-    return _starts_again(parts) or _starts_again(parts[::-1])
-
-
-def _starts_again(parts: Integers) -> bool:
-    order = parts[np.sort(np.unique(parts, return_index=True)[1])]
-    falls = np.flatnonzero(np.diff(order) < 0)
-    if order.size < 6 or falls.size != 1 or order[-1] > order[0]:
-        return False
-    last, first = order[falls[0] : falls[0] + 2]
-
-    def steps(before: int, after: int) -> int:
-        return int(np.sum((parts[:-1] == before) & (parts[1:] == after)))
-
-    # Where the first site merely starts late, the others pass through its first period.
-    ends_a_year = last == order.max() and last in (12, 52, 53) and first == 1
-    return bool(ends_a_year and steps(last, first) > steps(order[-1], order[0]))
 
 
 def _counts_weeks(

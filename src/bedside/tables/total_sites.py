@@ -23,9 +23,13 @@ def total_sites(values: Floats, labels: Sequence[str]) -> Flags:
     # Of two sites that are much alike, each would be the sum of the rest.
     alike = np.sum(sizes > (1 - 2 * _NEARLY) * sizes.max(axis=0), axis=0) > 1
     sums = (apart.sum(axis=0) < _NEARLY * sizes) & ~alike
-    named = np.array([is_total(label) or bool(_WHOLE.fullmatch(label)) for label in labels])
+    named = np.array([is_named_as_total(label) for label in labels])
     named |= _nation_among_its_parts(labels)
     return sums | (named[:, None] & ~named.all())
+
+
+def is_named_as_total(label: str) -> bool:
+    return is_total(label) or _WHOLE.fullmatch(label) is not None
 
 
 def _nation_among_its_parts(labels: Sequence[str]) -> Flags:

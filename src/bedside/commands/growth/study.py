@@ -18,6 +18,7 @@ from bedside.surveillance.growth import reproduction
 from bedside.surveillance.growth.pooling import over_completions
 from bedside.surveillance.growth.trend import FEWEST_PERIODS, TWO_WEEKS, cycle_in, growth_rates
 from bedside.surveillance.nowcast.completion import cycle_of
+from bedside.tables.breaks import false_trends
 from bedside.tables.panel import Panel
 from bedside.tables.timeline import Timeline
 from bedside.unrecorded import Unrecorded
@@ -183,6 +184,7 @@ def _cautions(
     panel: Panel, options: TrendOptions, method: str, window: int, trends: tuple[Trend, ...]
 ) -> Iterator[str]:
     recent, noun = panel.by_series[-window:], panel.timeline.noun
+    yield from false_trends(panel, window)
     if (silent := np.isnan(recent[-1])).any():
         yield (
             f"There is no report for the latest {noun} from {panel.listed(silent)}, so any growth "
