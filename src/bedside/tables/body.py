@@ -81,7 +81,7 @@ class Body:
     def _without_subtotals(self, block: RowBlock) -> RowBlock:
         if self.kept.totals or self.kept.everything:
             return block
-        if not len(rows := subtotal_rows(block, self.layout.kept[0])):
+        if not len(rows := subtotal_rows(block, self.layout)):
             return block
         self.remarks.warn(
             f"Left out of {self.name}: {counted(len(rows), 'row')} of subtotals, the first on line "

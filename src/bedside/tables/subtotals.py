@@ -4,15 +4,17 @@ import numpy as np
 import polars as pl
 
 from bedside.arrays import Integers
+from bedside.tables.layout import Layout
 from bedside.tables.rows import RowBlock
 
 _WORDS = ["total", "totaal", "summe", "gesamt", "ergebnis"]
 _LABELLED_COLUMNS, _MOST_CHECKED, _WIDEST = 3, 50, 60
 
 
-def subtotal_rows(block: RowBlock, first: int) -> Integers:
+def subtotal_rows(block: RowBlock, layout: Layout) -> Integers:
     """The label alone never decides, since gastrectomies are total and subtotal too."""
-    for place in range(first, min(first + _LABELLED_COLUMNS, block.width)):
+    first, *others = layout.kept[:_LABELLED_COLUMNS]
+    for place in (first, *(other for other in others if other not in layout.numeric)):
         labelled = block.column(place).str.contains_any(_WORDS, ascii_case_insensitive=True)
         rows = labelled.arg_true().to_numpy().astype(np.int64)
         if not 0 < 2 * len(rows) < len(block):
