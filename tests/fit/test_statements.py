@@ -6,7 +6,7 @@ import pytest
 
 import bedside
 from bedside.metrics.estimate import Estimate
-from bedside.report.performance.calibration_words import faults
+from bedside.report.performance.calibration_words import faults, without_fault
 
 QUICK = {"outcome": "y", "folds": 2, "repeats": 1}
 
@@ -43,6 +43,28 @@ def test_methods_place_no_knots_that_were_stated(knots, are_placed):
     result = bedside.fit(data, formula=f"rcs(a,{knots})", **QUICK)
     (methods,) = (each for each in result._document().sections if each.title == "Methods")
     assert ("placed afresh" in methods.blocks[0].text) == are_placed
+
+
+def test_no_fault_is_suspected_from_a_slope_that_says_nothing():
+    assert "vary too little" in without_fault(Estimate(1, 0.9, 1.1), Estimate(-7, -25, 11))
+
+
+def test_an_equation_before_a_calibrator_is_not_offered_as_the_model():
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame({"a": rng.normal(size=100), "y": rng.integers(0, 2, 100)})
+    result = bedside.fit(data, model="logistic", calibrator="platt", **QUICK)
+    (section,) = (each for each in result._document().sections if "equation" in each.title)
+    assert "before its calibrator" in section.blocks[0].text
+    assert "spreadsheet" not in str(section)
+
+
+def test_a_share_of_patients_is_not_called_a_share_of_rows(monkeypatch):
+    monkeypatch.setattr("bedside.validation.held_out_measures.PATIENT_REPLICATES", 20)
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame({"a": rng.normal(size=160), "y": rng.integers(0, 2, 160)})
+    data = data.with_columns(person=np.arange(160).clip(60))
+    result = bedside.fit(data, outcome="y", model="logistic", patient="person", holdout=0.25)
+    assert "25% of the patients" in result._document().lead[0]
 
 
 def test_a_repair_that_reverses_the_ranking_does_not_deny_it():

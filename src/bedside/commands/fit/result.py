@@ -49,6 +49,7 @@ class FitStudy(ValidatedStudy):
     kind: Unrecorded[Kind]
     stated: Unrecorded[str | None]
     """The formula, if one was given."""
+    is_recalibrated: Unrecorded[bool]
     places_knots: Unrecorded[bool]
     takes_gaps: Unrecorded[bool]
     """Whether the saved model does without imputation."""

@@ -125,6 +125,7 @@ def study_fit(design: Design, options: FitOptions, *, seed: int, jobs: int) -> F
         test_rows_left_out=design.test_rows_left_out,
         kind=kind,
         stated=getattr(candidates.requested[chosen].specification, "text", None),
+        is_recalibrated=options.calibrator is not None,
         places_knots=getattr(candidates.requested[chosen].specification, "places_knots", True),
         takes_gaps=candidates.requested[chosen].method.raw,
         effects=model_summary.effects(

@@ -3,14 +3,15 @@
 import math
 
 from bedside.errors import in_words
-from bedside.metrics.estimate import Estimate
+from bedside.metrics.estimate import UNKNOWN, Estimate
 from bedside.report.document import claim_and_qualifier, qualified
-from bedside.report.format import decimal, percent
+from bedside.report.format import decimal, interval, percent
 
 # Large samples detect faults too small to matter. Within this of 1, a ratio is "slightly" off.
 _SLIGHT = 0.1
 # This far from 1, a ratio is named as a possible fault even though its interval includes 1.
 _SUSPECT = 0.15
+_WIDE_SLOPE = 1.0
 
 
 def faults(ratio: Estimate, slope: Estimate, predicted: float, observed: float) -> str:
@@ -35,6 +36,12 @@ def faults(ratio: Estimate, slope: Estimate, predicted: float, observed: float) 
 
 def without_fault(ratio: Estimate, slope: Estimate) -> str:
     """Where no fault is established, which is no proof that the risks are right."""
+    if slope.high - slope.low > _WIDE_SLOPE:
+        return qualified(
+            "Its risks vary too little to tell whether they are too extreme: the slope is "
+            f"{interval(slope, 2)}.",
+            still_allowed(ratio, UNKNOWN),
+        )
     named = ("observed / expected", ratio), ("slope", slope)
     figures = [f"{name} {decimal(e.value, 2)}" for name, e in named if math.isfinite(e.value)]
     aside = f" ({', '.join(figures)})" if figures else ""

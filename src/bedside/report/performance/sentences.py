@@ -6,15 +6,13 @@ from itertools import groupby
 import numpy as np
 
 from bedside.errors import counted, listing
-from bedside.metrics.estimate import UNKNOWN, Estimate
+from bedside.metrics.estimate import Estimate
 from bedside.metrics.performance import Comparison, Performance
 from bedside.report.document import prefaced, qualified
 from bedside.report.format import interval
 from bedside.report.performance import calibration_words
 from bedside.report.performance.grids import p_phrase, small, threshold_text
 from bedside.studies.cautions import ENOUGH_EVENTS
-
-_WIDE_SLOPE = 1.0
 
 
 def verdict(name: str, model: Performance) -> str:
@@ -45,12 +43,6 @@ def calibration_verdict(model: Performance) -> str:
     if fewest < ENOUGH_EVENTS:
         opening = f"There are too few {noun}s ({fewest}) to tell whether its risks are right."
         return qualified(opening, calibration_words.still_allowed(ratio, slope))
-    if slope.high - slope.low > _WIDE_SLOPE:
-        return qualified(
-            "Its risks vary too little to tell whether they are too extreme: the slope is "
-            f"{interval(slope, 2)}.",
-            calibration_words.still_allowed(ratio, UNKNOWN),
-        )
     return calibration_words.without_fault(ratio, slope)
 
 

@@ -39,6 +39,9 @@ def section(study: FitStudy) -> Section:
         if is_saved
         else f'The saved model has no equation. This is "{equation.model}", from the same rows.'
     )
+    is_whole = is_saved and not study.is_recalibrated
+    if is_saved and not is_whole:
+        whose = "This is the saved model before its calibrator, so predict gives other risks."
     lines = _lines(equation, study)
     code = Code("\n".join(lines))
     blocks: list[Block] = [
@@ -48,7 +51,7 @@ def section(study: FitStudy) -> Section:
         *(contrasts.blocks(equation, ratio) if is_saved else ()),
         contrasts.open_if_short(_grid(equation, ratio)),
         code if len(lines) <= _LINES_SHOWN_OPEN else Folded("The equation", [code]),
-        *(_for_a_spreadsheet(equation, study) if is_saved else ()),
+        *(_for_a_spreadsheet(equation, study) if is_whole else ()),
         *study.kind.equation_blocks(study),
     ]
     return Section(

@@ -31,11 +31,11 @@ def sentences(study: FitStudy, account: Account) -> Iterator[str]:
 
 
 def how_judged(study: FitStudy) -> str:
-    plan = study.validation
+    plan, units = study.validation, "rows" if study.patients is None else "patients"
     return {
         scheme.CROSS_VALIDATION: f"by {folds_phrase(plan)}",
         scheme.LEAVE_ONE_OUT: "by leaving out one patient at a time",
-        scheme.HOLDOUT: f"on a held-out {percent(plan.test_share, 0)} of the rows",
+        scheme.HOLDOUT: f"on a held-out {percent(plan.test_share, 0)} of the {units}",
         scheme.BOOTSTRAP: f"by bootstrap optimism correction with {plan.replicates:,} replicates",
         scheme.SITES: f"by leaving out each of {plan.folds} sites in turn",
         scheme.TEST_FILE: f"on the separate patients of {study.inputs[-1].name}",
