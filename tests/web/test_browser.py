@@ -162,7 +162,7 @@ def test_from_the_question_to_a_download(page, name):
     assert not re.search(r"--[a-z]", page.inner_text("main"))
     report = downloaded(page, "the report").read_text("utf-8")
     assert "</html>" in report and "<img src=x>" not in report
-    prose = re.sub(r"(?s)<pre>.*?</pre>", "", report.partition("<main")[2])
+    prose = re.sub(r"(?s)<pre>.*?</pre>|<[^>]*>", " ", report.partition("<main")[2])
     assert not re.search(r"(?<![\w-])--[a-z]", prose)
     if name != "query":
         for words in list(FORMS[name].form.downloads.values())[:1]:
