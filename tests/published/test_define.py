@@ -153,3 +153,33 @@ def test_a_flag_coded_1_and_2_is_questioned():
     model = _paper(term=["(intercept)", "smoker"], beta=[-1, 0.5]).model
     assert "only 1 and 2" in model.predict(pl.DataFrame({"smoker": [1, 2] * 10})).warnings[0]
     assert not model.predict(pl.DataFrame({"smoker": ["no", "yes"] * 10})).warnings
+
+
+@pytest.mark.parametrize(
+    ("terms", "values"),
+    [
+        (["sexmale", "sex[T.male]", "factor(sex)male"], [1, 0, None]),
+        (["1.smoker", "smoker=yes", "smokerTRUE", "1.statin", "statin=true"], [0, 1, 1]),
+        (["smoker=no", "0.statin"], [1, 0, 0]),
+        (["2.stage", "as.factor(stage)2", "C(stage)[T.2]"], [1, 0, 0]),
+        (["c.age#2.stage", "age:factor(stage)2"], [2, 0, 0]),
+        (["c.age#c.age"], [4, 9, 1]),
+    ],
+)
+def test_terms_as_programs_print_them(terms, values):
+    patients = pl.DataFrame(
+        {"sex": ["Male", "female", None], "smoker": [0, 1, 1], "statin": ["no", "yes", "yes"]}
+        | {"stage": [2, 1, 3], "age": [2, 3, 1]}
+    )
+    for term in terms:
+        model = _paper(term=["_cons", term], beta=[-1.0, 0.05]).model
+        expected = [None if x is None else expit(0.05 * x - 1) for x in values]
+        assert model.predict(patients).table["risk"].to_list() == pytest.approx(expected), term
+
+
+@pytest.mark.parametrize("term", ["age2", "sex=F", "smoker=yes", "stageII"])
+def test_a_term_that_could_mean_two_things_is_refused(term):
+    patients = {"age": [2, 3], "sex": [0, 1], "smoker": [1, 2], "stage": ["II", "I"]}
+    with pytest.raises(bedside.InputError):
+        model = _paper(term=["_cons", term], beta=[-1.0, 0.05]).model
+        model.predict(pl.DataFrame(patients | {"stageI": ["I", "II"]}))

@@ -71,8 +71,9 @@ class DoubtCounts:
             self.doubts[kind].update({names[at]: int(counts[at]) for at in np.flatnonzero(counts)})
             if counts.any() and kind not in self.first:
                 row, column = divmod(int(cells.argmax()), len(names))
-                own = table.find(names[column], "")
-                typed = table.text(own)[row]
+                # A paper's term, such as sexmale, need not be a column.
+                own = table.has(names[column])
+                typed = table.text(own)[row] if own else None
                 value = "" if typed is None else f": {listing([typed])}"
                 self.first[kind] = f"The first is in {table.where(row, own)}{value}."
 

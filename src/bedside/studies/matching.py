@@ -16,6 +16,9 @@ from bedside.tables.categories import LabelIndex, category_key
 from bedside.tables.numerals import BUILT_IN_MISSING
 from bedside.tables.roles import yes_or_no
 
+# No initials: F may be female.
+_ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
 
 @dataclass(frozen=True)
 class Matched:
@@ -35,8 +38,12 @@ def match_features(
     flags: Collection[str] = (),
 ) -> Matched:
     """`places` say where a paper's table names each column. `flags` may hold yes and no."""
-    own = _own_names(table, [*names, *texts], places or {})
-    answers = _answers(table, (own[name] for name in flags if name not in levels))
+    answers = _fused_levels(table, (name for name in names if places and name not in levels))
+    own = _own_names(
+        table, [name for name in (*names, *texts) if name not in answers], places or {}
+    )
+    answers |= _answers(table, (own[name] for name in flags if name in own and name not in levels))
+    own = {name: name for name in answers} | own
     numeric = [at for at, name in enumerate(names) if not (name in levels or own[name] in answers)]
     unseen, unlisted = {}, {}
     if names and len(numeric) == len(names):
@@ -49,7 +56,8 @@ def match_features(
             if own[name] in answers:
                 values[:, index] = answers[own[name]]
             if name in levels:
-                values[:, index], unseen[name] = _coded(table, own[name], levels[name])
+                spelt = _as_answered(table, own[name], levels[name]) if places else levels[name]
+                values[:, index], unseen[name] = _coded(table, own[name], spelt)
             if ANY_OTHER in levels.get(name, ()):
                 unlisted[name], unseen[name] = unseen[name], np.zeros(table.rows, bool)
                 values[unlisted[name], index] = levels[name].index(ANY_OTHER)
@@ -73,6 +81,50 @@ def _answers(table: Table, names: Iterable[str]) -> dict[str, Floats]:
         cells = table.categories(name, words_may_be_missing=True)
         if None not in (answers := list(map(yes_or_no, cells.labels))):
             found[name] = np.array([*answers, np.nan], dtype=float)[cells.codes]
+    return found
+
+
+def _as_answered(table: Table, name: str, levels: tuple[str, ...]) -> tuple[str, ...]:
+    """Levels that mean yes and no, in the file's own two words for them, such as 1 and 0."""
+    labels = table.categories(name, words_may_be_missing=True).labels
+    own, known = (
+        {_ANSWERS.get(category_key(each)): each for each in spellings if each != ANY_OTHER}
+        for spellings in (labels, levels)
+    )
+    if (
+        None in own
+        or None in known
+        or len(own) < len(labels)
+        or len(known) < len(set(levels) - {ANY_OTHER})
+    ):
+        return levels
+    spelt = {level: own.get(answer, level) for answer, level in known.items()}
+    return tuple(spelt.get(level, level) for level in levels)
+
+
+def _fused_levels(table: Table, names: Iterable[str]) -> dict[str, Floats]:
+    """Terms as R prints them, such as sexmale, as 1 and 0: where just one column and level fit.
+
+    A number is never taken for the level, since age2 may as well be a square.
+    """
+    found = {}
+    for name in (name for name in names if not table.has(name)):
+        fits = []
+        for column in table.names:
+            level = name[len(column) :].strip()
+            if name.casefold().startswith(column.casefold()) and level[:1].isalpha():
+                cells = table.categories(column, words_may_be_missing=True)
+                spelt = _as_answered(table, column, (level,))[0]
+                if (code := cells.code(spelt)) is not None:
+                    fits.append(
+                        (column, spelt, np.where(cells.codes < 0, np.nan, cells.codes == code))
+                    )
+        if len(fits) == 1:
+            column, level, found[name] = fits[0]
+            table.warn(
+                f"The term {listing([name])} was read as {column}={level}: 1 for that level, and 0 "
+                "for any other."
+            )
     return found
 
 

@@ -33,7 +33,7 @@ _HARMLESS = re.compile(
     r"|[nptz](val(ue)?)?|pr?[tz]|sig|df|statistic|events|knots|labels?|descriptions?|notes?|comments?"
 )
 _INTERCEPT = re.compile(r"\(?(?:intercept|constant|const|_cons)\)?\s*(?:$|(?=[\w ]*[>≥]))", re.I)
-_REFERENCE = re.compile(r"(?:[01](?:[.,]0+)? *)?\(?ref(?:erence|erent)?\.?\)?|[-–—]", re.I)
+_REFERENCE = re.compile(r"(?:[01](?:[.,]0+)? *)?\(?(?:ref(?:erence|erent)?\.?|base)\)?|[-–—]", re.I)
 _NEAR_ONE = (0.8, 1.25)
 
 

@@ -15,11 +15,34 @@ from bedside.tables import Table
 from bedside.tables.categories import category_key
 from bedside.tables.names import letters
 
+_PRINTED_LEVELS = (
+    re.compile(r"(?P<level>\d+)(?:bn?|o)?\.(?P<name>[A-Za-z_]\w*)"),
+    re.compile(r"(?:(?:as\.)?factor|C)\((?P<name>[\w.]+)\)\[T\.(?P<level>[^]`]+)\]"),
+    re.compile(r"(?P<name>[\w.]+)\[T\.(?P<level>[^]`]+)\]"),
+    re.compile(r"(?:as\.)?factor\((?P<name>[\w.]+)\)(?P<level>\w[^`]*)"),
+)
+_STATA_INTERACTION = re.compile(r"\w+\.\w+(#\w+\.\w+)+")
+
+
+def respelt(text: str) -> str:
+    """A term as Stata, R or statsmodels prints it, in the spelling of a formula.
+
+    >>> respelt("c.age#2.stage"), respelt("factor(stage)II:age")
+    ('age:stage=`2`', 'stage=`II`:age')
+    """
+    parts = text.split(":")
+    if _STATA_INTERACTION.fullmatch(text):
+        parts = [part.removeprefix("c.") for part in text.split("#")]
+    for at, part in enumerate(parts):
+        if found := next(filter(None, (each.fullmatch(part) for each in _PRINTED_LEVELS)), None):
+            parts[at] = f"{found['name']}=`{found['level']}`"
+    return ":".join(parts)
+
 
 def read_terms(table: Table, texts: Sequence[str], rows: Sequence[int]) -> list[Expression]:
     """One for each row. Each column and level keeps the spelling that it first had."""
     knots = _knots(table, texts)
-    terms = [read_term(texts[row], table.where(row), knots) for row in rows]
+    terms = [read_term(respelt(texts[row]), table.where(row), knots) for row in rows]
     amounts = {letters(p.column) for t in terms for p in t.parts() if p.operation == "column"}
     names: dict[str, str] = {}
     levels: dict[tuple[str, str], str] = {}
