@@ -179,3 +179,11 @@ def test_a_curve_without_any_slope_is_drawn_and_says_where_it_ends():
     frame = pl.DataFrame({"constant": [1] * 200, "died": [0, 1] * 100})
     result = bedside.curve(frame, outcome="died", model="logistic", sizes="40,80", repeats=3)
     assert "ends at 80 of the file" in result.to_html()
+
+
+def test_too_few_repeats_do_not_condemn_a_model():
+    result = quick(patients(200), repeats=2, sizes="50%,100%")
+    model = result.models["logistic"]
+    assert model.points[-1].auc.low < 0.5 < 0.7 < model.points[-1].auc.value
+    assert model.verdict == "unclear"
+    assert "pass more --repeats" in " ".join(repr(result).split())

@@ -108,7 +108,10 @@ def test_the_number_of_jobs_changes_nothing(wide):
 
 
 def test_the_first_line_admits_a_loss_to_a_baseline(wide):
-    lead = bedside.forecast(wide, time="week", model="persistence", horizon=3)._document().lead
+    report = bedside.forecast(wide, time="week", model="persistence", horizon=3)._document()
+    assert not any("TM3N" in section.title for section in report.sections)
+    lead = report.lead
+    assert lead[1].startswith("In the latest week")
     assert lead[0].startswith("In the backtest, persistence did not beat the best baseline")
     assert "beat every baseline" not in lead[-1]
 

@@ -106,3 +106,10 @@ def test_codes_for_missing_do_not_hide_each_other(usual, codes, said):
     values = np.sort([*usual, *usual, *codes]).astype(float)
     found = suspect_numbers("x", values, len(set(values)))
     assert [said in concern.message for concern in found] == [True] * bool(said)
+
+
+def test_na_among_words_is_told_once():
+    rows = {"sex": ["m", "f", "NA"] * 8, "y": ["dead", "alive", "alive", "NA"] * 6, "x": range(24)}
+    found = bedside.profile(pl.DataFrame(rows), outcome="y")
+    assert found.columns["y"].missing == 6
+    assert [sum(name in text for text in found.warnings) for name in ('"sex"', '"y"')] == [1, 1]

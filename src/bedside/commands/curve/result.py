@@ -11,6 +11,9 @@ from bedside.validation.learning import CurveScales
 
 RISING, FLAT, UNCLEAR, NO_SIGNAL = "rising", "flat", "unclear", "no signal"
 
+FEWEST_REPEATS = 5
+"""With fewer, the t interval of even a good model's score can reach chance."""
+
 WORTHWHILE_SCORE = 0.01
 WORTHWHILE_LOSS = 0.02
 """As a share of the null model's loss. Near an AUC of 0.85, the two gains go together."""

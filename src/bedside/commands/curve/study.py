@@ -104,6 +104,8 @@ class _Judge:
             last = [_over(gain, math.log2(sizes[-1] / sizes[half])) for gain in gains[half]]
         scales, enough = self.scales, len(sizes) - 1
         found = verdict(points[-1].score, self._in_units(last), scales.chance)
+        if found == result.NO_SIGNAL and points[-1].runs < result.FEWEST_REPEATS:
+            found = result.UNCLEAR
         while enough - 1 in gains and all(g.high < 1 for g in self._in_units(gains[enough - 1])):
             enough -= 1
         return ModelCurve(

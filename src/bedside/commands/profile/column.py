@@ -44,14 +44,14 @@ class ColumnProfile:
 
 
 def profile_column(
-    table: Table, name: str, type: ColumnType
+    table: Table, name: str, type: ColumnType, is_outcome: bool
 ) -> tuple[ColumnProfile, list[Concern]]:
     if type == "empty":
         return ColumnProfile(type, table.rows, 0), []
     if type == "number":
         return _numbers(name, table.numbers(name))
     if type in ("binary", "category"):
-        found = table.categories(name)
+        found = table.categories(name, words_may_be_missing=is_outcome)
         commonest = np.argsort(-found.counts, kind="stable")[:_MOST_LEVELS]
         levels = {found.labels[code]: int(found.counts[code]) for code in commonest}
         missing = table.rows - int(found.counts.sum())

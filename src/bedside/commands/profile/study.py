@@ -20,8 +20,10 @@ from bedside.studies.features import read_features
 from bedside.studies.follow_up import restated_outcomes
 from bedside.studies.lists import listed_columns
 from bedside.studies.study import Study
+from bedside.studies.suspects import suspect_labels
 from bedside.studies.table_one import TableOne, table_one
 from bedside.tables import Categories, Table, outcome_classes
+from bedside.tables.numerals import BUILT_IN_MISSING
 from bedside.tables.roles.columns import MEASURED, ColumnType, column_types
 from bedside.tables.roles.patients import patient_key
 from bedside.unrecorded import Unrecorded
@@ -67,7 +69,7 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
 
     columns, concerns = {}, []
     for name in progress.steps(names, "Describing columns", len(names)):
-        columns[name], found = profile_column(table, name, types[name])
+        columns[name], found = profile_column(table, name, types[name], name == outcome)
         concerns += found
     concerns += _repeated_patients(table)
     concerns += _between_columns(table, types, columns, outcome, classes, followed, stated)
@@ -95,7 +97,7 @@ def study_profile(table: Table, options: ProfileOptions) -> ProfileStudy:
         outcome_column=outcome,
         time_to_event=curves,
         table1=table_one(table, types, by, groups),
-        warnings=(*warnings, *_gravest(concerns)),
+        warnings=(*warnings, *_gravest(concerns, columns)),
         inputs=(table.origin,),
     )
 
@@ -174,8 +176,13 @@ def _between_columns(
     return concerns + checks.follow_up_times(table, names)
 
 
-def _gravest(concerns: list[Concern]) -> list[str]:
+def _gravest(concerns: list[Concern], columns: dict[str, ColumnProfile]) -> list[str]:
     """What would make a model wrong, and not only weaker."""
+    for name, column in columns.items():
+        # The table itself warns of a category NA, and names the remedy.
+        codes = {k: n for k, n in (column.levels or {}).items() if k.lower() in BUILT_IN_MISSING}
+        if told := suspect_labels(name, codes):
+            concerns = [concern for concern in concerns if concern not in told]
     said = []
     for kinds, opening in (
         (("impossible", "disguised"), "Some values look like missing ones in disguise: "),

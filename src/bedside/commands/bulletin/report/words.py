@@ -96,10 +96,9 @@ def _verdict(study: BulletinStudy) -> str:
         return said + f" For alarms, {untested}." * bool(untested)
     if all(each.alarm == UNTESTED for each in study.sites):
         return "No growth is clear, but nothing could be tested for alarms: this is no all clear."
-    return (
-        f"No alarm is current and no growth is clear, among {counted(series, *noun)}"
-        f"{f', but {untested}' * bool(untested)}."
-    )
+    among = f", among {counted(series, *noun)}" * (series > 1)
+    but = f", but {untested}" * bool(untested)
+    return f"No alarm is current and no growth is clear{among}{but}."
 
 
 def _described(study: BulletinStudy, each: Standing) -> str:

@@ -72,8 +72,18 @@ def signed(estimate: Estimate, digits: int = 3) -> str:
 
 def _answer(study: CurveStudy, name: str, model: ModelCurve) -> Iterator[str]:
     end, scales = model.points[-1], study.scales
+    reached = (
+        f"With {end.training_rows:,} training rows its {scales.score} is {interval(end.score)}."
+    )
     if model.compared_rows is None or math.isnan(model.score_gain.high):
         yield f'"{name}" could be measured too seldom to tell whether its curve has flattened.'
+        return
+    if model.verdict == result.UNCLEAR and end.score.low <= scales.chance:
+        yield (
+            f'With only {end.runs} fits at its last size, the intervals of "{name}" are too wide '
+            "to judge its curve: pass more --repeats."
+        )
+        yield reached
         return
     seems = "to have flattened" if model.leans_flat else "to be still rising"
     yield {
@@ -83,7 +93,7 @@ def _answer(study: CurveStudy, name: str, model: ModelCurve) -> Iterator[str]:
         result.NO_SIGNAL: f'"{name}" is not clearly better than chance, so its curve cannot tell '
         "whether more patients would help or the columns hold no signal.",
     }[model.verdict]
-    yield f"With {end.training_rows:,} training rows its {scales.score} is {interval(end.score)}."
+    yield reached
     if model.verdict == result.NO_SIGNAL:
         return
     changes = [f"the {scales.score} by {signed(model.score_gain)}"]

@@ -14,6 +14,7 @@ from bedside.report.chart.shapes import curve
 from bedside.report.document import Block, Figure, Folded, Grid, Paragraph, Section
 from bedside.report.drawing import GUIDE, INK, MARKERS, as_percent, label, series_style
 from bedside.report.format import decimal, interval, percent
+from bedside.surveillance.forecasters.names import DEFAULT
 
 if TYPE_CHECKING:
     from bedside.report.chart.canvas import Canvas
@@ -152,9 +153,10 @@ def links(study: ForecastStudy) -> Section:
     ]
     terms = [(term, title, side) for term, title, side, _ in kinds if term]
     gains = in_words(f"{decimal(t.agreement, 2)} for matching {what}" for t, *_, what in kinds if t)
-    role = (
-        "" if study.model.startswith("tm3n") else " It is shown to explain, and made no forecast."
-    )
+    is_tried = any(name.startswith("tm3n") for name in study.backtest)
+    if not is_tried and study.model != DEFAULT:
+        return Section("Links between sites", _graph(study))
+    role = "" if is_tried else " It is shown to explain, and made no forecast."
     slight = record.neighbours and abs(record.neighbours.agreement) < _SLIGHT
     moral = " So neighbours add little to what their recent values say." if slight else ""
     text = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bedside.commands.forecast.result import ForecastStudy, SeriesOutlook
 from bedside.errors import counted, in_words, shorten
-from bedside.report.document import Bullets, Paragraph, Section
+from bedside.report.document import Bullets, Paragraph, Section, qualified
 from bedside.report.format import decimal, interval, percent, significant
 from bedside.surveillance.backtest import LATE_GROUPS
 from bedside.surveillance.blocks import REPLICATES
@@ -87,7 +87,9 @@ def meaning_of_levels(study: ForecastStudy) -> str:
 def lead(study: ForecastStudy) -> list[str]:
     late = [NOWCAST] * (study.panel.reports is not None)
     outlook = [_now(study), *_likeliest(study), *_counts(study)]
-    return [*_doubts(study), *outlook, *late, _record(study)]
+    # The lesser doubt qualifies the graver, which leaves the verdict room for the forecast.
+    first, second, *_ = *_doubts(study), "", ""
+    return [*filter(None, [qualified(first, second)]), *outlook, *late, _record(study)]
 
 
 def _doubts(study: ForecastStudy) -> Iterator[str]:
