@@ -11,7 +11,7 @@ from bedside import InputError
 from bedside.commands.query.arguments import read_findings
 from bedside.commands.query.loading import LoadedNetwork, load_network
 from bedside.commands.query.network_files import example_network
-from bedside.networks import bif
+from bedside.networks import bif, intervals
 from bedside.networks.columns import round_cuts
 from bedside.networks.model import Network
 
@@ -185,3 +185,18 @@ def test_a_learnt_variable_as_a_decision_says_what_is_assumed(learnt, tmp_path):
     assert 'no path from "sign" to "ill"' in " ".join(answer.warnings)
     written = bif.write(answer.diagram)
     assert written.count("rows = ") == 3
+
+
+@pytest.mark.parametrize(
+    ("states", "places"),
+    [
+        ("0-5|>5-10|>10-20", {5: [0], 7: [1], 10: [1], 20: [2]}),
+        ("<5|>=5 and <10|≥10", {5: [1], 10: [2]}),
+        ("up to 5|over 5 to 10|over 10", {5: [0], 10: [1]}),
+        ("lt_2_5|2_5_to_5|gt_5", {3: []}),
+        ("<5k|5k-10k|>10k", {7000: []}),
+    ],
+)
+def test_a_range_may_have_signs_but_no_hidden_point_or_thousand(states, places):
+    spans = intervals.of_names(states.split("|"))
+    assert {value: intervals.holding(spans, value) for value in places} == places

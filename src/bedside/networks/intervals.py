@@ -10,7 +10,12 @@ _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _TYPED = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?\d+,(?!\d{3}$)\d+", re.ASCII)
 _BRACKETS = re.compile(rf"([\[(\]])({_NUMBER}|-inf) ?[,;] ?({_NUMBER}|inf)([\])\[])")
 _UNIT = r" ?(?P<unit>[a-z%/ ]*)"
-_RANGE = re.compile(rf"[a-z ]*?({_NUMBER})( ?(?:-|to|a) ?| )(<?)({_NUMBER}){_UNIT}")
+_RANGE = re.compile(
+    rf"(?P<start>[a-z ]*?(?:>=? ?)?)(?P<low>{_NUMBER})"
+    rf"(?P<link> ?(?:-|to|a|(?:and|&)(?= ?<)) ?| )(?P<end>(?:<=?)?) ?(?P<high>{_NUMBER}){_UNIT}"
+)
+# In 5k and minus_5, the digits are not the number.
+_OTHER_NUMBER = re.compile(r"\d ?k\b|\b(?:minus|neg) ?\d")
 # The side of the number on which the interval lies, and whether it holds the number itself.
 _BEFORE = {
     "<=|le|at most": (-1, True),
@@ -96,6 +101,8 @@ def of_names(states: Sequence[str]) -> dict[int, Interval]:
 
 def _named(name: str) -> Interval | None:
     text = " ".join(name[:100].lower().translate(_SPELLINGS).split())
+    if _OTHER_NUMBER.search(text):
+        return None
     if re.fullmatch(_NUMBER, text):
         return Interval(float(text), float(text))
     if found := _BRACKETS.fullmatch(text):
@@ -106,7 +113,16 @@ def _named(name: str) -> Interval | None:
             if side > 0:
                 return Interval(end, math.inf, holds, unit=unit)
             return Interval(-math.inf, end, None, holds, unit)
-    if found := _RANGE.fullmatch(text):
-        low, high = sorted((float(found[1]), float(found[4])))
-        return Interval(low, high, None, False if found[3] else None, found["unit"])
-    return None
+    found = _RANGE.fullmatch(text)
+    return _between(found) if found else None
+
+
+def _between(found: re.Match[str]) -> Interval | None:
+    low, high, start = float(found["low"]), float(found["high"]), found["start"].strip()
+    signs = (how for w, how in _BEFORE.items() if re.fullmatch(rf"(?:[a-z]+ )?(?:{w})", start))
+    side, holds_low = next(signs, (0, None))
+    holds_high = {"<": False, "<=": True}.get(found["end"])
+    # A name that can hold no point may write 2.5 as 2_5, as in below_2_5.
+    if side < 0 or (side and (found["link"] + found["end"] == " " or low > high)):
+        return None
+    return Interval(min(low, high), max(low, high), holds_low, holds_high, found["unit"])
