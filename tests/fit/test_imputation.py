@@ -201,6 +201,7 @@ def changed(frame, row, column, value):
         (lambda: changed(stacked(), 205, "age", 9.0), {}, '"age": the value is not that of'),
         (lambda: changed(stacked(), 205, "crp", None), {}, '"crp": a completion has a gap'),
         (lambda: changed(stacked(), 5, ".imp", None), {}, "number of the completion is missing"),
+        (lambda: stacked().with_row_index("w", 1), {"weights": "w"}, "another weight"),
         (stacked, {"imputations": 5}, "Choose one"),
     ],
 )

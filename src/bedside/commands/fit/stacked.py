@@ -82,7 +82,7 @@ class Stack:
                 f"{self.whole.where(self.copies[copy, patient], first.names[at])}: the value is "
                 f"not that of the original row, line {self.whole.line(self.originals[patient])}. "
                 "A completion may only fill gaps. If the column is no predictor, pass it to "
-                "--exclude."
+                "--exclude. If 0 numbers a completion, and not the originals, number them from 1."
             )
         if (unknown := np.flatnonzero(gaps.all(axis=0))).size:
             raise InputError(
@@ -107,7 +107,19 @@ def read_stack(table: Table, options: FitOptions) -> Stack | None:
     stack = Stack(table, column, rows[int(has_originals) :], rows[0] if has_originals else None)
     codes = [table.categories(name).codes[rows] for name in outcomes]
     imputed = np.any([np.any(each != each[0], axis=0) for each in codes], axis=0)
-    return replace(stack.take(~imputed), left_out=int(imputed.sum()))
+    stack = replace(stack.take(~imputed), left_out=int(imputed.sum()))
+    if options.weights is not None:
+        _refuse_changing_weights(stack, table.find(options.weights, "--weights"))
+    return stack
+
+
+def _refuse_changing_weights(stack: Stack, name: str) -> None:
+    weights = stack.whole.numbers(name)[stack.copies]
+    if (differs := ~np.isclose(weights, weights[0], _ROUNDING, 0, equal_nan=True)).any():
+        raise InputError(
+            f"{stack.whole.where(stack.copies[differs][0], name)}: this patient has another weight "
+            "in the first completion. --weights needs one for each patient, such as their mean."
+        )
 
 
 def refuse_stacked_test(test: Table, column: str | None) -> None:
@@ -119,12 +131,17 @@ def refuse_stacked_test(test: Table, column: str | None) -> None:
 
 
 def stack_warning(table: Table) -> Iterator[str]:
+    if "_mi_miss" in table.names and "_mi_m" not in table.names:
+        yield (
+            f"{table.origin.name} looks like Stata's wide style, whose imputed copies of a column "
+            "would each pass for a predictor. Run mi convert flong, and give fit --imputed _mi_m."
+        )
     for name in _USUAL_NAMES:
         if name in table.names and len(table.categories(name).labels) > 1:
             yield (
                 f"{table.origin.name} looks like a stack of imputed copies of the same patients. "
-                f"If so, every interval is too narrow and the validation is flattered: pass "
-                f"--imputed {name}."
+                f"If so, every interval is too narrow and the validation is flattered: give fit "
+                f"--imputed {name}, and other commands the original rows."
             )
 
 
