@@ -1,7 +1,7 @@
 """What a page shows first and folds away, and how it writes numbers and terms."""
 
 import re
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ import pytest
 
 import bedside
 from bedside.metrics.estimate import Estimate
+from bedside.report.curves import in_figures
 from bedside.report.decimals import evened_rows
 from bedside.report.document import (
     Aside,
@@ -129,12 +130,24 @@ def test_a_term_is_linked_once_in_a_section_and_never_in_a_name():
     assert len({term.anchor for term in terms()}) == len(terms())
 
 
+def test_scores_get_no_table_of_calibration():
+    table = pl.DataFrame({"died": [0, 1, 0, 1, 1] * 8, "marker": range(40)})
+    html = bedside.evaluate(table, outcome="died", scores="marker").to_html()
+    assert "Area under" in html and "Emax" not in html
+
+
 def test_a_year_has_no_thousands_mark():
     years = [*np.tile(np.arange(1985, 1995), 5), 2020]
     table = pl.DataFrame({"diagnosed": years, "cost": np.linspace(3000, 9000, 51)})
     text = repr(bedside.profile(table))
     assert "from 1985 to 2020" in text and "from 3,000 to 9,000" in text
     assert not re.search(r"\b(1,9|2,0)\d\d", bedside.profile(table).to_html())
+
+
+def test_the_opening_figure_leaves_no_series_out():
+    for count in (1, 6, 7, 19):
+        first, *others = in_figures(range(count))
+        assert len(first) == min(count, 6) and [*chain(first, *others)] == [*range(count)]
 
 
 @pytest.mark.parametrize("seed", range(3))

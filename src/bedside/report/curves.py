@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 
 from bedside.arrays import Floats, Integers
-from bedside.errors import counted
 from bedside.report import drawing
 from bedside.report.chart.ticks import as_numbers
 from bedside.report.document import WIDE, Block, Figure, Folded
@@ -95,8 +94,9 @@ def ranked_multiples(
     which = f" These are the first {len(first)} series of {len(ranked):,}." * bool(others)
     yield small_multiples(name, caption + which, panel, first, draw, measure)
     for series in others:
-        more = f"The next {counted(len(series), 'series', 'series')}. {caption}"
-        yield small_multiples(f"{name}-2", more, panel, series, draw, measure)
+        yield small_multiples(
+            f"{name}-2", f"The next series. {caption}", panel, series, draw, measure
+        )
 
 
 def _week_axis(axes: "Axes", timeline: Timeline, most_ticks: int) -> None:

@@ -35,6 +35,8 @@ _LETTERS_IN_A_BAND = 25
 _TALLEST = 3800
 _WIDTH, _LETTER, _LINE = 976, 8.3, 24
 _FIRST_SCREEN, _TITLE, _FRAME, _LEAST_FIGURE = 790, 76, 40, 300
+_WARNINGS_ON_A_PHONE = 140
+"""Taller than this, they would push a narrow figure off a phone's first screen."""
 _TITLE_AND_FOOTER, _HEADING, _FOLDED_HEADING = 260, 85, 44
 
 
@@ -78,7 +80,7 @@ def outline(document: Document, warnings: Sequence[str]) -> PageOutline:
     left = _left_for(figure, [document.subtitle, *setting], grave, verdict)
     spare = left - _drawn_height(figure, _WIDTH) if figure else 0
     cautions = _FRAME + _LINE + _lines_height(warnings, _WIDTH - 60, 0.875, 4)
-    is_before = bool(figure and is_wide(figure) and spare < cautions)
+    is_before = cautions > (spare if figure and is_wide(figure) else _WARNINGS_ON_A_PHONE)
     fitted = max(_LEAST_FIGURE, round(left - 2 * _LINE)) if spare < 0 else None
     return PageOutline(setting, grave, verdict, findings, figure, fitted, is_before, main, folded)
 

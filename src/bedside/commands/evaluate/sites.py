@@ -232,7 +232,7 @@ def _pooled_grid(name: str, own: Mapping[str, Pooled]) -> Grid:
         "the variance between sites, on the logit scale for the AUC and C and the log scale for "
         "ratios and errors. I² is the share of the sites' variation that is not chance."
     )
-    return Grid(f'"{name}", pooled by random effects', columns, rows, note)
+    return Grid(f'Pooled by random effects: "{name}"', columns, rows, note)
 
 
 def _each(name: str, study: EvaluationStudy) -> Grid:

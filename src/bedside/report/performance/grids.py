@@ -110,6 +110,8 @@ def overall(models: Models) -> list[Grid]:
 
 
 def calibration(models: Models) -> list[Grid]:
+    if not models:
+        return []
     level: Cells = {
         "Mean predicted risk": lambda m: percent(m.mean_risk, 2),
         "Observed / expected": lambda m: interval(m.observed_over_expected, 2),

@@ -149,7 +149,7 @@ def _heat_maps(study: ForecastStudy) -> list[Block]:
     whole = _heat_map("levels", study, _ROWS_IN_MAP)
     if len(study.series) <= _ROWS_IN_OPENING:
         return [whole]
-    return [_heat_map("levels-first", study, _SHOWN), whole]
+    return [_heat_map("levels-first", study, _SHOWN), Folded("The whole map", [whole])]
 
 
 def _heat_map(name: str, study: ForecastStudy, rows: int) -> Figure:

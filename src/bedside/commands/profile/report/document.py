@@ -21,7 +21,7 @@ from bedside.report.document import (
     Section,
     Setting,
 )
-from bedside.report.format import ABSENT, interval, percent, significant, unmarked_if_years
+from bedside.report.format import ABSENT, interval, joined, percent, significant, unmarked_if_years
 from bedside.studies.risks import left_aside_sentence
 from bedside.tables.roles.columns import MEASURED
 from bedside.version import __version__
@@ -213,9 +213,8 @@ def _columns(study: ProfileStudy, shown: list[str]) -> Grid:
     rows = []
     for name in shown:
         column = study.columns[name]
-        missing = (
-            f"{column.missing:,} ({percent(column.missing / study.n)})" if column.missing else "0"
-        )
+        share = percent(column.missing / study.n)
+        missing = joined(f"{column.missing:,} (", share, ")") if column.missing else "0"
         rows.append(
             [naming.column(name), column.type, _summary(column, 4), missing, f"{column.distinct:,}"]
         )
