@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, TypedDict
@@ -105,6 +105,7 @@ class Text:
         return Outline(rounded(box, radius), badge.fill, badge.edge, badge.linewidth)
 
 
+@lru_cache(maxsize=1024)
 def ems(line: str, bold: bool) -> float:
     return sum(_advance(letter, bold) for letter in line)
 

@@ -75,8 +75,8 @@ def _route(points: Floats) -> str:
     rounded = (points * (1, -1)).round(2)
     if len(rounded) > 8:
         # Points within a level or upright stretch, or on top of the last, add nothing.
-        rounded = rounded[np.r_[True, np.diff(rounded, axis=0).any(axis=1)]]
-        ways = np.sign(np.diff(rounded, axis=0))
+        rounded = rounded[np.append(True, (rounded[1:] != rounded[:-1]).any(axis=1))]
+        ways = np.sign(rounded[1:] - rounded[:-1])
         turns = (ways[1:] != ways[:-1]).any(axis=1) | ways[1:].all(axis=1)
-        rounded = rounded[np.r_[True, turns, True][: len(rounded)]]
-    return "M" + " ".join(map("{:g}".format, rounded.ravel().tolist()))
+        rounded = rounded[np.concatenate([[True], turns, [True]])[: len(rounded)]]
+    return "M" + " ".join(["%g"] * rounded.size) % tuple(rounded.ravel().tolist())

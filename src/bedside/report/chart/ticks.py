@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -71,8 +72,12 @@ def number_labels(ticks: Sequence[float]) -> list[str]:
     return [f"{tick:z{form}}".replace("-", "−") for tick in ticks]
 
 
+@lru_cache(maxsize=64)
 def round_dates(low: float, high: float, most: int) -> tuple[list[float], list[str], str]:
-    """The ticks, their short labels, and whatever of the last one's date those leave unsaid."""
+    """The ticks, their short labels, and whatever of the last one's date those leave unsaid.
+
+    Every panel of a figure asks for the same ones, in each pass of its layout.
+    """
     low, high = max(low, _FIRST_DAY), min(high, _LAST_DAY)
     unit = next((unit for unit, (days, _) in _UNITS.items() if high - low >= 3 * days), "s")
     days, multiples = _UNITS[unit]
