@@ -315,3 +315,33 @@ def test_bad_options_are_named(options, message):
 def test_values_that_are_often_negative_are_refused():
     with pytest.raises(bedside.InputError, match="often below 0"):
         forecast(dated("W", temperature=rng().normal(size=40)))
+
+
+def _first_reports_short(hours):
+    """Each site's counts are 100, first published as 60, at its own hour of the week."""
+    weeks = np.datetime64("2022-01-01T00") + np.arange(41) * np.timedelta64(7, "D")
+    rows = [
+        (str(weeks[at])[:10], site, f"{weeks[at + lag] + np.timedelta64(hour, 'h')}:00", count)
+        for site, hour in zip("AB", hours, strict=True)
+        for at in range(40)
+        for lag, count in [(0, 60), (1, 100)][: 40 - at]
+    ]
+    return pl.DataFrame(rows, ["week", "site", "as_of", "cases"], orient="row")
+
+
+_VERSIONS = {"time": "week", "site": "site", "as_of": "as_of"}
+_QUICK_TREND = _VERSIONS | {"quantiles": True, "model": "trend", "horizon": 1}
+
+
+@pytest.mark.parametrize("hours", [(9, 15), (9, 57)])
+def test_a_site_that_publishes_later_is_corrected_too(hours):
+    found = bedside.forecast(_first_reports_short(hours), **_QUICK_TREND)
+    medians = found.tables["quantiles"].filter(quantile=0.5)["value"]
+    assert medians.to_list() == pytest.approx([100, 100], abs=3)
+
+
+def test_a_mistyped_version_is_named():
+    early, late = _first_reports_short((9, 9)), _first_reports_short((9, 9))
+    early[20, "as_of"], late[20, "as_of"] = "2021-03-12T09:00", "2023-03-12T09:00"
+    assert "row 21, the version" in " ".join(bedside.forecast(early, **_QUICK_TREND).warnings)
+    assert "--now 2022-10-01" in " ".join(bedside.nowcast(late, **_VERSIONS).warnings)

@@ -57,6 +57,10 @@ def possible_origins(panel: Panel) -> dict[int, np.datetime64 | None]:
     reach = np.full(len(vintages.dates), -1)
     np.maximum.at(reach, vintages.version[reported], vintages.cell[reported] // len(panel.sites))
     periods, first = np.unique(np.maximum.accumulate(reach), return_index=True)
+    if panel.timeline.days >= 1:
+        # Sites that upload at different hours make one version.
+        days = vintages.dates.astype("datetime64[D]")
+        first = np.searchsorted(days, days[first], side="right") - 1
     return {int(p): vintages.dates[i] for p, i in zip(periods, first, strict=True) if p >= 0}
 
 
@@ -109,8 +113,16 @@ def _versions(panel: Panel) -> Iterator[tuple[int, Floats]]:
 def _corrected(panel: Panel) -> Iterator[tuple[int, Floats]]:
     revised = REVISED_CYCLES * cycle_of(panel)
     first_reports: dict[int, Floats] = {}
+    dates = possible_origins(panel)
     for origin, values in _versions(panel):
         corrected = values.copy()
+        if first_reports and (date := dates[origin]) is not None:
+            last = max(first_reports)
+            if (late := np.isnan(first_reports[last][-1])).any():
+                # A site that publishes on a later day has made its first report by now.
+                stood = panel.as_of(date - np.timedelta64(1, "D")).by_series[: last + 1]
+                late &= ~np.isnan(stood[-1])
+                first_reports[last][:, late] = stood[-revised:, late]
         if first_reports:
             weights = 0.5 ** (_ages(first_reports, origin) / _REVISIONS_HALF_LIFE / cycle_of(panel))
             corrected[-revised:] *= _revision(first_reports, weights, values)

@@ -106,7 +106,9 @@ def read_panel(
     warnings = [*placed.timed.warnings, *_doubts(panel, entries, most, cumulative)]
     # Sites may each have a unit of their own, as where they name what was measured.
     question_units(table, columns, placed.site[:, 0] if site else 0)
-    if time and as_of is None:
+    if published is not None and version is not None:
+        warnings += _premature(entries, timeline, published[version])
+    elif time:
         warnings += _incomplete_end(entries, timeline)
     if cumulative:
         panel = as_new_counts(panel, zeros, entries.where)
@@ -204,6 +206,21 @@ def _with_vintages(panel: Panel, entries: _Entries, dates: Integers, version: In
     vintages = Vintages(dates.astype("datetime64[s]"), versions[order], cell.ravel()[order], values)
     panel = replace(panel, vintages=vintages)
     return replace(panel, values=panel.as_of(vintages.dates[-1]).values)
+
+
+def _premature(entries: _Entries, timeline: Timeline, published: Integers) -> Iterator[str]:
+    """A period may be named by its last day, and so be reported in part before that."""
+    if not timeline.dated:
+        return
+    period = entries.cell // (entries.shape[1] * entries.shape[2])
+    lead = timeline.moments()[period] - published.astype("datetime64[s]")[:, None]
+    early = (lead / np.timedelta64(1, "D") > timeline.days) & (period >= 0)
+    if (rows := np.flatnonzero((early & ~np.isnan(entries.numbers)).any(axis=1))).size:
+        yield (
+            f"In {counted(rows.size, 'row')}, first at {entries.table.where(int(rows[0]))}, the "
+            "version is dated before its period began, which misleads whatever is learnt from "
+            "earlier versions. Correct the dates, or delete those rows."
+        )
 
 
 def _doubts(panel: Panel, entries: _Entries, most: Floats | None, totals: bool) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Published versions of a series, as a reporting triangle."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from bedside.errors import InputError
 from bedside.tables.panel import Panel
 from bedside.tables.periods import find_tick
 from bedside.tables.reports import LONGEST_DELAY, Reports, check_size
-from bedside.tables.timeline import DAY
+from bedside.tables.timeline import DAY, Moments
 
 
 def with_reports(panel: Panel, now: str | None, max_delay: int | None) -> Panel:
@@ -44,4 +45,16 @@ def with_reports(panel: Panel, now: str | None, max_delay: int | None) -> Panel:
         older = slice(0, max(arrival - most, 0))
         known[older, -1] = np.where(np.isnan(known[older, -1]), stood[older], known[older, -1])
     today = str(dates[-1].astype("datetime64[D]"))
-    return replace(latest, reports=Reports(known, np.zeros_like(values), today))
+    warnings = (*latest.warnings, *_belated(dates, moments[-1], latest.timeline.days))
+    return replace(latest, warnings=warnings, reports=Reports(known, np.zeros_like(values), today))
+
+
+def _belated(dates: Moments, last_period: np.datetime64, days: float) -> Iterator[str]:
+    """One mistyped year would pass for today."""
+    gaps = np.diff(dates) / np.timedelta64(1, "D")
+    if gaps.size > 1 and dates[-2] >= last_period and gaps[-1] > 4 * max(days, gaps[:-1].max()):
+        before, last = dates[-2:].astype("datetime64[D]")
+        yield (
+            f"The last version, {last}, comes {gaps[-1]:,.0f} days after the one before, so the "
+            f"counts have had that long to settle. If that date is a slip, pass --now {before}."
+        )
