@@ -23,7 +23,8 @@ def joined(table: Table, outcomes: Table, wanted: Iterable[str]) -> tuple[Table,
         raise InputError(
             f"--outcomes: {counted(len(absent), 'sample')} of {table.origin.name} "
             f"{'is' if len(absent) == 1 else 'are'} not in {outcomes.origin.name}, column "
-            f"{listing([column])}: {listing(absent)}. Make the names agree in both files."
+            f"{listing([column])}: {listing(absent)}. Their names were taken from the first column, "
+            f"{listing(table.names[:1])}. Make them agree in both files."
         )
     for rival, cells in named.items():
         if sought.issubset(cells) and any(cells[row_of[key]] != key for key in keys):
