@@ -23,7 +23,7 @@ def joined(table: Table, outcomes: Table, wanted: Iterable[str]) -> tuple[Table,
         raise InputError(
             f"--outcomes: {counted(len(absent), 'sample')} of {table.origin.name} "
             f"{'is' if len(absent) == 1 else 'are'} not in {outcomes.origin.name}, column "
-            f"{listing([column])}: {listing(absent)}. Their names were taken from the first column, "
+            f"{listing([column])}: {listing(absent)}. Their names come from the first column, "
             f"{listing(table.names[:1])}. Make them agree in both files."
         )
     for rival, cells in named.items():
