@@ -272,6 +272,12 @@ def test_a_season_is_not_taken_for_a_calendar_year(read, order, part, first, las
         read(lines(f"{part},2021,2022", (f"{n},5,6" for n in parts[::order])))
 
 
+def test_the_latest_season_may_come_first(read):
+    weeks = [*range(40, 53), *range(1, 40)]
+    rows = [f"{year + (week < 40)},{week},5" for year in (2022, 2021) for week in weeks]
+    assert len(read(lines("year,week,n", rows), time="year,week").timeline) == 104
+
+
 def test_a_site_that_starts_late_makes_no_season(read):
     rows = [f"{s},2022,{n},5" for s, first in (("A", 10), ("B", 1)) for n in range(first, 53)]
     assert len(read(lines("site,year,week,n", rows), time="year,week", site="site").timeline) == 52

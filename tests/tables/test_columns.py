@@ -252,3 +252,9 @@ def test_a_predictor_in_two_units_is_questioned(read, unit, warned):
     assert not table.origin.warnings
     read_features(table, ["crea"])
     assert ["one unit" in warning for warning in table.origin.warnings] == [True] * warned
+
+
+def test_doses_and_wards_are_no_units(read):
+    table = read("insulin,insulin_units,icu,icu_unit\n2,10,1,MICU\n3,20,1,SICU\n0,0,0,none\n")
+    read_features(table, ["insulin", "icu"])
+    assert not table.origin.warnings

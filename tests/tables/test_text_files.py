@@ -386,3 +386,22 @@ def test_subtotals_are_left_out_and_named(read, subtotal):
 )
 def test_an_operation_or_a_series_called_total_is_data(read, text):
     assert read(text).rows == text.count("\n") - 1
+
+
+def test_a_name_that_holds_a_word_for_total_is_no_subtotal(read):
+    text = "name,age\nA,50\nB,60\nSubtotal,110\nC,40\nD,30\nSubtotal,70\nE,41\nSummers,77\nF,3\n"
+    assert read(text).numbers("age").tolist() == [50, 60, 40, 30, 41, 77, 3]
+
+
+@pytest.mark.parametrize(("separator", "other"), [(",", "1"), ("\t", "0.5")])
+@pytest.mark.parametrize("values", [[1, 3, 200, 5, 2, 7.123], [3.125, 25, 100, 200]])
+def test_three_decimals_among_whole_numbers_stay_decimals_in_a_file_of_points(
+    read, separator, other, values
+):
+    text = f"x{separator}y\n" + "".join(f"{value}{separator}{other}\n" for value in values)
+    assert read(text).numbers("x").tolist() == values
+
+
+def test_a_point_between_thousands_is_questioned_beside_commas_too(read):
+    with pytest.raises(InputError, match="ambiguous"):
+        read("x,y\n870,1\n987,1\n1.050,0\n").numbers("x")

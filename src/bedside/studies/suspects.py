@@ -129,7 +129,7 @@ def _codes(name: str, rest: Floats) -> tuple[list[Concern], Floats]:
     """The codes at either end of sorted values, and the values without them."""
     found = []
     for at_end in (_high_codes, _low_codes):
-        codes, why = at_end(np.unique(rest))
+        codes, why = at_end(rest[np.r_[True, rest[1:] != rest[:-1]]])
         if why:
             coded, what = np.isin(rest, codes), in_words((f"{code:g}" for code in codes), "or")
             found.append(_concern("disguised", name, what, int(coded.sum()), why))

@@ -111,9 +111,11 @@ class Body:
         return block
 
     def _without_notes(self, block: RowBlock) -> RowBlock:
-        if block.fields is None or not (ends := (block.column(0) == END_OF_DATA).arg_true()).len():
+        # In a lone column, nothing tells notes from data.
+        if block.fields is None or len(self.layout.kept) == 1:
             return block
-        if (block.fields[ends[0] :] > 1).any():
+        ends = (block.column(0) == END_OF_DATA).arg_true()
+        if ends.is_empty() or (block.fields[ends[0] :] > 1).any():
             return block
         self.remarks.add(f"The notes from line {block.lines[ends[0]]} on were left out.")
         return block.take(np.arange(ends[0]))

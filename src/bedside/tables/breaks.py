@@ -12,6 +12,7 @@ from bedside.tables.panel import Panel
 from bedside.tables.roles.follow_up import words_of
 
 _BEFORE, _BUSY = 8, 10
+"""The periods that show what is usual, and a count that does not fall to 0 by chance."""
 _FEWEST_ZEROS, _FEWEST_COPIES, _FEWEST_WEEKS = 3, 5, 4
 _OTHER_SCALE = 20
 _SMOOTHED = re.compile(
@@ -29,13 +30,15 @@ def at_the_end(panel: Panel) -> Iterator[str]:
             "are not yet reported, this result is too reassuring: delete their rows."
         )
         return
-    if not timeline.days >= 1 and timeline.dated:
+    if timeline.days < 1:
         return  # Sensors do stand still, and switch off.
     still = (values[-_FEWEST_ZEROS:] == values[-1]).all(axis=0)
+    stopped = still & (values[-1] == 0) & (np.fmax.reduce(values, axis=0) >= _BUSY)
+    frozen = still & (values[-1] >= _BUSY)
     fractional = (values[-1] % 1 > 0) & (values[-1] < np.fmin.reduce(values[:_BEFORE], axis=0))
     for suspects, start_of, what, doubt in (
-        (still, _drop_to_zero, "drop abruptly to 0", "If reports stopped, leave those cells empty"),
-        (still, _first_copy, "stop changing", "If they were copied down, leave those cells empty"),
+        (stopped, _drop_to_zero, "drop abruptly to 0", "If reports ended, leave those cells empty"),
+        (frozen, _first_copy, "stop changing", "If they were copied down, leave those cells empty"),
         (fractional, _drop_in_scale, "are far smaller", "If the unit changed, convert them"),
     ):
         starts = np.zeros(len(suspects), int)
@@ -53,7 +56,8 @@ def daily_and_weekly(panel: Panel) -> Iterator[str]:
     if panel.timeline.days != 1 or len(panel.timeline) < 7 * (_FEWEST_WEEKS + 1):
         return
     reported = ~np.isnan(panel.by_series)
-    so_far = np.cumsum(reported, axis=0)
+    # A byte overflows in a long series, which leaves its difference over a week right.
+    so_far = np.cumsum(reported, axis=0, dtype=np.uint8)
     in_week = so_far[7:] - so_far[:-7]
     alone = reported[7:] & reported[:-7] & (in_week == 1)
     span = len(alone) - 7 * (_FEWEST_WEEKS - 1)
@@ -135,8 +139,9 @@ def _drop_to_zero(values: Floats) -> int:
 
 
 def _first_copy(values: Floats) -> int:
+    """The first period that only repeats the one before, to the end; or 0."""
     start = _last_run(values) + 1
-    if start <= _BEFORE or len(values) - start < _FEWEST_COPIES - 1 or values[-1] < _BUSY:
+    if start <= _BEFORE or len(values) - start < _FEWEST_COPIES - 1:
         return 0
     # Counts vary by about their square root. A moving average varies less, and may stand still.
     usual_change = np.median(np.abs(np.diff(values[start - _BEFORE : start])))

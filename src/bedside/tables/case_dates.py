@@ -73,9 +73,8 @@ def _refuse_strays(table: Table, column: str, ticks: Integers) -> None:
     # A rare disease has long gaps throughout.
     long = gaps > max(_LONG_GAP, 10 * np.quantile(gaps, 0.8, method="lower"))
     # A form's default, such as 1900-01-01, may stand in many rows.
-    alone = np.isin(np.arange(gaps.size), (0, gaps.size - 1)) & (
-        gaps.size >= _FEWEST_BESIDE_DEFAULT
-    )
+    alone = np.zeros(gaps.size, bool)
+    alone[[0, -1]] = gaps.size >= _FEWEST_BESIDE_DEFAULT
     if (stray := long & (alone | (fewer <= max(3, ticks.size // 100)))).any():
         place = int(np.argmax(gaps * stray))
         is_later = place > 0 if alone[place] else before[place] > fewer[place]

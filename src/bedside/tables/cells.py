@@ -123,7 +123,7 @@ def as_grid(blocks: Iterable[RowBlock], width: int, conventions: Conventions) ->
     matrix = np.frombuffer(numbers).reshape(rows, width)
     kept = pl.concat(typed, rechunk=True) if typed else None
     grid = CellGrid.of(matrix, pl.concat(others), decimal, kept)
-    if kept is not None and may_group_by_points(kept, matrix.ravel()):
+    if kept is not None and may_group_by_points(kept, matrix.ravel(), conventions):
         grid = replace(grid, plain=np.zeros(width, bool))
     return Cells(range(width), _joined(lines), grid)
 

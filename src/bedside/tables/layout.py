@@ -156,13 +156,12 @@ def _is_fuller_header(row: Row, above: Row) -> bool:
 def _past_upper_headers(rows: list[Row], start: int, codes: frozenset[str]) -> int:
     """Step over lines such as `Exported by, Jo` while a fuller row of names follows them."""
     for place in range(start + 1, min(len(rows) - 1, start + _MOST_TITLES)):
-        row, upper = rows[place], rows[start:place]
-        if any(_filled(above) > _filled(row) for above in upper):
+        row, above = rows[place], rows[place - 1]
+        if _filled(above) > _filled(row):
             break
-        apart = row.line > upper[-1].line + 1
-        fuller = all(_filled(above) < _filled(row) for above in upper)
+        apart, fuller = row.line > above.line + 1, _filled(above) < _filled(row)
         words = [cell for cell in row.cells if cell]
-        wider = fuller or extent(upper[-1].cells) < extent(row.cells)
+        wider = fuller or extent(above.cells) < extent(row.cells)
         if wider and names_periods(row, rows[place + 1 :]):
             return place
         if (

@@ -35,9 +35,10 @@ def packs_a_date(numbers: Integers) -> bool:
 
 def refuse_seasons(cells: DateCells, years: Integers, parts: Integers) -> None:
     """Weeks 40 to 52 and then 1 to 39 under one year would put the season's end first."""
+    # With the latest season first, a year's end comes before its start, and both are right.
+    turned = set(years[1:][(np.diff(years) == 1) & (parts[1:] == 1) & (parts[:-1] >= 12)])
     for year in np.unique(years):
-        rows = np.flatnonzero(years == year)
-        if runs_past_new_year(parts[rows]):
+        if year not in turned and runs_past_new_year(parts[years == year]):
             cells.refuse(
                 (years == year) & (parts == 1),
                 f"comes after the end of {year} in the file's order, but has that year, as if it "
@@ -50,6 +51,7 @@ def runs_past_new_year(parts: Integers) -> bool:
 
 
 def _starts_again(parts: Integers) -> bool:
+    """Whether the periods, as they first appear, rise to a year's end and then rise from 1."""
     order = parts[np.sort(np.unique(parts, return_index=True)[1])]
     falls = np.flatnonzero(np.diff(order) < 0)
     if order.size < 6 or falls.size != 1 or order[-1] > order[0]:

@@ -13,7 +13,7 @@ BUILT_IN_MISSING = frozenset({"na", "n/a", "nan", "null", "."})
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _SPACED = r"^[-+]?[0-9]{1,3}(?:[ '’\u{a0}\u{202f}\u{2009}][0-9]{3})+(?:[.,][0-9]+)?$"
 _THOUSANDS = r"^\s*[-+]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
-_FAR = 50
+_NEAR, _FAR = 5, 50
 CODE = r"^(?:0[0-9]+|[0-9]{16,})$"
 """Digits that a number would not keep: leading zeros, or more than a float can hold."""
 
@@ -35,6 +35,8 @@ class Conventions:
     decimal: str | None = None
     commas_seen: bool = False
     """The file has decimal commas, so that 1.234 may be above a thousand."""
+    commas_possible: bool = False
+    """Neither its separator nor its first rows speak against decimal commas."""
     marks: dict[str, str] = field(default_factory=dict)
     """The decimal mark that a column showed in an earlier chunk."""
     declared_in: dict[str, frozenset[str]] = field(default_factory=dict)
@@ -78,16 +80,17 @@ def numerals(cells: pl.Series, name: str, conventions: Conventions) -> Numerals:
         if not _is_missing(others, conventions).all():
             return _without_declared(_spelt(cells, name, conventions), conventions)
         codes = _tally(others, conventions)
-    if conventions.decimal == "," or conventions.commas_seen or may_group_by_points(cells, values):
+    has_commas = conventions.decimal == "," or conventions.commas_seen
+    if has_commas or may_group_by_points(cells, values, conventions):
         return _without_declared(_spelt(cells, name, conventions), conventions)
     whole = bool(((values == np.rint(values)) | odd).all())
     coded = whole and bool(cells.str.contains(CODE).any())
     return _without_declared(Numerals(values, coded=coded, codes=codes), conventions)
 
 
-def may_group_by_points(cells: pl.Series, values: Floats) -> bool:
+def may_group_by_points(cells: pl.Series, values: Floats, conventions: Conventions) -> bool:
     """As in 987 and 1.050: always three digits after the point, beside counts without one."""
-    if not 2 <= np.fmax.reduce(values, initial=0) < 1000:
+    if conventions.decimal or not 2 <= np.fmax.reduce(values, initial=0) < 1000:
         return False
     known, pointed = np.isfinite(values), cells.str.contains(".", literal=True).fill_null(False)
     marked = cells.filter(pointed.to_numpy() & known)
@@ -98,9 +101,11 @@ def may_group_by_points(cells: pl.Series, values: Floats) -> bool:
     bare = np.abs(values[known & ~pointed.to_numpy() & (values != 0)])
     if not ((bare >= 100).any() or len(bare) > 4 * len(marked)):
         return False
+    decimals = np.abs(values[known & pointed.to_numpy()])
+    if not conventions.commas_possible and 1000 * decimals.min() > _NEAR * bare.max():
+        return False
     # An imputed 54.321 lies among the other ages, and as thousands would lie far above them. One
     # whole number that recurs among decimals is a limit, such as the end of follow-up.
-    decimals = np.abs(values[known & pointed.to_numpy()])
     far = 1000 * decimals.min() > _FAR * bare.max() or not np.ptp(bare)
     return not (far and 2 * decimals.max() >= bare.min())
 
@@ -149,7 +154,7 @@ def _spelt(cells: pl.Series, name: str, conventions: Conventions) -> Numerals:
         unclear = unclear & False
     elif mark is None and not conventions.commas_seen and not (unclear & has_comma).any():
         numbers = text.set(missing, None).cast(pl.Float64, strict=False).to_numpy()
-        unclear = unclear & may_group_by_points(text, numbers)
+        unclear = unclear & may_group_by_points(text, numbers, conventions)
     by_comma = comma & (~point | (mark == ","))
     plain = (
         text.str.replace_all(".", "", literal=True)

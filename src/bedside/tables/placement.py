@@ -103,7 +103,8 @@ def _repeated_site(
     firsts = np.unique(codes, return_index=True)[1][codes]
     second = int(np.argmax(firsts != np.arange(table.rows)))
     first = int(firsts[second])
-    others = (name for name in table.names if name not in {*periods, *site})
+    used = {*periods, *site}
+    others = (name for name in table.names if name not in used)
     differing = next((n for n in others if table.text(n)[first] != table.text(n)[second]), None)
     remedy = "Keep one row for each site, and name its column with --site."
     if differing:

@@ -88,7 +88,8 @@ def read_panel(
     numbers[unknown] = np.nan
     timeline, first = _stretch(placed, np.ones_like(numbers, bool) if zeros else ~np.isnan(numbers))
     entries = _entries(table, placed, numbers, first, len(timeline))
-    unused = [] if site else [name for name in table.names if name not in {*named, *columns}]
+    used = {*named, *columns}
+    unused = [] if site else [name for name in table.names if name not in used]
     panel = Panel(
         timeline,
         placed.sites,

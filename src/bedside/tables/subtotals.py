@@ -7,7 +7,8 @@ from bedside.arrays import Integers
 from bedside.tables.layout import Layout
 from bedside.tables.rows import RowBlock
 
-_WORDS = ["total", "totaal", "summe", "gesamt", "ergebnis"]
+# At the end of a word, as in Subtotal or Zwischensumme, but not in the name Summers.
+_LABEL = r"(?i)(?:total[es]?|totaal|summe|gesamt|ergebnis)\b"
 _LABELLED_COLUMNS, _MOST_CHECKED, _WIDEST = 3, 50, 60
 
 
@@ -15,8 +16,7 @@ def subtotal_rows(block: RowBlock, layout: Layout) -> Integers:
     """The label alone never decides, since gastrectomies are total and subtotal too."""
     first, *others = layout.kept[:_LABELLED_COLUMNS]
     for place in (first, *(other for other in others if other not in layout.numeric)):
-        labelled = block.column(place).str.contains_any(_WORDS, ascii_case_insensitive=True)
-        rows = labelled.arg_true().to_numpy().astype(np.int64)
+        rows = block.column(place).str.contains(_LABEL).arg_true().to_numpy().astype(np.int64)
         if not 0 < 2 * len(rows) < len(block):
             continue
         groups = list(zip([0, *rows[:_MOST_CHECKED] + 1], rows[:_MOST_CHECKED], strict=False))

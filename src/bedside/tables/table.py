@@ -154,11 +154,10 @@ class Table:
     def groups(self, name: str) -> Categories:
         """Categories that a result rests on, so that NA among them is worth a warning."""
         found = self.categories(name)
-        words = [label for label in found.labels if label.lower() not in self._conventions.built_in]
+        code = next((w for w in found.labels if w.lower() in self._conventions.built_in), None)
         # Among EU and AS, NA is North America.
-        are_codes = "NA" in found.labels and all(len(w) == 2 and w.isupper() for w in words)
-        if len(words) < len(found.labels) and not (are_codes and len(words) > 1):
-            code = next(label for label in found.labels if label not in words)
+        are_initials = all(len(label) == 2 and label.isupper() for label in found.labels)
+        if code and not (are_initials and len(found.labels) > 2):
             self._remarks.warn_of_column(
                 f'"{code}" was taken as a category of its own in {{}}. If it means missing, pass '
                 f"--missing {code}.",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from bedside.arrays import Integers
@@ -18,13 +19,22 @@ _UNIT = (
 
 def question_units(table: Table, names: Sequence[str], series: Integers | int = 0) -> None:
     """`series` numbers the groups of rows within which one unit must hold."""
+    used = set(names)
     for column in table.names:
         if not column.lower().endswith(("unit", "units")):
             continue
         stem = re.sub(r"(?i)[ _.]*units?$", "", column)
         measured = table.has(stem) if stem else table.has("value") or table.has("result")
-        if measured is not None and measured in names:
+        if measured is not None and measured in used and _may_be_units(table, measured, column):
             _question(table, measured, column, "" if stem else _UNIT, series)
+
+
+def _may_be_units(table: Table, measured: str, column: str) -> bool:
+    """`insulin_units` holds doses, and `icu_unit` names wards beside a yes or no."""
+    if table.kind(column) != "text" or table.kind(measured) != "number":
+        return False
+    values = table.matrix([measured])
+    return not np.isin(values[~np.isnan(values)], (0, 1)).all()
 
 
 def _question(table: Table, name: str, column: str, spelling: str, series: Integers | int) -> None:

@@ -118,6 +118,6 @@ def _laid_out(
         data = [cell for row in head if row.line >= layout.first_line for cell in row.cells[:500]]
         cells = pl.Series(data, dtype=pl.String).str.strip_chars(" %")
         point, comma = cells.str.contains(WITH_POINT), cells.str.contains(WITH_COMMA)
-        seen = (comma & ~point).sum() > (point & ~comma).sum()
-        conventions = replace(conventions, commas_seen=seen)
+        commas, points = (comma & ~point).sum(), (point & ~comma).sum()
+        conventions = replace(conventions, commas_seen=commas > points, commas_possible=not points)
     return layout, conventions

@@ -171,7 +171,7 @@ def _chosen(book: "ExcelReader", name: str, sheet: str | None, remarks: Remarks)
         raise InputError(f"{name} has the sheets {listing(tables)}. Choose one with --sheet.")
     rest = f", not from {listing(others)}" if others else ""
     remarks.add(f"Read from the sheet {listing([largest])}{rest}.")
-    if alike := [other for other in others if _share_columns(book, largest, other)]:
+    if alike := _with_same_columns(book, largest, others):
         remarks.warn(
             f"Only the sheet {listing([largest])} of {name} was read, though {listing(alike)} may "
             "hold more of its rows. Put them on one sheet, or choose with --sheet."
@@ -179,18 +179,20 @@ def _chosen(book: "ExcelReader", name: str, sheet: str | None, remarks: Remarks)
     return largest
 
 
-def _share_columns(book: "ExcelReader", *sheets: str) -> bool:
-    """Whether a row near the top of each has mostly the same words."""
-    first, second = (
-        [
-            {cell.strip().casefold() for cell in row if cell and not is_number(cell)}
-            for row in book.load_sheet(title, header_row=None, n_rows=10, dtypes="string")
-            .to_polars()
-            .rows()
-        ]
-        for title in sheets
-    )
-    return any(len(one & other) > max(1, len(one) / 2) for one in first for other in second)
+def _with_same_columns(book: "ExcelReader", sheet: str, others: list[str]) -> list[str]:
+    """Those in which a row near the top has mostly the same words as one of this sheet."""
+
+    def words(title: str) -> list[set[str]]:
+        top = book.load_sheet(title, header_row=None, n_rows=10, dtypes="string").to_polars()
+        return [{c.strip().casefold() for c in row if c and not is_number(c)} for row in top.rows()]
+
+    # Even its first rows cost a reading of the whole sheet.
+    own = words(sheet) if others else []
+    return [
+        title
+        for title in others
+        if any(len(one & row) > max(1, len(one) / 2) for row in words(title) for one in own)
+    ]
 
 
 def _cells(book: "ExcelReader", sheet: str) -> tuple[RowBlock, int]:
