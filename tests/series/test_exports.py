@@ -1,6 +1,6 @@
 """Series as registries and dashboards really export them."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -9,32 +9,9 @@ from numpy.testing import assert_array_equal
 
 from bedside import InputError
 from bedside.studies.series import read_series
-from bedside.tables.breaks import false_trends
+from tests.series.samples import counts, dates, lines
 
 NAN = np.nan
-
-
-def dates(count, days=7):
-    return [date(2021, 1, 4) + timedelta(days * period) for period in range(count)]
-
-
-def counts(count, mean=20, seed=0):
-    return np.random.default_rng(seed).poisson(mean, count)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(table, days=7, **options):
-        path = tmp_path / "series.csv"
-        if isinstance(table, str):
-            path.write_text(table)
-        else:
-            frame = pl.DataFrame(table, strict=False).fill_nan(None)
-            frame.insert_column(0, pl.Series("date", dates(len(frame), days))).write_csv(path)
-            options["time"] = "date"
-        return read_series(path, **options)[0]
-
-    return read
 
 
 @pytest.mark.parametrize("name", ["Day", "Week", "Index", "State"])
@@ -217,10 +194,6 @@ def test_small_counts_that_spss_calls_nominal_are_still_a_series(tmp_path):
     assert read_series(tmp_path / "n.sav", time="week")[0].sites == ("big", "small")
 
 
-def lines(header, rows):
-    return "\n".join([header, *rows]) + "\n"
-
-
 @pytest.mark.parametrize("sites", [1, 300])
 @pytest.mark.parametrize(("usual", "last"), [(870, "1.650"), (870, "1.000"), (30, "1.204")])
 def test_a_point_between_thousands_is_not_taken_for_decimals(read, sites, usual, last):
@@ -249,40 +222,6 @@ def test_three_decimals_are_decimals_where_nothing_speaks_against_it(read, value
     assert_array_equal(read(lines("date,n", rows), time="date").values.ravel(), values)
 
 
-@pytest.mark.parametrize(("count", "days"), [(12, 1), (364, 1), (30, 7)])
-def test_days_without_a_year_are_not_taken_for_months(read, count, days):
-    with pytest.raises(InputError, match=r'"Jan 04" is ambiguous.*day without a year'):
-        read(lines("date,n", (f"{day:%b %d},5" for day in dates(count, days)[:360])), time="date")
-
-
-def test_months_with_short_years_are_still_months(read):
-    months = (date(2005 + n // 12, n % 12 + 1, 1) for n in range(240))
-    panel = read(lines("date,n", (f"{month:%b-%y},5" for month in months)), time="date")
-    assert panel.timeline.labels([0, 239]) == ["2005-01-01", "2024-12-01"]
-
-
-@pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize(("part", "first", "last"), [("week", 40, 52), ("month", 4, 12)])
-def test_a_season_is_not_taken_for_a_calendar_year(read, order, part, first, last):
-    parts = [*range(first, last + 1), *range(1, first)]
-    rows = [f"{site},{year},{n},5" for site in "AB" for year in (2021, 2022) for n in parts]
-    with pytest.raises(InputError, match=r"end of 2021.*calendar year"):
-        read(lines(f"site,year,{part},n", rows[::order]), time=f"year,{part}", site="site")
-    with pytest.raises(InputError, match="calendar year"):
-        read(lines(f"{part},2021,2022", (f"{n},5,6" for n in parts[::order])))
-
-
-def test_the_latest_season_may_come_first(read):
-    weeks = [*range(40, 53), *range(1, 40)]
-    rows = [f"{year + (week < 40)},{week},5" for year in (2022, 2021) for week in weeks]
-    assert len(read(lines("year,week,n", rows), time="year,week").timeline) == 104
-
-
-def test_a_site_that_starts_late_makes_no_season(read):
-    rows = [f"{s},2022,{n},5" for s, first in (("A", 10), ("B", 1)) for n in range(first, 53)]
-    assert len(read(lines("site,year,week,n", rows), time="year,week", site="site").timeline) == 52
-
-
 @pytest.mark.parametrize(
     ("name", "scale"), [("rate", 0.13), ("Cardiff", 1), ("C. diff", 1), ("attempts", 1)]
 )
@@ -293,12 +232,6 @@ def test_a_small_code_is_questioned_in_rates_and_under_any_name(read, name, scal
     assert "line 22" in warning and "--missing -9" in warning
 
 
-def test_zeros_in_the_weeks_to_come_are_questioned(read):
-    (warning,) = read({"n": [*counts(20), *[0] * 10]}).warnings
-    assert f"last 10 weeks, from {dates(21)[-1]}" in warning
-    assert not read({"n": [*counts(20, 2), *[0] * 10]}).warnings
-
-
 def test_an_export_of_cdc_wonder_ends_at_its_notes(read):
     rows = [f'\t"2020/{month:02}"\t{month}' for month in range(1, 13)]
     notes = ['"Total"\t\t78', '"---"', '"Dataset: Deaths"', '"---"', *['"1. A caveat, long"'] * 60]
@@ -307,238 +240,11 @@ def test_an_export_of_cdc_wonder_ends_at_its_notes(read):
     assert_array_equal(panel.values.ravel(), range(1, 13))
 
 
-def test_a_case_is_counted_on_the_day_of_its_own_clock(read):
-    rows = ["2024-04-06T08:00+11:00", "2024-04-06T16:00+11:00", "2024-04-07T09:00+10:00"]
-    panel = read(lines("seen", rows), time="seen", line_list=True)
-    assert panel.timeline.labels() == ["2024-04-06", "2024-04-07"]
-    assert_array_equal(panel.values.ravel(), [2, 1])
-
-
-def test_one_late_date_after_a_busy_list_is_questioned(read):
-    def warnings(each_day, **options):
-        rows = [*map(str, dates(20, 1) * each_day), "2021-03-01"]
-        return read(lines("onset", rows), time="onset", line_list=True, **options).warnings
-
-    assert 'line 102, column "onset": "2021-03-01" comes long after' in warnings(5)[0]
-    assert not warnings(1) and not warnings(5, now="2021-01-23")
-
-
-@pytest.mark.parametrize(("key", "is_person"), [("case_id", True), ("household_id", False)])
-def test_a_case_with_a_row_for_each_test_is_questioned(read, key, is_person):
-    rows = [f"K{n % 8},{day}" for n, day in enumerate(dates(12, 1))]
-    assert not read(lines(f"{key},onset", rows), time="onset", line_list=True).warnings
-    panel = read(lines(f"{key},onset", rows + rows[-2:]), time="onset", line_list=True)
-    said = '2 rows repeat the "case_id" and the date of an earlier one, the first on line 14'
-    assert [said in warning for warning in panel.warnings] == [True] * is_person
-
-
-@pytest.mark.parametrize("line_list", [False, True])
-@pytest.mark.parametrize(
-    ("spelling", "remedy"), [("{}", "column of years"), ("2023{:02}", "calendar")]
-)
-def test_weeks_that_pass_new_year_need_their_years(read, line_list, spelling, remedy):
-    rows = [f"{spelling.format(week)},5" for week in (*range(40, 53), *range(1, 13))]
-    with pytest.raises(InputError, match=f"line 15.*{remedy}"):
-        read(lines("week,age", rows), time="week", line_list=line_list)
-
-
-def test_a_list_of_cases_that_holds_counts_is_questioned(read):
-    text = lines("onset,cases", (f"{day},7" for day in dates(9, 1)))
-    (warning,) = read(text, time="onset", line_list=True).warnings
-    assert 'pass --value "cases"' in warning
-    assert not read(text, time="onset", line_list=True, value="cases").warnings
-
-
-@pytest.mark.parametrize(
-    ("name", "cells", "noun", "last"),
-    [
-        ("week", [f"2023.{n}" for n in range(1, 13)], "week", "2023-03-19"),
-        ("week", [f"{n}/2023" for n in range(1, 13)], "week", "2023-03-19"),
-        ("date", [f"{n}/2023" for n in range(1, 13)], "month", "2023-12-01"),
-        ("date", [f"2023.{n:02}" for n in range(1, 13)], "month", "2023-12-01"),
-        ("month", [float(f"2023.{n:02}") for n in range(1, 13)], "month", "2023-12-01"),
-        ("yw", [float(f"2023.{n:02}") for n in range(1, 31)], "week", "2023-07-23"),
-        (
-            "quarter",
-            [f"{y}.{n}" for y in (2022, 2023) for n in range(1, 5)],
-            "period",
-            "2023-10-01",
-        ),
-        ("season", [f"{2000 + n}/{n + 1:02}" for n in range(5, 20)], "period", "2019"),
-        ("onset", range(43831, 43841), "day", "2020-01-10"),
-        ("index", range(43831, 43841), "period", "43840"),
-        ("day", range(190, 260), "period", "259"),
-    ],
-)
-def test_periods_that_look_like_numbers(read, name, cells, noun, last):
-    panel = read(lines(f"{name},n", (f"{cell},{n}" for n, cell in enumerate(cells))), time=name)
-    assert (panel.timeline.noun, panel.timeline.label(len(cells) - 1)) == (noun, last)
-    assert_array_equal(panel.values.ravel(), range(len(cells)))
-
-
-@pytest.mark.parametrize(
-    ("cells", "said"),
-    [
-        ([f"2023.{n}" for n in range(1, 13)], "weeks or months"),
-        ([float(f"2023.{n}") for n in range(1, 13)], "the first or the tenth"),
-        ([f"{day:%y%m%d}" for day in dates(40, 1)], "without separators"),
-        ([f"{day:%y%m%d}" for day in dates(20)], "without separators"),
-        ([f"{day:%d%m%Y}" for day in dates(40, 1)], "without separators"),
-        ([f"{day:%y%W}" for day in dates(60)], "without separators"),
-        ([*dates(40, 1), "2021-02"], 'line 42.*"2021-02" has no day'),
-        ([*dates(40, 1), *["1900-01-01"] * 9], 'line 42.*"1900-01-01" lies far'),
-        ([*dates(40, 1), *["2099-12-31"] * 90], 'line 42.*"2099-12-31" lies far'),
-    ],
-)
-def test_times_that_would_be_misplaced_are_refused(read, cells, said):
-    with pytest.raises(InputError, match=said):
-        read(lines("when", map(str, cells)), time="when", line_list=True)
-
-
-def test_day_numbers_of_doubtful_origin_are_questioned(read):
-    for name, first, said in (("onset", 45000, "only counts"), ("date", 23000, "Stata")):
-        text = lines(f"{name},n", (f"{first + n},5" for n in range(9)))
-        assert said in read(text, time=name).warnings[0]
-
-
-def test_months_sorted_by_name_are_still_months(read):
-    rows = (f"{date(y, m, 1):%b-%y},5" for m in range(1, 13) for y in range(2010, 2025))
-    assert len(read(lines("date,n", rows), time="date").timeline) == 180
-
-
-def test_dates_that_a_spreadsheet_turned_round_are_questioned(read):
-    days = dates(110, 1)[60:]
-    turned = (f"{day:%Y-%d-%m}" if day.day <= 12 else str(day) for day in days)
-    (warning,) = read(lines("onset", turned), time="onset", line_list=True).warnings
-    assert "day and month exchanged" in warning
-
-
-@pytest.mark.parametrize(
-    ("values", "said"),
-    [
-        ([*counts(20, 40), 0, 0, 0], "drop abruptly to 0 from 2021-05-24"),
-        ([*counts(20, 200), *[203] * 6], "stop changing from 2021-05-31"),
-        ([*counts(20, 500) / 100, 0.051, 0.049], "far smaller from 2021-05-24"),
-        ([*counts(9, 40), 0, 0, 0, *counts(9, 40), 0, 0, 0], None),
-        ([*counts(20, 1), *[0] * 9], None),
-        ([*[200] * 9, *[220] * 9], None),
-        (list(5.5 * 0.6 ** np.arange(20)), None),
-    ],
-)
-def test_latest_values_that_were_not_counted_are_questioned(read, values, said):
-    panel = read({"calm": counts(len(values)), "n": np.array(values, float)})
-    assert [said in warning for warning in panel.warnings] == [True] * bool(said)
-
-
 def test_a_genuine_negative_change_draws_no_warning(read):
     assert not read({"growth": [*counts(20) / 10, -1.0]}).warnings
-
-
-def test_a_change_from_daily_to_weekly_reports_is_questioned(read):
-    days = dates(90, 1)
-    text = lines(
-        "date,n", (f"{day},{n}" for day, n in zip(days[:40] + days[46::7], counts(47), strict=True))
-    )
-    (warning,) = read(text, time="date").warnings
-    assert f"weekly from {days[39]}" in warning
-
-
-@pytest.mark.parametrize(
-    ("names", "alike"),
-    [
-        (("Bogotá", "Bogota"), True),
-        (("St. Ann", "St Ann"), True),
-        (("01", "1"), True),
-        (("1-4", "14"), False),
-        (("A-", "A"), False),
-        (("100", "10"), False),
-    ],
-)
-@pytest.mark.parametrize("line_list", [False, True])
-def test_a_site_under_two_spellings_is_questioned(read, names, alike, line_list):
-    rows = (f"{day},{names[n > 5]},{n + 3}" for n, day in enumerate(dates(9)))
-    panel = read(lines("date,site,age", rows), time="date", site="site", line_list=line_list)
-    assert ["two sites" in warning for warning in panel.warnings] == [True] * alike
-
-
-def test_a_unit_may_differ_between_series_but_not_within_one(tmp_path):
-    def warnings(last_unit):
-        rows = [f"{day},{site}" for day in dates(4) for site in ("A,5,count", "B,7,%")]
-        path = tmp_path / "units.csv"
-        path.write_text(lines("date,site,value,unit", [*rows, f"{dates(5)[4]},A,1,{last_unit}"]))
-        return read_series(path, time="date", site="site")[1][0].warnings
-
-    assert not warnings("Count")
-    assert '"count" and "per 100,000"' in warnings('"per 100,000"')[0]
-
-
-@pytest.mark.parametrize(
-    ("name", "labels", "said"),
-    [
-        ("classification", ("Confirmed", "Not a case"), '"Not a case" for 4 cases'),
-        ("Test Result", ("Positive", "Negative"), '"Negative" for 4 cases'),
-        ("disease", ("Measles", "Cholera"), "counted together"),
-        ("hiv_status", ("Positive", "Negative"), None),
-        ("status", ("Confirmed", "Suspected"), None),
-    ],
-)
-def test_rows_that_are_no_cases_are_questioned(read, name, labels, said):
-    text = lines(f"onset,{name}", (f"{day},{labels[n % 2]}" for n, day in enumerate(dates(8, 1))))
-    panel = read(text, time="onset", line_list=True)
-    assert [said in warning for warning in panel.warnings] == [True] * bool(said)
-    assert not read(text, time="onset", line_list=True, site=name).warnings
-
-
-@pytest.mark.parametrize(
-    ("edit", "said"),
-    [
-        (lambda rows: rows, None),
-        (lambda rows: [row for row in rows if row[0].weekday() < 5], None),
-        (lambda rows: rows[::7], None),
-        (lambda rows: rows + rows[-5:], "5 rows repeat an earlier one"),
-        (lambda rows: rows[:-4] + rows[-1:], "have no row"),
-        (lambda rows: rows[4:], "4 days into its first period"),
-        (lambda rows: [(rows[0][0], 9999), *rows[1:]], 'line 2, column "n": 9999 may be a code'),
-        (lambda rows: [(day, 40 * at + n % 9) for at, (day, n) in enumerate(rows)], "totals"),
-    ],
-)
-def test_daily_counts_keep_their_checks_when_added_up_by_week(read, edit, said):
-    rows = edit(list(zip(dates(56, 1), counts(56, 40), strict=True)))
-    text = lines("date,n", (f"{day},{n}" for day, n in rows))
-    panel = read(text, time="date", value="n", line_list=True, step="week", weeks="iso")
-    assert [said in warning for warning in panel.warnings] == [True] * bool(said)
-
-
-def test_the_date_of_an_export_is_no_date_of_report(read):
-    text = lines("onset,extracted", (f"{day},2021-02-01" for day in dates(20, 1)))
-    with pytest.raises(InputError, match="same in every row"):
-        read(text, time="onset", reported="extracted")
 
 
 def test_a_short_series_that_never_falls_is_a_total_if_named_so(read):
     values = np.cumsum(np.rint(5 * 1.1 ** np.arange(22)))
     assert "--cumulative" in read({"total_cases": values}).warnings[0]
     assert not read({"cases": values, "total_tests": counts(22)}).warnings
-
-
-def test_a_total_by_name_is_not_added_to_its_parts_in_silence(read):
-    rows = (f"{day},{age}" for day in dates(9, 1) for age in ("0-17,3", "18+,8", "All,13"))
-    (warning,) = read(lines("date,age,n", rows), time="date", value="n", line_list=True).warnings
-    assert '"All"' in warning and "counted twice" in warning
-
-
-def test_a_slip_in_the_last_year_is_questioned(read):
-    days = [*dates(99), dates(152)[-1]]
-    text = lines("date,n", (f"{day},{n}" for day, n in zip(days, counts(100), strict=True)))
-    (warning,) = read(text, time="date").warnings
-    assert f"from {days[-2]} to {days[-1]}" in warning
-
-
-def test_averages_and_backlogs_are_questioned_as_trends(read):
-    table = {
-        "CASE_COUNT_7DAY_AVG": counts(28),
-        "backlog": [*counts(26), 900, 20],
-        "weekly_dump": [0, 0, 140, 0, 0, 0, 0] * 4,
-    }
-    smooth, lone = false_trends(read(table, 1), 14)
-    assert 'values of "CASE_COUNT_7DAY_AVG" are' in smooth and 'growth of "backlog" rests' in lone

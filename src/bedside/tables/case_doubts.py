@@ -29,6 +29,8 @@ _VERDICT_NAME = re.compile(r"class|status|defin|result|^case|^final")
 _NO_CASE = r"not? ?(?:a )?case|non[- _]?case|not_a_case|discarded|ruled out|denotified"
 _NEGATIVE = r"neg|negative|not detected"
 _NEVER_NONE, _BUSY, _SHORT_SERIES = 5, 10, 12
+_LATEST_DAYS, _USUAL_DAYS = 14, 56
+_MOST_CELLS_A_ROW = 50
 
 
 def doubts_of_rows(cases: Cases, how: Listing, dates: Integers) -> Iterator[str]:
@@ -48,7 +50,8 @@ def doubts_of_counts(
     first, (sites, columns) = int(dates[dated].min()), (cases.shape[1], len(how.value))
     cell = (dates - first) * sites + cases.site
     length = int(dates[dated].max()) - first + 1
-    if np.unique(cell[dated]).size < dated.sum() or length * sites * columns > 50 * dated.sum():
+    is_sparse = length * sites * columns > _MOST_CELLS_A_ROW * dated.sum()
+    if is_sparse or np.unique(cell[dated]).size < dated.sum():
         return
     rows = np.full(length * sites, -1)
     rows[cell[dated]] = np.flatnonzero(dated)
@@ -67,9 +70,10 @@ def doubts_of_counts(
             "--line-list."
         )
     absent, weekday = np.isnan(values), np.arange(length) % 7
-    usual = np.array([np.sum(~absent[weekday == day], axis=0) > 1 for day in range(7)])[weekday]
-    is_daily = (absent.mean(axis=0) < 0.5) & (np.fmin.reduce(values[-56:], axis=0) >= _NEVER_NONE)
-    silent = is_daily & (absent & usual)[-14:].any(axis=0)
+    # A site that never reports on Sundays misses nothing then.
+    due = np.array([np.sum(~absent[weekday == day], axis=0) > 1 for day in range(7)])[weekday]
+    is_busy = np.fmin.reduce(values[-_USUAL_DAYS:], axis=0) >= _NEVER_NONE
+    silent = is_busy & (absent.mean(axis=0) < 0.5) & (absent & due)[-_LATEST_DAYS:].any(axis=0)
     if silent.any() and not how.empty_is_zero:
         yield (
             f"Some of the latest dates have no row for {panel.listed(silent)}, whose counts never "
@@ -143,9 +147,11 @@ def _repeated_cases(cases: Cases, dates: Integers) -> Iterator[str]:
     """A laboratory's export has a row for each test. On another date it may be a new illness."""
     if (column := person_column(cases.table)) is None:
         return
-    keys = pl.DataFrame({"who": cases.table.text(column), "when": dates, "site": cases.site})
-    again = keys.select(~pl.struct(pl.all()).is_first_distinct() & pl.col("who").is_not_null())
-    if (repeats := again.to_series().to_numpy()).any():
+    who = cases.table.text(column)
+    if who.n_unique() == len(who):
+        return
+    keys = pl.DataFrame({"who": who, "when": dates, "site": cases.site})
+    if (repeats := _repeats(keys) & who.is_not_null().to_numpy()).any():
         yield (
             f"{counted(int(repeats.sum()), 'row repeats', 'rows repeat')} the {listing([column])} "
             f"and the date of an earlier one, the first on {first_line(cases.table, repeats)}. "
@@ -173,6 +179,10 @@ def _other_than_cases(cases: Cases, how: Listing) -> Iterator[str]:
             yield f"{listing(named)} were counted together. {apart} counts each disease apart."
 
 
+def _repeats(rows: pl.DataFrame) -> Flags:
+    return ~rows.to_struct().is_first_distinct().to_numpy()
+
+
 def _copied_counts(cases: Cases, how: Listing) -> Iterator[str]:
     """Where two exports overlap, each row that repeats another's dates repeats its count too."""
     table = cases.table
@@ -180,10 +190,9 @@ def _copied_counts(cases: Cases, how: Listing) -> Iterator[str]:
         return
     cells = pl.DataFrame({f"{at}": table.text(name) for at, name in enumerate(table.names)})
     keys = [f"{at}" for at, name in enumerate(table.names) if name not in how.value]
-    again = ~cells.select(pl.struct(keys).is_first_distinct()).to_series().to_numpy()
-    if np.sum(large := again & (cases.counts[:, 0] > 1)) < 3:
+    if np.sum(large := _repeats(cells[keys]) & (cases.counts[:, 0] > 1)) < 3:
         return
-    copies = ~cells.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+    copies = _repeats(cells)
     if copies[large].mean() > 0.9 and np.ptp(cases.counts[large, 0]):
         yield (
             f"{counted(int(copies.sum()), 'row repeats', 'rows repeat')} an earlier one, count and "

@@ -90,9 +90,8 @@ def multipart(fields: Iterable[Field], with_file: bool = True) -> dict[str, Any]
     for field in fields:
         words = [f"{field.label.rstrip('?')}.", field.hint]
         words += ["Comma-separated, or the field repeated."] if field.is_list else []
-        words += ["Repeated for each period, its columns comma-separated."] * (
-            field.kind == "tiers"
-        )
+        if field.kind == "tiers":
+            words.append("Repeated for each period, its columns comma-separated.")
         words += [f"From {listing(field.choices, 99)}."] if field.choices else []
         schema = _TYPES.get(field.kind, {"type": "string"})
         properties[field.name] = schema | {"description": " ".join(filter(None, words))}

@@ -30,11 +30,8 @@ _IDIOMS = {
         lambda found: f"{'Put' if found[0][0].isupper() else 'put'} {found[1]} under "
     ),
     re.compile(rf"\bout with (?={_FLAG})"): lambda _: "out under ",
-    re.compile(rf"\bleave ({_FLAG}) out\b"): lambda found: f"leave out {found[1]}",
     re.compile(r"\bPass (?=fewer)"): lambda _: "Choose ",
-    re.compile(r"\bOne (?=--tier)"): lambda _: "One period in ",
     re.compile(r", as in --tier [^.]*"): lambda _: "",
-    re.compile(r"\byour own (?=--thresholds)"): lambda _: "",
 }
 _PLACEHOLDER = re.compile(r"FILE|NAME|LIST|N|COL\w*|[A-Z]+(?:,[A-Z]+)+")
 _NAMING = re.compile(r"\b(?:name|declare|choose)\b[^.]*$", re.IGNORECASE)

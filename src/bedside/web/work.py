@@ -192,11 +192,20 @@ def model_form(path: Path) -> ModelForm:
     percent = bool(model.about.get("percent"))
     when = _when(model)
     provenance, words = _provenance(model.about, when), kind_named(model._saved.kind).words
-    paired = model.about.get("zero_or_one", [])
-    is_known = paired or (model.about.get("command") == "calibrate" and len(model.features) == 1)
-    perhaps = [] if is_known else [f.name for f in model.features if (f.low, f.high) == (0, 1)]
-    shown = model.outcome, model.labels, model.features, percent, provenance, words, when
-    return ModelForm(*shown, paired, perhaps)
+    flags = model.about.get("zero_or_one", [])
+    takes_a_risk = model.about.get("command") == "calibrate" and len(model.features) == 1
+    from_0_to_1 = [each.name for each in model.features if (each.low, each.high) == (0, 1)]
+    return ModelForm(
+        model.outcome,
+        model.labels,
+        model.features,
+        percent,
+        provenance,
+        words,
+        when,
+        yes_or_no=flags,
+        perhaps_yes_or_no=[] if flags or takes_a_risk else from_0_to_1,
+    )
 
 
 def _when(model: RiskModel) -> str:

@@ -84,7 +84,7 @@ def read_knowledge(
                 raise InputError(f'--tier: "{name}" is in two tiers. Keep it in one.')
     if len(set(tiers.values())) == 1:
         raise InputError(
-            "One --tier orders nothing. Give two or more, the earliest first, as in "
+            "One period in --tier orders nothing. Give two or more, the earliest first, as in "
             "--tier age,sex --tier smoking --tier cancer."
         )
     if cycle := find_cycle(parents_of(len(variables.names), required)):

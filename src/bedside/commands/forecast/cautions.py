@@ -34,7 +34,7 @@ def data_warnings(
     if counts.max() >= _NEARLY_ALL * counts.sum():
         yield (
             f"{counts.max() / counts.sum():.1%} of all reports are at level {counts.argmax()}, so "
-            "high accuracy means little. Other --levels or your own --thresholds may tell more."
+            "high accuracy means little. Other --levels or --thresholds may tell more."
         )
     if (unprecedented := _unprecedented(coded)).size:
         yield (

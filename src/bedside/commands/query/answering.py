@@ -39,7 +39,7 @@ class Effort:
         if self.method == "junction-tree":
             raise InputError(
                 f"--inference junction-tree would need {memory(tree.megabytes)}, over the "
-                f"--max-memory of {self.max_memory:,g} MB. Raise that, or leave --inference out."
+                f"--max-memory of {self.max_memory:,g} MB. Raise that, or leave out --inference."
             )
         noisy = any(isinstance(its, NoisyMax) and its.causes for its in tree.network.tables)
         wide = noisy and tree.megabytes == math.inf
