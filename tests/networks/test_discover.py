@@ -129,3 +129,12 @@ def test_the_bootstrap_has_no_confidence_in_noise():
 
 def test_filled_gaps_make_no_arcs_of_their_own():
     assert sum(len(bedside.discover(unrelated(seed, 0.5)).arcs) for seed in range(4)) <= 2
+
+
+def test_an_option_that_the_method_has_no_use_for_is_named():
+    frame = chain_and_collider("discrete", 300)
+    assert bedside.discover(frame, alpha=0.05, restarts=1).warnings == (
+        "--method tabu searches without --alpha.",
+    )
+    said = bedside.discover(frame, method="pc-stable", alpha=0.05, max_parents=1).warnings
+    assert said == ("--method pc-stable searches without --max-parents.",)

@@ -232,3 +232,10 @@ def test_the_drift_in_the_occupancy_files_is_noticed(shared):
         forecast_data.occupancy()[0], time="date", state="Occupancy", model="tm3n"
     )
     assert any("may have drifted" in warning for warning in result.warnings)
+
+
+def test_a_state_that_means_unknown_and_an_idle_option_are_named(room):
+    typed = room.with_columns(pl.col("state").cast(str).fill_null("unknown"))
+    said = " ".join(bedside.track(typed, **COLUMNS, model="logistic", smooth=True).warnings)
+    assert '"state" is "unknown" in 200 rows' in said
+    assert "logistic, which does not use --smooth" in said

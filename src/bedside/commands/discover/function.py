@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from bedside.commands.discover.options import Arcs, DiscoverOptions
-from bedside.commands.discover.planning import make_plan, read_knowledge
+from bedside.commands.discover.planning import idle_options, make_plan, read_knowledge
 from bedside.commands.discover.report import document as report
 from bedside.commands.discover.study import DiscoveryStudy, study_discovery
 from bedside.commands.discover.variables import read_variables
@@ -37,6 +37,7 @@ def _discover(data: Source, options: DiscoverOptions) -> Discovery:
     variables = read_variables(read_table(data, **options.reading), options, warnings)
     knowledge, origins = read_knowledge(variables, options.require, options.forbid, options.tier)
     plan = make_plan(variables, options, knowledge)
+    warnings += idle_options(variables, options, plan.method)
     study = study_discovery(
         variables, plan, options.bootstrap, options.seed, options.jobs, warnings, origins
     )

@@ -2,11 +2,12 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from bedside.commands.declaration import flag
 from bedside.commands.discover.options import Arcs, DiscoverOptions
 from bedside.commands.discover.variables import Variables
-from bedside.errors import InputError, listing, shorten
+from bedside.errors import InputError, in_words, listing, shorten
 from bedside.networks.graphs import Arc, find_cycle, parents_of
 from bedside.networks.knowledge import Knowledge
 from bedside.networks.local import Testing
@@ -23,6 +24,13 @@ from bedside.studies.lists import Names, listed, listed_columns, proportion
 from bedside.tables import Origin, read_table
 
 MOST_FOR_WHOLE_NETWORK = 1000
+_BY_TESTS = ("pc-stable", *LOCAL_METHODS)
+_BY_SCORE = ("tabu", "k2", "sparse-candidate")
+_DEAF_METHODS = {
+    **dict.fromkeys(("alpha", "max_conditioning", "screen"), _BY_SCORE),
+    **dict.fromkeys(("score", "max_parents"), _BY_TESTS),
+    "restarts": ("k2", *_BY_TESTS),
+}
 
 
 def make_plan(variables: Variables, options: DiscoverOptions, knowledge: Knowledge) -> SearchPlan:
@@ -60,6 +68,14 @@ def make_plan(variables: Variables, options: DiscoverOptions, knowledge: Knowled
         knowledge,
         target,
     )
+
+
+def idle_options(variables: Variables, options: DiscoverOptions, method: str) -> Iterator[str]:
+    idle = [name for name, deaf in _DEAF_METHODS.items() if method in deaf and options.is_set(name)]
+    if idle:
+        yield f"--method {method} searches without {in_words(map(flag, idle), 'or')}."
+    if options.is_set("ranks") and isinstance(variables.prepared.data, Discrete):
+        yield "--ranks changed nothing, since every column is discrete or was cut by --bins."
 
 
 def _check_required_families(variables: Variables, knowledge: Knowledge, score: Score) -> None:

@@ -8,11 +8,12 @@ import numpy as np
 from bedside.arrays import Floats, Integers
 from bedside.commands.forecast.planning import refuse_enormous
 from bedside.commands.track.options import TrackOptions
-from bedside.errors import InputError, choose, counted, listing
+from bedside.errors import InputError, choose, counted, in_words, listing
 from bedside.metrics.estimate import Estimate
 from bedside.studies.lists import Names, listed, listed_columns
 from bedside.studies.series import site_columns
 from bedside.studies.study import Study
+from bedside.studies.suspects import disguised, suspect_labels
 from bedside.surveillance.tracking.choice import TrackerChoice, choose_model
 from bedside.surveillance.tracking.held_out import (
     STRETCHES,
@@ -112,6 +113,8 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
         warnings=(
             *rows.warnings,
             *codes,
+            *disguised(suspect_labels(state, dict(zip(states.labels, states.counts, strict=True)))),
+            *_idle_options(options, models[0]),
             *_warnings(recording, rows, place, states, signals, likeliest),
         ),
         model=models[0],
@@ -132,6 +135,13 @@ def study_track(table: Table, links: Table | None, options: TrackOptions) -> Tra
         probabilities=probabilities,
         place=place,
     )
+
+
+def _idle_options(options: TrackOptions, model: str) -> Iterator[str]:
+    idle = ["--memory"] * options.is_set("memory") + ["--neighbours"] * options.is_set("neighbours")
+    idle += ["--smooth"] * (options.smooth and model != "hmm")
+    if idle and model in BASELINES:
+        yield f"The estimates are those of {model}, which does not use {in_words(idle, 'or')}."
 
 
 def _states(table: Table, column: str) -> Categories:
