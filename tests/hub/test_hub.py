@@ -312,3 +312,9 @@ def test_small_percentages_are_not_quietly_sent_as_shares(most):
     found = hub(data, hub="quantiles", model="trend", backtest_from="2024-10-05")
     assert ("90% of all emergency visits" in " ".join(found.warnings)) == (most == 0.9)
     assert "too short a record to compare with persistence" in " ".join(found._document().lead)
+
+
+def test_populations_in_thousands_are_questioned(result):
+    thousands = PEOPLE.with_columns(pl.col("population") // 1000)
+    found = hub(admissions(), populations=thousands, model="trend")
+    assert ["in thousands" in " ".join(each.warnings) for each in (found, result)] == [True, False]

@@ -128,8 +128,19 @@ def plan_hub(panel: Panel, options: ForecastOptions, model: str) -> HubPlan:
         outputs=outputs,
         populations=populations if "rate-change" in outputs else None,
         peak=plan.peak if "peak" in outputs else None,
-        warnings=tuple(_cautions(plan, panel, options, {} if asked else lacks)),
+        warnings=(
+            *_cautions(plan, panel, options, {} if asked else lacks),
+            *_too_few_people(panel, populations if "rate-change" in outputs else None),
+        ),
     )
+
+
+def _too_few_people(panel: Panel, populations: Floats | None) -> Iterator[str]:
+    if populations is not None and (high := (panel.by_series > populations / 100).any(0)).any():
+        yield (
+            f"In some weeks the count of {panel.listed(high)} is over 1% of the population. If "
+            "--populations is in thousands or millions, the categories are wrong: give persons."
+        )
 
 
 def _kind(panel: Panel) -> str:
