@@ -136,7 +136,9 @@ def plan_hub(panel: Panel, options: ForecastOptions, model: str) -> HubPlan:
 
 
 def _too_few_people(panel: Panel, populations: Floats | None) -> Iterator[str]:
-    if populations is not None and (high := (panel.by_series > populations / 100).any(0)).any():
+    if populations is None:
+        return
+    if (high := np.nan_to_num(panel.by_series).max(axis=0) > populations / 100).any():
         yield (
             f"In some weeks the count of {panel.listed(high)} is over 1% of the population. If "
             "--populations is in thousands or millions, the categories are wrong: give persons."
