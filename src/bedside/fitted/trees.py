@@ -53,18 +53,24 @@ class Trees(Formula):
         return np.vstack([self._sums(np.asarray(block, np.float64)) for block in blocks])
 
     def _sums(self, X: Floats) -> Floats:
+        first_cells = np.tile(np.arange(len(X)) * X.shape[1], self.roots.size)
+        leaves = self._leaves(np.repeat(self.roots, len(X)), X.ravel(), first_cells)
+        values = self.value.take(leaves.reshape(self.roots.size, len(X)), axis=0).astype(float)
+        values[0] += self.baseline
+        return values.sum(axis=0)
+
+    def _leaves(self, nodes: Integers, cells: Floats, first_cells: Integers) -> Integers:
         """Every row goes down every tree at once, a level at a time."""
-        cells, first_cell = X.ravel(), np.arange(len(X)) * X.shape[1]
-        nodes = np.repeat(self.roots[:, None], len(X), axis=1)
-        while (terms := self.term.take(nodes)).max(initial=-1) >= 0:
-            terms += first_cell
+        while 2 * np.count_nonzero(inner := (terms := self.term.take(nodes)) >= 0) > nodes.size:
+            terms += first_cells
             goes_left = cells.take(terms) <= self.threshold.take(nodes)
             nodes *= 2
             nodes += goes_left
             nodes = self._next.take(nodes)
-        leaves = self.value.take(nodes, axis=0).astype(float, copy=False)
-        leaves[0] += self.baseline
-        return leaves.sum(axis=0)
+        # Once most have arrived, the rest go on alone.
+        if (rest := np.flatnonzero(inner)).size:
+            nodes[rest] = self._leaves(nodes[rest], cells, first_cells[rest])
+        return nodes
 
     @cached_property
     def _next(self) -> Integers:
