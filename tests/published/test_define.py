@@ -136,9 +136,15 @@ def test_levels_and_centres_may_have_columns_of_their_own():
     assert not paper.warnings
 
 
-def test_a_column_that_may_scale_the_terms_is_not_ignored_in_silence():
-    paper = _paper(term=["(intercept)", "age"], beta=[-1, 0.3], sd=[None, 10])
-    assert 'takes nothing from "sd"' in paper.warnings[0]
+@pytest.mark.parametrize("heading", ["sd", "per decile"])
+def test_a_column_that_may_scale_the_terms_is_not_ignored_in_silence(heading):
+    paper = _paper(term=["(intercept)", "age"], beta=[-1, 0.3], **{heading: [None, 10]})
+    assert f'takes nothing from "{heading}"' in paper.warnings[0]
+
+
+def test_a_category_before_the_terms_is_no_level():
+    paper = _paper(category=[None, "Demographics"], term=["(intercept)", "age"], beta=[-1, 0.03])
+    assert paper.model.predict([{"age": 50}]).table["risk"][0] == pytest.approx(expit(0.5))
 
 
 def test_protective_ratios_are_no_coefficients():

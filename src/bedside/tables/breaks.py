@@ -16,7 +16,8 @@ _BEFORE, _BUSY = 8, 10
 _FEWEST_ZEROS, _FEWEST_COPIES, _FEWEST_WEEKS = 3, 5, 4
 _OTHER_SCALE = 20
 _SMOOTHED = re.compile(
-    r"\b(?:rolling|moving|smoothed|ma ?7|\d+ ?d(?:ays?)? (?:avg|av|average|mean|ma))\b"
+    r"\b(?:smoothed|ma ?7|(?:rolling|moving)(?:$| ?\d+| (?:sum|total|rate|cases))"
+    r"|(?:rolling|moving|\d+ ?d(?:ays?)?) (?:avg|av|average|mean|ma))\b"
 )
 
 

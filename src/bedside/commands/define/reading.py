@@ -29,7 +29,8 @@ _CENTRES = re.compile(
 _LEVELS = re.compile(r"levels?|category|classval0")
 # Any other column may change what the numbers mean, as "per" or "SD" can.
 _HARMLESS = re.compile(
-    r"(robust)?(se|s(td|tandard)err(or)?).*|.*(ci|conf|lower|upper|wald|chisq).*|[\d_]+|[lu]c?l|low|high"
+    r"(robust)?(se|s(td|tandard)err(or)?).*|.*(conf|lower|upper|wald|chisq).*|ci.*|.*ci(\d+|[lu])?"
+    r"|.*\dci.*|[\d_]+|[lu]c?l|low|high"
     r"|[nptz](val(ue)?)?|pr?[tz]|sig|df|statistic|events|knots|labels?|descriptions?|notes?|comments?"
 )
 _INTERCEPT = re.compile(r"\(?(?:intercept|constant|const|_cons)\)?\s*(?:$|(?=[\w ]*[>≥]))", re.I)
@@ -108,7 +109,7 @@ def read_published(
         for name in (*term.columns, *(part.title for part in term.parts() if part.is_leaf)):
             places.setdefault(name, table.where(row))
     centre = _headed(table, _CENTRES)
-    warnings += _unread(table, {column, *sources, centre, _headed(table, _LEVELS)})
+    warnings += _unread(table, {column, *sources, centre, _level_column(table, column)})
     return Published(
         table.origin.name,
         scale or headed,
@@ -121,10 +122,16 @@ def read_published(
     )
 
 
+def _level_column(table: Table, terms: str) -> str | None:
+    """Levels follow their terms. A category before them is a heading, such as Demographics."""
+    later = table.names[table.names.index(terms) + 1 :]
+    return next((name for name in _headings(table, _LEVELS) if name in later), None)
+
+
 def _with_levels(table: Table, column: str) -> list[str]:
     """A level in a column of its own belongs to the term beside it, or else to that above."""
-    terms, name = table.text(column), _headed(table, _LEVELS)
-    if name not in (None, column):
+    terms = table.text(column)
+    if name := _level_column(table, column):
         levels = table.text(name)
         terms = (terms.forward_fill() + "=" + levels).fill_null(terms)
     return terms.to_list()
