@@ -11,7 +11,7 @@ from bedside.arrays import Flags, Integers
 from bedside.errors import InputError, counted, listing, shorten
 from bedside.tables import plausible
 from bedside.tables.case_dates import Calendar
-from bedside.tables.cases import NO_SITE, Cases, Listing, first_line
+from bedside.tables.cases import NO_SITE, CountedCases, Listing, first_line
 from bedside.tables.panel import Panel
 from bedside.tables.roles.follow_up import words_of
 from bedside.tables.roles.identifiers import tells_rows_apart
@@ -33,7 +33,7 @@ _LATEST_DAYS, _USUAL_DAYS = 14, 56
 _MOST_CELLS_A_ROW = 50
 
 
-def doubts_of_rows(cases: Cases, how: Listing, dates: Integers) -> Iterator[str]:
+def doubts_of_rows(cases: CountedCases, how: Listing, dates: Integers) -> Iterator[str]:
     yield from _totals_among_parts(cases, how)
     yield from _other_than_cases(cases, how)
     if how.value:
@@ -44,7 +44,7 @@ def doubts_of_rows(cases: Cases, how: Listing, dates: Integers) -> Iterator[str]
 
 
 def doubts_of_counts(
-    cases: Cases, how: Listing, panel: Panel, dates: Integers, dated: Flags
+    cases: CountedCases, how: Listing, panel: Panel, dates: Integers, dated: Flags
 ) -> Iterator[str]:
     """Where a row holds each day's count, it has the faults of a series, which sums would hide."""
     first, (sites, columns) = int(dates[dated].min()), (cases.shape[1], len(how.value))
@@ -82,7 +82,9 @@ def doubts_of_counts(
         )
 
 
-def late_start(cases: Cases, calendar: Calendar, dates: Integers, dated: Flags) -> Iterator[str]:
+def late_start(
+    cases: CountedCases, calendar: Calendar, dates: Integers, dated: Flags
+) -> Iterator[str]:
     """An extract that begins in the middle of a week makes the next look like growth."""
     first, counts = int(dates[dated].min()), cases.counts[dated, 0]
     period = calendar.period(np.array(first))
@@ -124,7 +126,7 @@ def _uncounted(table: Table, how: Listing) -> Iterator[str]:
             )
 
 
-def _totals_among_parts(cases: Cases, how: Listing) -> Iterator[str]:
+def _totals_among_parts(cases: CountedCases, how: Listing) -> Iterator[str]:
     """Counts for a total and for its parts would be added up."""
     table, counts = cases.table, cases.counts[:, 0]
     roles = {*how.time, *how.site, *how.value, how.reported}
@@ -143,7 +145,7 @@ def _totals_among_parts(cases: Cases, how: Listing) -> Iterator[str]:
             )
 
 
-def _repeated_cases(cases: Cases, dates: Integers) -> Iterator[str]:
+def _repeated_cases(cases: CountedCases, dates: Integers) -> Iterator[str]:
     """A laboratory's export has a row for each test. On another date it may be a new illness."""
     if (column := person_column(cases.table)) is None:
         return
@@ -159,7 +161,7 @@ def _repeated_cases(cases: Cases, dates: Integers) -> Iterator[str]:
         )
 
 
-def _other_than_cases(cases: Cases, how: Listing) -> Iterator[str]:
+def _other_than_cases(cases: CountedCases, how: Listing) -> Iterator[str]:
     table = cases.table
     for name in examined_columns(table):
         words = words_of(name)
@@ -183,7 +185,7 @@ def _repeats(rows: pl.DataFrame) -> Flags:
     return ~rows.to_struct().is_first_distinct().to_numpy()
 
 
-def _copied_counts(cases: Cases, how: Listing) -> Iterator[str]:
+def _copied_counts(cases: CountedCases, how: Listing) -> Iterator[str]:
     """Where two exports overlap, each row that repeats another's dates repeats its count too."""
     table = cases.table
     if how.cumulative or len(table.names) > _MOST_GROUPS:

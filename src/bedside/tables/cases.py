@@ -28,7 +28,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Cases:
+class CountedCases:
     """The rows that were known by now."""
 
     table: Table

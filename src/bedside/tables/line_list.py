@@ -17,7 +17,7 @@ from bedside.tables.case_dates import (
     read_case_dates,
 )
 from bedside.tables.case_doubts import doubts_of_counts, doubts_of_rows, late_start
-from bedside.tables.cases import NO_SITE, Cases, Listing, first_line
+from bedside.tables.cases import NO_SITE, CountedCases, Listing, first_line
 from bedside.tables.neighbours import read_neighbours
 from bedside.tables.panel import LONE_CHANNEL, Panel
 from bedside.tables.periods import find_tick
@@ -53,7 +53,7 @@ def read_line_list(
     counts = _counts(rows, how)
     if how.cumulative and report is not None:
         counts = _rises(counts, report.ticks[seen], onset.ticks[seen], codes)
-    cases = Cases(rows, counts, codes, (length, len(sites)))
+    cases = CountedCases(rows, counts, codes, (length, len(sites)))
     whole = dated & (period < length)
     said = list(_said_of_periods(cases, dated & ~whole, timeline, calendar.day_label(now)))
     if calendar.size == 7 and onset.step == "day" and dating.weeks is None:
@@ -196,7 +196,7 @@ def _rises(totals: Floats, report: Integers, onset: Integers, site: Integers) ->
 
 
 def _triangle(
-    cases: Cases,
+    cases: CountedCases,
     whole: Flags,
     dated: Flags,
     timed: Flags,
@@ -219,7 +219,9 @@ def _triangle(
     return Reports(known, undated, ""), late
 
 
-def _said_of_periods(cases: Cases, open_: Flags, timeline: Timeline, now: str) -> Iterator[str]:
+def _said_of_periods(
+    cases: CountedCases, open_: Flags, timeline: Timeline, now: str
+) -> Iterator[str]:
     if open_.any():
         yield (
             f"The {timeline.noun} of {timeline.label(len(timeline))} was not over on {now}, so it "
@@ -228,7 +230,7 @@ def _said_of_periods(cases: Cases, open_: Flags, timeline: Timeline, now: str) -
 
 
 def _said_of_reports(
-    cases: Cases,
+    cases: CountedCases,
     dated: Flags,
     timed: Flags,
     late: Flags,
