@@ -107,6 +107,7 @@ def test_a_mistake_is_shown_at_its_place(defined, terms, said):
         ({}, [MAN, MAN | {"crp": 0}], r"row 2.*0 has no logarithm"),
         ({"agee": 1}, [MAN], r'row 6: .* no column "agee". The nearest names are "age"'),
         ({}, [MAN | {"sex": "M"}, MAN | {"sex": "F"}], r'row 3: "sex" is never "male"'),
+        ({"sexother": 1}, [MAN], "write the term as sex=other"),
         ({"sex=female": 0}, [MAN | {"sex": "femle"}], 'The nearest is "female"'),
     ],
 )

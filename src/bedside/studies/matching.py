@@ -135,6 +135,13 @@ def _own_names(table: Table, names: Sequence[str], places: Mapping[str, str]) ->
     found = {name: own if own == name or uses[own] == 1 else None for name, own in found.items()}
     if absent := [name for name, own in found.items() if own is None]:
         if absent[0] in places:
+            term = absent[0]
+            stems = (n for n in table.names if n != term and term.startswith(n))
+            if stem := next((n for n in stems if table.kind(n) == "text"), None):
+                raise InputError(
+                    f"{places[term]}: {table.origin.name} has no column {listing([term])}. If "
+                    f"that is a level, write the term as {stem}={term[len(stem) :]}."
+                )
             table.find(absent[0], places[absent[0]])  # Names the line, and the nearest columns.
         raise InputError(
             f"{table.origin.name} lacks {counted(len(absent), 'column')} that the model needs: "
