@@ -101,6 +101,12 @@ def test_rows_of_one_patient_count_once():
     assert "--patient" in " ".join(effect(pl.concat([data] * 3)).warnings)
 
 
+def test_a_stack_of_imputations_is_not_mended_by_naming_its_patients():
+    data = cohort(100).with_row_index(".id")
+    stack = pl.concat([data.with_columns(pl.lit(copy).alias(".imp")) for copy in (1, 2)])
+    assert "stack of imputed copies" in " ".join(effect(stack, patient=".id").warnings)
+
+
 def test_gaps_in_a_confounder_are_imputed_without_leaving_its_bias():
     data = cohort(3000)
     gaps = np.random.default_rng(1).random(3000) < expit(data["change"].to_numpy() / 2 - 1)

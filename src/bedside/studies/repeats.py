@@ -15,6 +15,7 @@ from bedside.tables.roles.patients import comparable, examined_columns, patient_
 _MOST_COMPARED = 100
 _FEWEST_PASTED = 10
 _RARE = 1e-3
+COMPLETION_COLUMNS = (".imp", "_mi_m", "_mj", "Imputation_", "_Imputation_")
 
 
 def several_rows_each(table: Table, harm: str, named: Collection[str | None] = ()) -> Iterator[str]:
@@ -24,6 +25,21 @@ def several_rows_each(table: Table, harm: str, named: Collection[str | None] = (
             f"Values repeat in {listing([key.column])}, which looks like a patient's key: "
             f"{counted(key.patients, 'patient fills', 'patients fill')} {key.rows:,} rows. {harm}"
         )
+
+
+def stack_warning(table: Table) -> Iterator[str]:
+    if "_mi_miss" in table.names and "_mi_m" not in table.names:
+        yield (
+            f"{table.origin.name} looks like Stata's wide style, whose imputed copies of a column "
+            "would each pass for a predictor. Run mi convert flong, and give fit --imputed _mi_m."
+        )
+    for name in COMPLETION_COLUMNS:
+        if name in table.names and len(table.categories(name).labels) > 1:
+            yield (
+                f"{table.origin.name} looks like a stack of imputed copies of the same patients. "
+                f"If so, every interval is too narrow and any validation is flattered: give fit "
+                f"--imputed {name}, and other commands the original rows."
+            )
 
 
 def dependent_rows(table: Table, kept: Flags, outcome: str, predictions: Floats) -> Iterator[str]:

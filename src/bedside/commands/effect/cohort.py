@@ -19,7 +19,7 @@ from bedside.studies.features import read_features
 from bedside.studies.follow_up import possible_follow_up, status_hint
 from bedside.studies.formulas.reading import ReadFormula, read_formula, refuse_many_levels
 from bedside.studies.formulas.undefined import refuse_undefined
-from bedside.studies.repeats import several_rows_each
+from bedside.studies.repeats import several_rows_each, stack_warning
 from bedside.studies.risks import read_patients
 from bedside.studies.study import GraveWarning, OutcomeRecord
 from bedside.studies.suspects import disguised, suspect_codes, suspect_features
@@ -293,6 +293,7 @@ def _doubts(cohort: TreatmentCohort) -> Iterator[str]:
     concerns = []
     if features.names:
         concerns = [*checks.constant_columns(features), *checks.coded_categories(features)]
+    yield from stack_warning(table)
     if cohort.units is None:
         harm = "Each row counts as a patient, so the intervals are too narrow: pass --patient."
         yield from several_rows_each(table, harm, [cohort.outcome.column, cohort.arms.column])

@@ -9,7 +9,7 @@ import polars as pl
 from bedside.arrays import Flags
 from bedside.commands.fit.joining import joined
 from bedside.commands.fit.options import FitOptions
-from bedside.commands.fit.stacked import read_stack, refuse_stacked_test, stack_warning
+from bedside.commands.fit.stacked import read_stack, refuse_stacked_test
 from bedside.commands.fit.stated import (
     read_added,
     read_stated,
@@ -32,6 +32,7 @@ from bedside.studies import lists, repeats
 from bedside.studies.doubts import DoubtCounts, doubt
 from bedside.studies.features import read_features
 from bedside.studies.matching import match_features
+from bedside.studies.repeats import stack_warning
 from bedside.studies.risks import read_patients
 from bedside.studies.sites import read_sites
 from bedside.studies.study import OutcomeRecord

@@ -12,11 +12,11 @@ from bedside.fitted.features import Features
 from bedside.preparation.chained_equations import MOST_COMPLETIONS, Completions
 from bedside.studies import lists
 from bedside.studies.matching import match_features
+from bedside.studies.repeats import COMPLETION_COLUMNS
 from bedside.tables import Table
 
-_USUAL_NAMES = (".imp", "_mi_m", "_mj", "Imputation_", "_Imputation_")
 _ROW_NAMES = (".id", "_mi_id", "_mi")
-_BOOKKEEPING = (*_USUAL_NAMES, *_ROW_NAMES, "_mi_miss")
+_BOOKKEEPING = (*COMPLETION_COLUMNS, *_ROW_NAMES, "_mi_miss")
 # What names the rows is looked for among this many columns at either end.
 _COLUMNS_TRIED = 25
 # A program may write its completions in single precision.
@@ -128,21 +128,6 @@ def refuse_stacked_test(test: Table, column: str | None) -> None:
             f"--test: {test.origin.name} is a stack of completions too, which may have seen the "
             "outcome. Give the original rows, with their gaps: the model fills them itself."
         )
-
-
-def stack_warning(table: Table) -> Iterator[str]:
-    if "_mi_miss" in table.names and "_mi_m" not in table.names:
-        yield (
-            f"{table.origin.name} looks like Stata's wide style, whose imputed copies of a column "
-            "would each pass for a predictor. Run mi convert flong, and give fit --imputed _mi_m."
-        )
-    for name in _USUAL_NAMES:
-        if name in table.names and len(table.categories(name).labels) > 1:
-            yield (
-                f"{table.origin.name} looks like a stack of imputed copies of the same patients. "
-                f"If so, every interval is too narrow and the validation is flattered: give fit "
-                f"--imputed {name}, and other commands the original rows."
-            )
 
 
 def _groups(table: Table, column: str) -> tuple[list[Integers], bool]:
