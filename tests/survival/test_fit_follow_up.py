@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from bedside import InputError
 from bedside.commands.predict.calculator import at_horizon, patient_curve, patient_risks
 from bedside.commands.written_model import equation_text
 from bedside.modelfile import write
+from bedside.outcomes.time_to_event.other_times import other_horizons
 from bedside.report.document import Code
 from bedside.validation.sample_size import hazard_r2, hazard_sample_size
 from tests.survival.cohorts import gbsg, mgus, reference, simulated
@@ -282,12 +284,24 @@ def test_the_page_of_the_calculator_draws_the_curve(plain):
     patient = {"a": "0.5", "b": "0", "c": "0", "ward": "east"}
     found = work.one_risk(file.getvalue(), patient, "2y")
     form = work.model_form(file.getvalue())
+    assert form.other_horizons == "In years, or like 3y."
     page = _templates().get_template("risk.html")
     text = page.render(model=form, found=found, patient=patient, message="")
     assert "risk of status = 1 by 2 years" in text
     assert re.search(r'<polyline points="44.0,150.0 [\d., ]+"', text)
     with pytest.raises(InputError, match=r"^9 years is past the last follow-up"):
         work.one_risk(file.getvalue(), patient, "9")
+
+
+def test_the_calculator_offers_only_horizons_that_the_model_takes(plain):
+    about = plain.saved.about
+
+    def offered(**changes):
+        return other_horizons(replace(plain.saved, about=about | changes))
+
+    assert "3y" not in offered(follow_up=about["follow_up"] | {"unit": None})
+    assert offered(only_times=[1, 2]) == "This model knows risks only by 1 year and 2 years."
+    assert offered(only_times=[1]) == ""
 
 
 def test_a_learning_curve_rises():

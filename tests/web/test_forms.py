@@ -17,6 +17,7 @@ from bedside.surveillance.quantiles import names as of_values
 from bedside.web import tiers, work
 from bedside.web.choices import first_guesses, likely_command, options_of
 from bedside.web.commands import FORMS
+from bedside.web.rendering import span
 from bedside.web.reports import reworded_manuscript, reworded_report
 from bedside.web.wording import blamed, reworded
 
@@ -218,3 +219,8 @@ def test_a_form_offers_its_commands_options_in_its_own_words(name):
         assert not re.search(r"--[a-z]|command line's", reworded(field.hint, command)), field.name
     assert all(FORMS[step.command].takes for step in command.form.steps)
     assert bool(command.form.needs) == bool(command.takes)
+
+
+def test_a_range_of_years_has_no_thousands_mark():
+    assert span(1978, 1993) == "1978 to 1993"
+    assert span(-1, 5004) == "−1 to 5,004"

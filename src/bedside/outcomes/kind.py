@@ -385,6 +385,10 @@ class Kind:
         """The same model, giving its risks by another time."""
         raise InputError("--horizon needs a model of a time to an event, fitted with --time.")
 
+    def other_horizons(self, saved: SavedModel) -> str:
+        """A sentence on what `at_horizon` takes. Empty if the model knows no other time."""
+        return ""
+
     def horizon_warnings(self, saved: SavedModel) -> Iterator[str]:
         return iter(())
 

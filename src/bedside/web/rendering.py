@@ -70,10 +70,18 @@ def file_size(size: int) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{math.ceil(size / 1e3):,} kB"
 
 
+def number(value: float) -> str:
+    return f"{value:,.6g}".replace("-", "−")
+
+
+def span(low: float, high: float) -> str:
+    return format.unmarked_if_years(f"{number(low)} to {number(high)}", low, high)
+
+
 def duration(minutes: float) -> str:
     whole_hours = minutes >= 60 and minutes % 60 == 0
-    number, unit = (minutes / 60, "hour") if whole_hours else (minutes, "minute")
-    return f"{number:,g} {unit}{'s' * (number != 1)}"
+    count, unit = (minutes / 60, "hour") if whole_hours else (minutes, "minute")
+    return f"{count:,g} {unit}{'s' * (count != 1)}"
 
 
 @cache
@@ -90,6 +98,7 @@ def _templates() -> Environment:
         "commands": COMMANDS,
         "groups": GROUPS,
         "dots": dots,
+        "span": span,
         "zip": zip,
         "periods_of": tiers.periods_of,
         "longest_title": LONGEST_TITLE,
@@ -101,7 +110,7 @@ def _templates() -> Environment:
         "exp": lambda value: math.exp(min(value, 700)),
         "file_size": file_size,
         "listing": listing,
-        "number": lambda value: f"{value:,.6g}".replace("-", "−"),
+        "number": number,
         "percent": format.percent,
         "printable": printable,
         "reworded": reworded,

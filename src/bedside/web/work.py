@@ -84,6 +84,8 @@ class ModelForm:
     """The features that were only ever 0 or 1."""
     perhaps_yes_or_no: list[str]
     """Those that ran from 0 to 1, in a model whose file does not say whether they lay between."""
+    other_horizons: str
+    """How to ask for the risk by another time, if the model can give it."""
 
 
 @dataclass(frozen=True)
@@ -190,8 +192,8 @@ def _sizes(folder: Path) -> dict[str, int]:
 def model_form(path: Path) -> ModelForm:
     model = bedside.load(path)
     percent = bool(model.about.get("percent"))
-    when = _when(model)
-    provenance, words = _provenance(model.about, when), kind_named(model._saved.kind).words
+    when, kind = _when(model), kind_named(model._saved.kind)
+    provenance, words = _provenance(model.about, when), kind.words
     flags = model.about.get("zero_or_one", [])
     takes_a_risk = model.about.get("command") == "calibrate" and len(model.features) == 1
     from_0_to_1 = [each.name for each in model.features if (each.low, each.high) == (0, 1)]
@@ -205,6 +207,7 @@ def model_form(path: Path) -> ModelForm:
         when,
         yes_or_no=flags,
         perhaps_yes_or_no=[] if flags or takes_a_risk else from_0_to_1,
+        other_horizons=kind.other_horizons(model._saved),
     )
 
 

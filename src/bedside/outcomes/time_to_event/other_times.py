@@ -53,6 +53,16 @@ def only_times(saved: SavedModel) -> list[float]:
     return saved.about.get("only_times", alone)
 
 
+def other_horizons(saved: SavedModel) -> str:
+    record, only = saved_follow_up.record(saved), only_times(saved)
+    if only:
+        times = in_words(duration(time, record.unit) for time in only)
+        return f"This model knows risks only by {times}." if len(only) > 1 else ""
+    if record.unit:
+        return f"In {record.unit}, or like 3y."
+    return f"A number in the unit of {listing(record.time)}."
+
+
 def _moved(saved: SavedModel, horizon: float) -> SavedModel:
     model = replace(saved.model, formula=with_horizon(saved.model.formula, horizon))
     kept = saved.about["follow_up"] | {"horizon": horizon}

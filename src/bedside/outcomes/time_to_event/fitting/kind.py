@@ -201,6 +201,9 @@ class HazardModels(MeasuredKind):
     def at_horizon(self, saved: SavedModel, typed: str) -> SavedModel:
         return other_times.at_horizon(saved, typed)
 
+    def other_horizons(self, saved: SavedModel) -> str:
+        return other_times.other_horizons(saved)
+
     def horizon_warnings(self, saved: SavedModel) -> Iterator[str]:
         return other_times.horizon_warnings(saved)
 
