@@ -160,14 +160,15 @@ def _table(grid: Grid) -> str:
         for row in (band.columns, *evened_rows(band))
     ]
     headings = range(0, len(rows), len(grid.rows) + 1)
-    widths = _widths(rows)
+    widths = _widths(rows, headings)
     letters = sum(len(text) for row in rows for text in row)
     is_short = len(rows) <= _ROWS_KEPT_TOGETHER and letters <= _LETTERS_KEPT_TOGETHER
 
     def cell(text: str, column: int, row: int) -> str:
         is_last = row == len(rows) - 1
         keep = (is_short or row in headings) and (not is_last or bool(grid.note))
-        settings = "<w:keepNext/>" * keep + '<w:ind w:left="200"/>' * text.startswith("\u2003")
+        settings = "<w:keepNext/>" * keep + '<w:spacing w:before="140"/>' * (row in headings[1:])
+        settings += '<w:ind w:left="200"/>' * text.startswith("\u2003")
         settings += '<w:jc w:val="right"/>' * (column >= grid.text_columns)
         rules = f"<w:tcBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tcBorders>"
         rule = f'{rules}<w:vAlign w:val="bottom"/>'
@@ -194,12 +195,15 @@ def _table(grid: Grid) -> str:
     )
 
 
-def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+def _widths(rows: Sequence[Sequence[str]], headings: range) -> list[int]:
     """In twentieths of a point. The longest cells wrap first, and words stay whole if they can."""
     columns = list(zip(*rows, strict=False))
     room = (_WIDTH // 635 - _CELL_PADDING * len(columns)) / _TWIPS_A_LETTER
     words = [min(24, max(map(len, " ".join(own).split()), default=1) + 2) for own in columns]
-    wanted = [max(len(own[0]) * 2 // 3, *map(len, own[1:]), 1) + 1 for own in columns]
+    wanted = [
+        max(len(text) * 2 // 3 if at in headings else len(text) for at, text in enumerate(own)) + 1
+        for own in columns
+    ]
     for longest in range(min(120, max(wanted)), 0, -1):
         letters = [max(word, min(own, longest)) for word, own in zip(words, wanted, strict=True)]
         if sum(letters) <= room:
