@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from bedside.arrays import Floats
-from bedside.errors import in_words, shorten
+from bedside.errors import in_words, listing, shorten
 from bedside.report.chart.ticks import as_numbers
 from bedside.report.drawing import label
-from bedside.tables.panel import Panel
+from bedside.tables.panel import LONE_CHANNEL, Panel
 from bedside.tables.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -44,6 +44,11 @@ def name_rows(axes: "Axes", names: list[str]) -> None:
 def some_names(names: Sequence[str], most: int = 6) -> str:
     hidden = [f"{len(names) - most:,} more"] if len(names) > most else []
     return in_words([*map(shorten, names[:most]), *hidden])
+
+
+def measured(panel: Panel) -> str:
+    """What the values are, to open a subtitle."""
+    return "" if panel.channels == (LONE_CHANNEL,) else f"{listing(panel.channels, 5)}: "
 
 
 def named_cells(panel: Panel, period: np.ndarray, site: np.ndarray) -> dict[str, pl.Series]:

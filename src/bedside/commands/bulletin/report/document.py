@@ -20,6 +20,7 @@ from bedside.errors import counted, shorten
 from bedside.report.curves import with_the_rest_folded
 from bedside.report.document import Block, Bullets, Document, Grid, Paragraph, Section
 from bedside.report.format import ABSENT, significant
+from bedside.report.series import measured
 from bedside.version import __version__
 
 _TERMINAL_ROWS, _MOST_ROWS = 10, 300
@@ -37,7 +38,8 @@ def document(study: BulletinStudy) -> Document:
     as_of = f", as reported by {study.now}" * (panel.reports is not None)
     return Document(
         f"Bulletin for {words.span(study)}",
-        f"From {shorten(study.inputs[0].name)}{as_of}.",
+        f"{measured(panel)}{counted(len(study.sites), 'series', 'series')} from "
+        f"{shorten(study.inputs[0].name)}{as_of}.",
         [*words.lead(study), *panel.left_out],
         [
             Section(f"Since last {words.unit(study)}", [_changes(study)]),

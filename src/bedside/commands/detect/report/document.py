@@ -13,7 +13,7 @@ from bedside.errors import counted, shorten
 from bedside.report import curves
 from bedside.report.document import Block, Document, Grid, Paragraph, Section
 from bedside.report.format import decimal, percent, significant
-from bedside.report.series import some_names
+from bedside.report.series import measured, some_names
 from bedside.surveillance.alarms.farrington import Farrington
 
 _TERMINAL_ROWS, _MOST_ROWS, _PAST_CLUSTERS = 10, 300, 25
@@ -39,8 +39,9 @@ def detection_document(study: DetectionStudy) -> Document:
         past.append(_cluster_grid(caption, earlier[: -_PAST_CLUSTERS - 1 : -1]))
     return Document(
         f"Alarms for {study.latest}",
-        f"{counted(study.series, 'series', 'series')} over {counted(len(timeline), timeline.noun)}"
-        f" of {shorten(study.inputs[0].name)}, judged by {TITLES[study.method]}.",
+        f"{measured(study.panel)}{counted(study.series, 'series', 'series')} over "
+        f"{counted(len(timeline), timeline.noun)} of {shorten(study.inputs[0].name)}, "
+        f"judged by {TITLES[study.method]}.",
         [*_lead(study), *study.panel.left_out],
         [
             Section(f"The latest {timeline.noun}", latest),

@@ -4,7 +4,7 @@ from functools import partial
 
 from bedside.commands.forecast.report import evidence, pictures, words
 from bedside.commands.forecast.result import ForecastStudy, SeriesOutlook
-from bedside.errors import counted, listing, shorten
+from bedside.errors import counted, shorten
 from bedside.report.document import (
     Block,
     Document,
@@ -16,7 +16,7 @@ from bedside.report.document import (
     folded,
 )
 from bedside.report.format import ABSENT, percent, significant
-from bedside.tables.panel import LONE_CHANNEL
+from bedside.report.series import measured
 
 _SHOWN = 10
 _HORIZONS_SHOWN = 4
@@ -30,7 +30,7 @@ def document(study: ForecastStudy) -> Document:
     ranked = _outlooks(study, study.series[:_SHOWN], f"The {many} most likely to be elevated")
     return Document(
         title="Forecast of alert levels",
-        subtitle=f"{_measured(study)}{counted(len(study.series), one, many)}, up to "
+        subtitle=f"{measured(study.panel)}{counted(len(study.series), one, many)}, up to "
         f"{words.ahead(study, max(study.periods))} of {study.origin}, from "
         f"{counted(len(timeline), timeline.noun)} of {shorten(study.inputs[0].name)}. "
         f"Model: {study.model}.",
@@ -47,11 +47,6 @@ def document(study: ForecastStudy) -> Document:
             words.methods(study),
         ],
     )
-
-
-def _measured(study: ForecastStudy) -> str:
-    channels = study.panel.channels
-    return "" if channels == (LONE_CHANNEL,) else f"{listing(channels, 5)}: "
 
 
 def _horizons(study: ForecastStudy) -> list[int]:

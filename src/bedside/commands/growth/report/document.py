@@ -8,7 +8,7 @@ from bedside.commands.growth.report.figures import figures
 from bedside.commands.growth.study import FALLING, GROWING, UNCLEAR, GrowthStudy
 from bedside.errors import counted, shorten
 from bedside.report.document import Block, Bullets, Document, Grid, Paragraph, Section
-from bedside.report.series import some_names
+from bedside.report.series import measured, some_names
 from bedside.surveillance.growth.trend import FEWEST_CASES
 from bedside.version import __version__
 
@@ -25,7 +25,7 @@ def document(study: GrowthStudy) -> Document:
         methods.append(Bullets([words.REFERENCES[study.method]]))
     return Document(
         f"Growth up to {study.latest}",
-        f"{counted(len(study.trends), 'series', 'series')} over "
+        f"{measured(panel)}{counted(len(study.trends), 'series', 'series')} over "
         f"{counted(len(panel.timeline), study.unit)} of {shorten(study.inputs[0].name)}.",
         [*_lead(study), *panel.left_out],
         [
