@@ -346,8 +346,26 @@ def test_a_new_file_is_offered_the_studies_that_suit_it(kept, quick_studies):
         options = client.get(f"/api{again}/files/options.txt").text
         assert "('missing', ['UNK'])" in options and "('thresholds', '0.2')" in options
         applied = ended(client, client.post(f"{file}/predict", data={"model": model.name}))
+        assert "Model: Build a model #1" in client.get(applied).text
         client.post(f"/jobs/{model.name}/delete")
         assert "no longer here" in client.post(f"{applied}/again", data=sent).text
+
+
+def test_the_rest_of_a_routine_stays_on_offer(kept, quick_studies):
+    def offers(file):
+        return re.findall('same choices: ([^"]*)"', client.get(file).text)
+
+    study, old = entry(kept, "Weekly check"), f"/files/{entry(kept, 'risks.csv').name}"
+    with app_on(kept) as browser:
+        client = browser()
+        ended(client, client.post(f"{old}/profile", data={"outcome": "died"}))
+        file = upload(client, "next.csv", risks_csv(20, 1))
+        before = offers(file)
+        sent = {"upload": file.removeprefix("/files/")}
+        ended(client, client.post(f"/jobs/{study.name}/again", data=sent))
+        assert "Describe the table #1" in offers(file)
+        assert set(before) - set(offers(file)) == {"Weekly check"}
+        assert offers(old) == []
 
 
 def test_a_full_disk_is_named_and_harms_nothing(kept, monkeypatch, quick_studies):

@@ -138,7 +138,7 @@ class FollowUpOptions(RunOptions):
     horizon: str | float | None = Option(
         "With --time, the time by which the risks predict the event: in the same unit, or like 5y.",
         "Horizon",
-        hint="In the unit of follow-up, or like 5y.",
+        hint="In the unit of follow-up, or like 5y if its column names the unit.",
         guess="horizon",
     ).default(None)
     censored: str | float | None = Option(

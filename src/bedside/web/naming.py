@@ -34,7 +34,7 @@ def chosen(job: Job, titles: dict[str, str], most: int | None = None) -> list[tu
     return said
 
 
-def gist(job: Job, others: Sequence[Job], titles: dict[str, str], most: int = 3) -> str:
+def gist(job: Job, others: Sequence[Job], titles: dict[str, str], most: int) -> str:
     """A few of the choices, and first those in which other studies of its kind differ."""
     alike = [other for other in others if other.command == job.command]
 

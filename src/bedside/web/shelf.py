@@ -29,8 +29,14 @@ class Shelf:
     def studies_on(self, upload: Upload) -> list[Job]:
         return self._store.jobs_on(upload)[::-1]
 
-    def gist(self, job: Job) -> str:
-        return naming.gist(job, self._store.jobs_on(job.upload), self._store.titles(job.choices))
+    def gist(self, job: Job, most: int = 3) -> str:
+        others, titles = self._store.jobs_on(job.upload), self._store.titles(job.choices)
+        return naming.gist(job, others, titles, most)
+
+    def model_used(self, job: Job) -> str:
+        """A report knows only the model's file, which every study names alike."""
+        said = naming.chosen(job, self._store.titles(job.choices))
+        return next((words for field, words in said if field.kind == "model"), "")
 
     def choices(self, job: Job) -> list[tuple[str, str]]:
         said = naming.chosen(job, self._store.titles(job.choices))
@@ -49,14 +55,20 @@ class Shelf:
         return dated
 
     def repeatable_on(self, upload: Upload) -> list[Job]:
-        """For a file without studies, those of the newest other file that it could stand in for."""
-        if not upload.preview or not self.owns(upload) or self._store.jobs_on(upload):
+        """The studies of the newest other file that this one could stand in for.
+
+        Running one of them leaves the rest on offer, since a week's routine may have several.
+        """
+        if not upload.preview or not self.owns(upload):
             return []
         columns = {column.name for column in upload.preview.columns}
-        for other in self.files:
+        ran = {job.command for job in self._store.jobs_on(upload)}
+        for other in (file for file in self.files if not ran or file.made < upload.made):
             done = [job for job in self.studies_on(other) if job.product and not job.damage]
             if suited := [job for job in done if (used := _columns(job)) and used <= columns]:
-                return suited[:_MOST_OFFERS]
+                is_routine = ran <= {job.command for job in suited}
+                left = [job for job in suited if job.command not in ran]
+                return left[:_MOST_OFFERS] if is_routine else []
         return []
 
     def newest_models(self, upload: Upload, command: WebCommand) -> Choices:
