@@ -9,7 +9,8 @@ from scipy.special import expit
 
 import bedside
 from bedside.commands.fit.points.nomogram import nomogram
-from bedside.commands.fit.points.parts import parts_of
+from bedside.commands.fit.points.parts import Line, Part, parts_of
+from bedside.commands.fit.points.score import sheet
 from bedside.fitted.expressions import Expression
 from bedside.fitted.features import Columns, Features
 from bedside.fitted.terms import TermEncoding
@@ -174,3 +175,13 @@ def test_a_model_that_no_total_describes_says_why(patients, options, reason):
 
 def test_fine_and_grays_model_has_one_sum(patients):
     assert fitted(patients, outcome="cause", positive=1, model="fine-gray", **FOLLOWED).point_score
+
+
+def test_the_points_of_a_straight_effect_are_the_same_at_any_slope():
+    values, rows = np.arange(21.0), np.arange(21)
+
+    def items(slope):
+        line = Line("drugs", {}, None, values, False, lambda x: slope * x, values, values >= 0)
+        return sheet([Part((line,))], rows, slope * values).items
+
+    assert len({str(items(slope)) for slope in np.random.default_rng(0).uniform(0.1, 2, 30)}) == 1

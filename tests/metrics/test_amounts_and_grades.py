@@ -53,3 +53,9 @@ def test_groups_share_out_the_rows_and_their_misses():
     assert sum(group.n for group in groups) == 40
     assert sum(g.n * g.above for g in groups) == pytest.approx(np.sum(OBSERVED > PREDICTED + 1))
     assert all(g.coverage.value + g.below + g.above == pytest.approx(1) for g in groups)
+
+
+def test_risks_with_one_expected_level_tie():
+    ends = np.arange(1, 41) / 81
+    risks = np.c_[ends, 0.5 - ends, 0.5 - ends, ends]
+    assert grades.concordance(LEVELS, grades.expected_level(risks)).value == pytest.approx(0.5)

@@ -97,3 +97,10 @@ def test_the_seed_decides_the_intervals_and_the_workers_do_not():
         for seed, jobs in ((0, 1), (0, 2), (1, 1))
     )
     assert first == threads != other
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_last_digit_of_the_risks_moves_no_bin(seed):
+    y, p = sample(2000, seed=seed)
+    nudged = (tally(y, p * (1 + steps * 2.0**-52)) for steps in range(8))
+    assert len({binning.narrow_bins(counts, p).cuts.tobytes() for counts in nudged}) == 1

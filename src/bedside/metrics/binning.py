@@ -40,7 +40,8 @@ def narrow_bins(counts: Tally, curve_at: Floats) -> Bins:
         return Bins(np.arange(size + 1), counts, curve_at)
     shares = np.linspace(0, 1, _BINS_OF_EACH_KIND)
     ends = counts.scores[[1, -2]]
-    logits = np.interp(shares, (0, 1), np.log(ends / (1 - ends)).clip(-700, 700))
+    # Without the ends, which rounding would bring back on either side of their own scores.
+    logits = np.interp(shares[1:-1], (0, 1), np.log(ends / (1 - ends)).clip(-700, 700))
     edges = np.r_[np.interp(shares, (0, 1), ends), 1 / (1 + np.exp(-logits))]
     by_rows = counts.index_of_rank(shares * (counts.total - 1))
     cuts = grouped_calibration.with_ends(

@@ -54,7 +54,7 @@ def _with_unit(parts: Sequence[Part], rows: Integers, unit: float) -> Sheet:
         edges = [_edges(line, part.lowest, unit) for line in part.lines]
         means = list(map(_band_means, part.lines, edges))
         zero = min(each.min() for each in means)
-        points = [np.rint((each - zero) / unit).astype(np.int64) for each in means]
+        points = [np.rint(_in_points(each - zero, unit)).astype(np.int64) for each in means]
         own = np.full(totals.size, np.nan)
         for line, cuts, each in zip(part.lines, edges, points, strict=True):
             own[line.applies] = each[np.digitize(line.values[line.applies], cuts)]
@@ -64,9 +64,14 @@ def _with_unit(parts: Sequence[Part], rows: Integers, unit: float) -> Sheet:
     return Sheet(tuple(items), unit, highest, totals[rows])
 
 
+def _in_points(effects: Floats, unit: float) -> Floats:
+    """A straight effect often falls on half a point, where its last digit must not decide."""
+    return np.round(effects / unit, 9)
+
+
 def _edges(line: Line, lowest: float, unit: float) -> Floats:
     """Where each band but the first starts: round numbers near where the whole points change."""
-    grid, exact = line.grid, (line.effects - lowest) / unit
+    grid, exact = line.grid, _in_points(line.effects - lowest, unit)
     if line.is_listed:
         return grid[1:]
     whole, edges = np.rint(exact), []
