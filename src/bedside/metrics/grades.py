@@ -16,7 +16,8 @@ def at_least(risks: Floats) -> Floats:
 
 def expected_level(risks: Floats) -> Floats:
     """Rounded, so that equal levels tie in whatever order a processor adds them up."""
-    return np.round(risks @ np.arange(risks.shape[1], dtype=float), 12)
+    levels: Floats = risks @ np.arange(risks.shape[1], dtype=float)
+    return levels.round(12)
 
 
 def ranked_losses(y: Integers, risks: Floats) -> Floats:
