@@ -14,7 +14,7 @@ from bedside.splits import Split
 
 MOST_CELLS = 50_000_000
 # Below this many rows one held-out part is too noisy, so each fold's model joins an average.
-MANY_ROWS = 5_000
+_MANY_ROWS = 5_000
 _MOST_ROUNDS = 1_000
 _ROUNDS_WITHOUT_FOLDS = 20
 
@@ -35,6 +35,11 @@ class Boosted:
     def tuning(self) -> dict[str, Any]:
         rounds = round(float(np.mean([rounds for _, rounds in self.members])))
         return {} if self.depth is None else {"depth": self.depth, "trees": rounds}
+
+
+def stopping_folds(rows: int, dealt: Callable[[int], list[Split]]) -> list[Split]:
+    """Those to stop on. `dealt` splits the rows into so many."""
+    return dealt(10)[:1] if rows >= _MANY_ROWS else dealt(5)
 
 
 def boost(

@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from bedside.arrays import Floats, Integers
 from bedside.fitted.formula import LOGISTIC, Formula, Matrix, chain
 from bedside.learners.base import Learner, refuse_too_many_cells
-from bedside.learners.booster import MANY_ROWS, MOST_CELLS, boost
+from bedside.learners.booster import MOST_CELLS, boost, stopping_folds
 from bedside.preparation.tuning import inner_folds
 
 
@@ -34,8 +34,7 @@ class Boosting(Learner):
     def _learn(
         self, X: Matrix, y: Integers, groups: Integers | None, weights: Floats | None
     ) -> Formula:
-        many = len(y) >= MANY_ROWS
-        folds = inner_folds(y, groups, 10 if many else 5, self.random_state)[: 1 if many else None]
+        folds = stopping_folds(len(y), partial(inner_folds, y, groups, seed=self.random_state))
         model = partial(
             HistGradientBoostingClassifier,
             learning_rate=self.learning_rate,

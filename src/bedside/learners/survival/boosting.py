@@ -10,7 +10,7 @@ from bedside.arrays import Floats
 from bedside.fitted.formula import Formula, Matrix
 from bedside.learners.base import refuse_too_many_cells
 from bedside.learners.binned import Binned
-from bedside.learners.booster import MANY_ROWS, MOST_CELLS, boost
+from bedside.learners.booster import MOST_CELLS, boost, stopping_folds
 from bedside.learners.survival.base import HazardLearner
 from bedside.learners.survival.cohort import Cohort
 from bedside.solvers.partial_likelihood import PartialLikelihood
@@ -44,8 +44,7 @@ class BoostedHazards(HazardLearner):
     def _score(self, X: Matrix, cohort: Cohort, cause: int) -> Formula:
         rates, exposure = rates_and_exposure(X, cohort, cause)
         binned = Binned.of(X)
-        many = len(X) >= MANY_ROWS
-        folds = cohort.folds(cause, 10 if many else 5, self.random_state)[: 1 if many else None]
+        folds = stopping_folds(len(X), partial(cohort.folds, cause, seed=self.random_state))
         model = partial(
             HistGradientBoostingRegressor,
             loss="poisson",
