@@ -51,5 +51,6 @@ def test_a_weighted_report_has_the_weighted_rate_and_no_hosmer_lemeshow():
     risks, weights = expit(rng.normal(y - 0.5)), np.where(y, 1.0, 9.0)
     models = assess(y, {"p": risks}, Plan(simulate=False), weights=weights).models
     assert "10.0% observed" in calibration_verdict(models["p"])
-    (grid,) = grids.calibration(models)
+    grid = grids.calibration(models)
     assert not any("Hosmer" in row[0] for row in grid.rows)
+    assert not any("Hosmer" in title for title in grid.columns)

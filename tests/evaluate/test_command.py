@@ -114,7 +114,7 @@ def test_the_opening_sentences_follow_the_numbers(risk, sentence):
 
 def test_each_gap_stands_beside_its_own_expected_range():
     result = bedside.evaluate(FRAME, predictions="right")
-    (grid,) = grids.calibration(result.models)
+    grid = grids.calibration(result.models)
     cells = dict(zip(map(str.lower, grid.columns), grid.rows[0], strict=True))
     for name, usual in result.models["right"].if_calibrated.items():
         if not name.startswith("brier"):

@@ -6,11 +6,8 @@ from bedside.errors import counted
 from bedside.metrics.binning import SIMULATIONS
 from bedside.outcomes.findings import EvaluationStudy
 from bedside.outcomes.kind import Account
-from bedside.report.document import Aside
 from bedside.report.format import percent
 from bedside.report.performance import frames, grids, methods, sections, sentences, subgroups
-
-_MODELS_IN_THE_LEAD = 4
 
 
 def account(study: EvaluationStudy) -> Account:
@@ -27,7 +24,7 @@ def account(study: EvaluationStudy) -> Account:
         f'The event is "{study.outcome.event}" in column "{study.outcome.column}"',
         participants=f", of which {study.events:,} had the event ({percent(rate.value)}{weighted}, "
         f"95% CI {percent(rate.low)} to {percent(rate.high)})",
-        lead=list(_lead(study)),
+        lead=list(sentences.lead(study.models, study.comparisons, sentences.verdict)),
         headline=grids.headline(study.models),
         sections=[figures, measures, by_group, thresholds],
         detail=[detail],
@@ -39,20 +36,6 @@ def account(study: EvaluationStudy) -> Account:
 
 def _has_risks(study: EvaluationStudy) -> bool:
     return any(model.is_risk for model in study.models.values())
-
-
-def _lead(study: EvaluationStudy) -> Iterator[str]:
-    models, ranked = study.models, sentences.by_auc(study.models)
-    if len(models) > _MODELS_IN_THE_LEAD:
-        yield Aside(f"Of {len(models)} models, the top {_MODELS_IN_THE_LEAD} by AUC are named.")
-    for name in models:
-        if name in ranked[:_MODELS_IN_THE_LEAD]:
-            verdict = sentences.verdict(name, models[name])
-            yield verdict if name == ranked[0] else Aside(verdict)
-    yield sentences.comparison_sentence(models, study.comparisons)
-    if risks := [name for name in models if models[name].is_risk]:
-        best = min(risks, key=lambda name: models[name].brier.value)
-        yield sentences.usefulness(best, models[best])
 
 
 def _method_sentences(study: EvaluationStudy) -> Iterator[str]:

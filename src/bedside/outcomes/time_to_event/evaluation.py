@@ -1,6 +1,6 @@
 """Risks that came with the rows, against their follow-up; and the account of that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bedside.metrics.assessment import Plan
@@ -10,12 +10,10 @@ from bedside.outcomes.time_to_event import measuring
 from bedside.outcomes.time_to_event.durations import duration
 from bedside.outcomes.time_to_event.report import grids, sections, words
 from bedside.outcomes.time_to_event.target import EventTimes, FollowUpRecord
-from bedside.report.document import Aside, Setting
+from bedside.report.document import Setting
 from bedside.report.performance import sentences
 from bedside.studies.subgroups import Members
 from bedside.validation.held_out import HeldOut
-
-_MODELS_IN_THE_LEAD = 4
 
 
 def evaluated(
@@ -76,7 +74,10 @@ def account(study: EvaluationStudy) -> Account:
         + duration(record.horizon, record.unit),
         outcome=words.outcome_phrase(follow_up, record),
         participants=f"; {words.participants(follow_up, record)}",
-        lead=[Setting(words.follow_up(follow_up, record)), *_verdicts(study)],
+        lead=[
+            Setting(words.follow_up(follow_up, record)),
+            *sentences.lead(models, pairs, words.verdict),
+        ],
         headline=grids.headline(models),
         sections=[
             sections.main_figures(models, record, independent),
@@ -93,17 +94,3 @@ def account(study: EvaluationStudy) -> Account:
         references=words.references(record, has_risks, len(pairs)),
         tables=sections.tables(models, pairs),
     )
-
-
-def _verdicts(study: EvaluationStudy) -> Iterator[str]:
-    models, ranked = study.models, sentences.by_auc(study.models)
-    if len(models) > _MODELS_IN_THE_LEAD:
-        yield Aside(f"Of {len(models)} models, the top {_MODELS_IN_THE_LEAD} by AUC are named.")
-    for name in models:
-        if name in ranked[:_MODELS_IN_THE_LEAD]:
-            verdict = words.verdict(name, models[name])
-            yield verdict if name == ranked[0] else Aside(verdict)
-    yield sentences.comparison_sentence(models, study.comparisons)
-    if risks := [name for name in models if models[name].is_risk]:
-        best = min(risks, key=lambda name: models[name].brier.value)
-        yield sentences.usefulness(best, models[best])

@@ -82,13 +82,13 @@ def by_model(
     return Grid(caption, ["Model", *cells], rows, note, bands=[len(band) for band in bands if band])
 
 
-def overall(models: Models) -> list[Grid]:
+def overall(models: Models) -> Grid:
     ranking: Cells = {
         "AUC": lambda m: interval(m.auc),
         "Area under precision-recall": _aligned(models, "average_precision"),
     }
     if not any(model.is_risk for model in models.values()):
-        return [by_model("Discrimination", models, [ranking], "")]
+        return by_model("Discrimination", models, [ranking], "")
     ranking["Joint index"] = lambda m: interval(m.joint_index)
     accuracy: Cells = {
         "Brier score": _aligned(models, "brier"),
@@ -106,12 +106,10 @@ def overall(models: Models) -> list[Grid]:
         "error over events × non-events. Chance alone keeps miscalibration above zero."
     )
     caption = "Discrimination and overall accuracy"
-    return [by_model(caption, models, [ranking, accuracy, parts], note)]
+    return by_model(caption, models, [ranking, accuracy, parts], note)
 
 
-def calibration(models: Models) -> list[Grid]:
-    if not models:
-        return []
+def calibration(models: Models) -> Grid:
     level: Cells = {
         "Mean predicted risk": lambda m: percent(m.mean_risk, 2),
         "Observed / expected": lambda m: interval(m.observed_over_expected, 2),
@@ -135,7 +133,7 @@ def calibration(models: Models) -> list[Grid]:
     if any(model.is_weighted for model in models.values()):
         del tests["Hosmer-Lemeshow C"], tests["Hosmer-Lemeshow H"]
         note += " The Hosmer-Lemeshow test does not hold for sampling weights, and is left out."
-    return [by_model("Calibration", models, [level, gaps, usual, tests], note)]
+    return by_model("Calibration", models, [level, gaps, usual, tests], note)
 
 
 def _usual(models: Models, name: str) -> Cell:

@@ -49,7 +49,7 @@ def main_figures(models: Models) -> Section:
 
 def measures(models: Models, comparisons: Sequence[Comparison]) -> Section:
     risks = {name: model for name, model in models.items() if model.is_risk}
-    blocks: list[Block] = [*grids.overall(models), *grids.calibration(risks)]
+    blocks: list[Block] = [grids.overall(models), *([grids.calibration(risks)] if risks else [])]
     pairs: list[Block] = [grids.comparisons(comparisons)] if comparisons else []
     if of_risks := [pair for pair in comparisons if not math.isnan(pair.brier_difference.value)]:
         pairs.append(grids.accuracy_comparisons(of_risks))

@@ -1,18 +1,38 @@
 """Plain sentences that follow from the numbers by the rules in docs/reading-a-report.md."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from bedside.errors import counted, listing
 from bedside.metrics.estimate import Estimate
 from bedside.metrics.performance import Comparison, Performance
-from bedside.report.document import prefaced, qualified
+from bedside.report.document import Aside, prefaced, qualified
 from bedside.report.format import interval
 from bedside.report.performance import calibration_words
 from bedside.report.performance.grids import p_phrase, small, threshold_text
 from bedside.studies.cautions import ENOUGH_EVENTS
+
+_MODELS_IN_THE_LEAD = 4
+
+
+def lead(
+    models: Mapping[str, Performance], pairs: Sequence[Comparison], judge: Callable[[str, Any], str]
+) -> Iterator[str]:
+    """An evaluation's opening. `judge` gives the verdict on one model, from its name and itself."""
+    ranked = by_auc(models)
+    if len(models) > _MODELS_IN_THE_LEAD:
+        yield Aside(f"Of {len(models)} models, the top {_MODELS_IN_THE_LEAD} by AUC are named.")
+    for name in models:
+        if name in ranked[:_MODELS_IN_THE_LEAD]:
+            said = judge(name, models[name])
+            yield said if name == ranked[0] else Aside(said)
+    yield comparison_sentence(models, pairs)
+    if risks := [name for name in models if models[name].is_risk]:
+        best = min(risks, key=lambda name: models[name].brier.value)
+        yield usefulness(best, models[best])
 
 
 def verdict(name: str, model: Performance) -> str:

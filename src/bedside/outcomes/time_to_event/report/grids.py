@@ -81,7 +81,7 @@ def follow_up(found: FollowUp, record: FollowUpRecord) -> Grid:
     return Grid(f"Follow-up of {total:,} rows", list(cells), [list(cells.values())], note, 0, bands)
 
 
-def overall(models: Models, record: FollowUpRecord) -> list[Grid]:
+def overall(models: Models, record: FollowUpRecord) -> Grid:
     when, (plain, weighted) = duration(record.horizon, record.unit), c_names(record)
     cells: Cells = {
         "Time-dependent AUC": lambda m: interval(m.auc),
@@ -94,7 +94,7 @@ def overall(models: Models, record: FollowUpRecord) -> list[Grid]:
         "it first, of the events up to then, and is usually lower."
     )
     if not any(model.is_risk for model in models.values()):
-        return [by_model(f"Discrimination at {when}", models, [cells], note)]
+        return by_model(f"Discrimination at {when}", models, [cells], note)
     accuracy: Cells = {
         "Brier score": lambda m: small(m.brier, *(each.brier for each in models.values())),
         "Scaled Brier score": lambda m: interval(m.scaled_brier),
@@ -103,12 +103,11 @@ def overall(models: Models, record: FollowUpRecord) -> list[Grid]:
         " A lower Brier score is better. The scaled score is 0 for giving everyone the observed "
         "risk, and 1 for perfect predictions."
     )
-    return [
-        by_model(f"Discrimination and overall accuracy at {when}", models, [cells, accuracy], note)
-    ]
+    caption = f"Discrimination and overall accuracy at {when}"
+    return by_model(caption, models, [cells, accuracy], note)
 
 
-def calibration(models: Models, record: FollowUpRecord) -> list[Grid]:
+def calibration(models: Models, record: FollowUpRecord) -> Grid:
     def gap(name: str) -> Callable[[Any], str]:
         return lambda m: small(getattr(m, name), *(getattr(each, name) for each in models.values()))
 
@@ -125,7 +124,7 @@ def calibration(models: Models, record: FollowUpRecord) -> list[Grid]:
         "curve. Their intervals start at 0 if the curve cannot be told from the diagonal."
     )
     caption = f"Calibration at {duration(record.horizon, record.unit)}"
-    return [by_model(caption, models, [cells, gaps], note)]
+    return by_model(caption, models, [cells, gaps], note)
 
 
 def comparisons(pairs: Sequence[HorizonComparison], record: FollowUpRecord) -> list[Grid]:

@@ -77,8 +77,8 @@ def measures(
 ) -> Section:
     risks = {name: model for name, model in models.items() if model.is_risk}
     blocks: list[Block] = [
-        *grids.overall(models, record),
-        *(grids.calibration(risks, record) if risks else ()),
+        grids.overall(models, record),
+        *([grids.calibration(risks, record)] if risks else []),
         grids.follow_up(next(iter(models.values())).follow_up, record),
     ]
     pairs: list[Block] = [*grids.comparisons(comparisons, record)] if comparisons else []
