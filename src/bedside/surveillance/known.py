@@ -19,6 +19,7 @@ _DRAWS, _WARM_UP = 200, 3
 _REVISIONS_HALF_LIFE = 13
 # A site's own record of revisions counts as much as all sites' after this many versions.
 _VERSIONS_TO_TRUST = 3
+_Dates = dict[int, np.datetime64 | None]
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Known:
         return whole
 
 
-def possible_origins(panel: Panel) -> dict[int, np.datetime64 | None]:
+def possible_origins(panel: Panel) -> _Dates:
     """Every period; or with vintages, each one's last period and the date that first showed it."""
     if panel.reports is not None:
         return dict.fromkeys(_nowcaster(panel).origins[_WARM_UP:].tolist())
@@ -83,7 +84,8 @@ def as_known(
         return dict(zip(origins, made, strict=True))
     if panel.vintages is None:
         return {origin: Known.exactly(panel.by_series[: origin + 1]) for origin in origins}
-    versions = _corrected(panel) if correct else _versions(panel)
+    dates = possible_origins(panel)
+    versions = _corrected(panel, dates) if correct else _versions(panel, dates)
     return {origin: Known.exactly(values) for origin, values in versions if origin in origins}
 
 
@@ -101,8 +103,8 @@ def _nowcast(shared: tuple[Nowcaster, int], origin: int, _: np.random.Generator)
     return Known.drawn(so_far, (so_far[-to_come.shape[1] :] + to_come).clip(0))
 
 
-def _versions(panel: Panel) -> Iterator[tuple[int, Floats]]:
-    for origin, date in possible_origins(panel).items():
+def _versions(panel: Panel, dates: _Dates) -> Iterator[tuple[int, Floats]]:
+    for origin, date in dates.items():
         latest = origin == len(panel.timeline) - 1
         yield (
             origin,
@@ -110,11 +112,10 @@ def _versions(panel: Panel) -> Iterator[tuple[int, Floats]]:
         )
 
 
-def _corrected(panel: Panel) -> Iterator[tuple[int, Floats]]:
+def _corrected(panel: Panel, dates: _Dates) -> Iterator[tuple[int, Floats]]:
     revised = REVISED_CYCLES * cycle_of(panel)
     first_reports: dict[int, Floats] = {}
-    dates = possible_origins(panel)
-    for origin, values in _versions(panel):
+    for origin, values in _versions(panel, dates):
         corrected = values.copy()
         if first_reports and (date := dates[origin]) is not None:
             last = max(first_reports)

@@ -25,7 +25,8 @@ _FEWEST_REPORTS = 8
 
 def check_codes(values: Floats, names: Sequence[str], where: Where) -> Iterator[str]:
     """Stop at a number that can only be a code for missing, and warn of one that may be."""
-    small = np.isin(values, _SMALL_CODES) & ~_whole(values) & ~_signed(names)
+    if (small := np.isin(values, _SMALL_CODES)).any():
+        small &= ~_whole(values) & ~_signed(names)
     coded = small | np.isin(values, _NEGATIVE_CODES + _POSITIVE_CODES)
     if not coded.any():
         return

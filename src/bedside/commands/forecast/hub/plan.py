@@ -123,14 +123,15 @@ def plan_hub(panel: Panel, options: ForecastOptions, model: str) -> HubPlan:
     )
     if "rate-change" in outputs or plan.rules is None:
         whole_number(plan.horizon, 1, len(RATE_THRESHOLDS), "With --hub, --horizon")
+    used = populations if "rate-change" in outputs else None
     return replace(
         plan,
         outputs=outputs,
-        populations=populations if "rate-change" in outputs else None,
+        populations=used,
         peak=plan.peak if "peak" in outputs else None,
         warnings=(
             *_cautions(plan, panel, options, {} if asked else lacks),
-            *_too_few_people(panel, populations if "rate-change" in outputs else None),
+            *_too_few_people(panel, used),
         ),
     )
 
